@@ -1,0 +1,40 @@
+//! Where a request goes. None of this is recorded, so a recording replays against any address.
+
+use std::time::Duration;
+
+use url::Url;
+
+use super::Sealed;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Api {
+    OpenAi,
+    Azure,
+}
+
+impl Api {
+    pub fn by_host(url: &Url) -> Self {
+        let azure = [".azure.com", ".azure.us", ".azure.cn", ".azure-api.net"];
+        let host = url.host_str().unwrap_or_default();
+        if azure.iter().any(|suffix| host.ends_with(suffix)) { Self::Azure } else { Self::OpenAi }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Endpoint {
+    pub base_url: Url,
+    pub api: Api,
+    pub api_version: Option<String>,
+    pub api_key: Option<Sealed>,
+    pub headers: Vec<(String, Sealed)>,
+    pub stream: bool,
+    pub timeout: Duration,
+}
+
+impl Endpoint {
+    /// OpenAI's and Azure's own services, which publish no window and name the cap differently.
+    pub fn is_hosted(&self) -> bool {
+        let host = self.base_url.host_str().unwrap_or_default();
+        self.api == Api::Azure || host.ends_with("api.openai.com")
+    }
+}

@@ -1,0 +1,127 @@
+//! Fitting a request to a model's window.
+
+use super::{Entry, Role, Worth};
+
+/// A role header and its separators.
+const MESSAGE_TOKENS: u64 = 4;
+/// Below this many tokens a cut text says nothing.
+const SHORTEST_CUT: u64 = 24;
+const CUT_MARK: &str = "\n[…]\n";
+
+/// A tokenizer-free guess: four ASCII characters to a token, and one token for any other.
+pub(crate) fn estimate_tokens(text: &str) -> u64 {
+    let quarters: u64 = text.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum();
+    quarters.div_ceil(4)
+}
+
+impl Entry {
+    pub fn tokens(&self) -> u64 {
+        let message = &self.message;
+        let calls = message
+            .tool_calls
+            .iter()
+            .map(|call| estimate_tokens(&call.name) + estimate_tokens(&call.arguments.to_string()));
+        let reasoning = message.reasoning.iter().map(|reasoning| estimate_tokens(&reasoning.text));
+        MESSAGE_TOKENS + estimate_tokens(&message.content) + calls.chain(reasoning).sum::<u64>()
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Room {
+    pub window: u64,
+    /// The output cap that was asked for.
+    pub cap: u64,
+    /// Estimated tokens that are not entries: the tools.
+    pub fixed: u64,
+    /// The server's tokens for each estimated one.
+    pub scale: f64,
+}
+
+/// The gravest thing that fitting had to do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Trimmed {
+    Nothing,
+    SpentEntries,
+    History,
+    UnreadResult,
+}
+
+/// Lowers the cap, down to a quarter of the window; then drops, then cuts, by worth.
+/// Returns the cap. The entries may still be too long: then the server decides.
+pub(crate) fn fit(entries: &mut Vec<Entry>, room: Room) -> (u64, Trimmed) {
+    let least_cap = room.cap.min(room.window / 4).max(1);
+    let allowed = (room.window.saturating_sub(least_cap) as f64 / room.scale) as u64;
+    let size = |entries: &[Entry]| room.fixed + entries.iter().map(Entry::tokens).sum::<u64>();
+
+    let mut trimmed = Trimmed::Nothing;
+    for (worth, loss) in [
+        (Worth::Spent, Trimmed::SpentEntries),
+        (Worth::Old, Trimmed::History),
+        (Worth::Context, Trimmed::History),
+        (Worth::Unread, Trimmed::UnreadResult),
+    ] {
+        let excess = size(entries).saturating_sub(allowed);
+        let changed = match worth {
+            _ if excess == 0 => break,
+            Worth::Spent | Worth::Old => drop_oldest(entries, worth, excess),
+            _ => cut_longest(entries, worth, excess),
+        };
+        if changed {
+            trimmed = loss;
+        }
+    }
+    let prompt = (size(entries) as f64 * room.scale).ceil() as u64;
+    (room.window.saturating_sub(prompt).min(room.cap).max(least_cap), trimmed)
+}
+
+/// What answers a dropped entry goes with it, so that no tool result lacks its call and no reply
+/// opens the conversation.
+fn drop_oldest(entries: &mut Vec<Entry>, worth: Worth, excess: u64) -> bool {
+    let (mut freed, mut dropping, mut opened) = (0, false, false);
+    entries.retain(|entry| {
+        let role = entry.message.role;
+        dropping = match role {
+            Role::Tool => dropping,
+            Role::Assistant if dropping && (entry.worth == worth || !opened) => true,
+            _ => entry.worth == worth && freed < excess,
+        };
+        freed += if dropping { entry.tokens() } else { 0 };
+        opened |= !dropping && role == Role::User;
+        !dropping
+    });
+    freed > 0
+}
+
+/// Cuts every text of this worth to one ceiling, the highest that frees enough.
+fn cut_longest(entries: &mut [Entry], worth: Worth, excess: u64) -> bool {
+    let mut texts: Vec<(u64, &mut String)> = (entries.iter_mut())
+        .filter(|entry| entry.worth == worth)
+        .map(|entry| (estimate_tokens(&entry.message.content), &mut entry.message.content))
+        .collect();
+    let freed =
+        |ceiling: u64| texts.iter().map(|(size, _)| size.saturating_sub(ceiling)).sum::<u64>();
+    let mut ceiling = texts.iter().map(|(size, _)| *size).max().unwrap_or(0);
+    while ceiling > SHORTEST_CUT && freed(ceiling) < excess {
+        ceiling -= ceiling.div_ceil(50);
+    }
+    texts.retain(|(size, _)| *size > ceiling);
+    for (size, text) in &mut texts {
+        let mut bytes = (text.len() as u64 * ceiling / *size) as usize;
+        // The ends of a text can be denser in tokens than its middle.
+        while estimate_tokens(text) > ceiling {
+            **text = cut_middle(text, bytes);
+            bytes = bytes * 9 / 10;
+        }
+    }
+    !texts.is_empty()
+}
+
+/// `text` in about `bytes`, keeping its head and tail around a mark.
+pub(crate) fn cut_middle(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.to_owned();
+    }
+    let half = bytes.saturating_sub(CUT_MARK.len()) / 2;
+    let (head, tail) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
+    [&text[..head], CUT_MARK, &text[tail..]].concat()
+}

@@ -1,0 +1,25 @@
+//! What is said to a model and what comes back. Pure: no I/O, no clock.
+
+mod call_markup;
+mod endpoint;
+mod fit;
+pub(crate) mod json;
+mod markup;
+mod message;
+pub(crate) mod names;
+mod refusal;
+mod reply;
+mod request;
+mod sealed;
+mod stream;
+mod thread;
+
+pub(crate) use endpoint::{Api, Endpoint};
+pub(crate) use fit::{Room, Trimmed, cut_middle, estimate_tokens, fit};
+pub(crate) use message::{Message, Role, ToolCall};
+pub(crate) use refusal::{Feature, Refusal, ServerError};
+pub(crate) use reply::{Call, Reply};
+pub(crate) use request::{ReplySchema, Request, Sampling, ToolChoice, ToolSpec};
+pub(crate) use sealed::{Piece, Sealed};
+pub(crate) use stream::{Assembler, Delta};
+pub(crate) use thread::{Entry, Layout, Worth, assemble};

@@ -1,0 +1,73 @@
+//! Matching the names that models and people write against the real ones.
+
+use unicode_normalization::UnicodeNormalization;
+
+/// `text` without case, width, spaces, `-` or `_`.
+pub(crate) fn fold(text: &str) -> String {
+    let matters = |c: &char| !c.is_whitespace() && !matches!(c, '-' | '_');
+    text.nfkc().flat_map(char::to_lowercase).filter(matters).collect()
+}
+
+/// Only the letters and digits of `text`, folded.
+pub(crate) fn letters(text: &str) -> String {
+    fold(text).chars().filter(|c| c.is_alphanumeric()).collect()
+}
+
+/// The name that `written` spells, whatever its case and punctuation.
+pub(crate) fn same<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
+    let exact = names.iter().copied().find(|name| *name == written);
+    let written = letters(written);
+    exact.or_else(|| only(names, |name| !name.is_empty() && name == written))
+}
+
+/// The one name that `written` can mean: it spells it, holds it, starts it or has a slip in it.
+pub(crate) fn closest<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
+    let folded = letters(written);
+    let length = folded.chars().count();
+    let slips = (length / 5).min(2);
+    same(written, names)
+        .or_else(|| only(names, |name| name.len() > 3 && folded.contains(name)))
+        .or_else(|| only(names, |name| length > 3 && name.starts_with(&folded)))
+        .or_else(|| {
+            only(names, |name| length < 100 && strsim::osa_distance(name, &folded) <= slips)
+        })
+}
+
+fn only<'a>(names: &[&'a str], fits: impl Fn(&str) -> bool) -> Option<&'a str> {
+    let mut found = names.iter().filter(|name| fits(&letters(name)));
+    found.next().filter(|_| found.next().is_none()).copied()
+}
+
+/// The likeliest name, to offer a person as a hint.
+pub(crate) fn nearest<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
+    let written: String = letters(written).chars().take(100).collect();
+    (names.iter())
+        .map(|name| (strsim::jaro(&written, &letters(name)), *name))
+        .filter(|(likeness, _)| *likeness > 0.75)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, name)| name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_speaker_is_taken_only_when_one_name_fits() {
+        let team = ["TimeAgent", "WeatherAgent", "Writer1", "Writer2"];
+        for (written, meant) in [
+            ("weather agent", Some("WeatherAgent")),
+            ("**ＴｉｍｅAgent**", Some("TimeAgent")),
+            ("the WeatherAgent (forecasts)", Some("WeatherAgent")),
+            ("Weather", Some("WeatherAgent")),
+            ("WaetherAgent", Some("WeatherAgent")),
+            ("Writer", None),
+            ("Writer3", None),
+            ("TimeAgent or WeatherAgent", None),
+            ("Agent", None),
+            ("?", None),
+        ] {
+            assert_eq!(closest(written, &team), meant, "{written}");
+        }
+    }
+}

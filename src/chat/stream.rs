@@ -1,0 +1,173 @@
+//! Assembling streamed chunks into the response that the server would have sent whole.
+
+use serde_json::{Map, Value, json};
+
+use super::json::{count, text_of, whole};
+use super::reply::{self, REASONING_FIELDS};
+
+/// What one chunk adds for a person to watch.
+#[derive(Debug, Default)]
+pub(crate) struct Delta {
+    pub text: String,
+    pub reasoning: String,
+}
+
+#[derive(Default)]
+pub(crate) struct Assembler {
+    envelope: Map<String, Value>,
+    message: Map<String, Value>,
+    calls: Vec<PartialCall>,
+    finish_reason: Value,
+    size: usize,
+}
+
+#[derive(Default)]
+struct PartialCall {
+    index: Option<u64>,
+    id: String,
+    name: String,
+    arguments: String,
+}
+
+impl Assembler {
+    pub fn push(&mut self, chunk: &Value) -> Delta {
+        let said = |value: &Value| !value.is_null() && value != "";
+        for (key, value) in chunk.as_object().into_iter().flatten() {
+            if said(value) && key != "choices" && self.envelope.get(key) != Some(value) {
+                self.size +=
+                    if self.envelope.contains_key(key) { 0 } else { value.to_string().len() };
+                self.envelope.insert(key.clone(), value.clone());
+            }
+        }
+        if said(reply::finish_reason(chunk)) {
+            self.finish_reason = reply::finish_reason(chunk).clone();
+        }
+
+        // A chunk with a whole `message` beside its `delta` repeats what was already streamed.
+        let choice = reply::first_choice(chunk);
+        let message =
+            if choice["delta"].is_object() { &choice["delta"] } else { reply::message_of(chunk) };
+        let mut delta = Delta::default();
+        for (key, value) in message.as_object().into_iter().flatten() {
+            let text = match (key.as_str(), value) {
+                ("content", content) => reply::content_text(content),
+                ("role" | "tool_calls" | "function_call", _) => continue,
+                (_, Value::String(text)) => text.clone(),
+                _ => continue,
+            };
+            self.size += text.len() + if self.message.contains_key(key) { 0 } else { key.len() };
+            if let Value::String(so_far) = self.message.entry(key).or_insert_with(|| "".into()) {
+                so_far.push_str(&text);
+            }
+            if key == "content" {
+                delta.text = text;
+            } else if REASONING_FIELDS.contains(&key.as_str()) {
+                delta.reasoning = text;
+            }
+        }
+        reply::listed_calls(message).for_each(|piece| self.push_call(piece));
+        delta
+    }
+
+    /// Servers omit the index, give every call the same one, or repeat the id and name each time.
+    fn push_call(&mut self, piece: &Value) {
+        let function = reply::function_of(piece);
+        let (index, id) = (count(&piece["index"]), text_of(&piece["id"]));
+        let (name, arguments) = (text_of(&function["name"]), text_of(&function["arguments"]));
+        self.size += id.len() + name.len() + arguments.len() + 1;
+
+        let open = self.calls.iter().rposition(|call| index.is_none() || call.index == index);
+        let continued = open.filter(|open| {
+            let call = &self.calls[*open];
+            let has_ids = !id.is_empty() && !call.id.is_empty();
+            let starts_another =
+                || whole(&call.arguments).is_some() && (name != call.name || !arguments.is_empty());
+            name.is_empty()
+                || call.name.is_empty()
+                || if has_ids { id == call.id } else { !starts_another() }
+        });
+        let position = continued.unwrap_or_else(|| {
+            self.calls.push(PartialCall { index, ..PartialCall::default() });
+            self.calls.len() - 1
+        });
+        let call = &mut self.calls[position];
+        if call.id.is_empty() {
+            call.id = id;
+        }
+        if call.name != name {
+            call.name.push_str(&name);
+        }
+        if call.arguments == "{}" && !arguments.trim().is_empty() {
+            call.arguments.clear();
+        }
+        call.arguments.push_str(&arguments);
+    }
+
+    pub fn has_finished(&self) -> bool {
+        !self.finish_reason.is_null()
+    }
+
+    /// The bytes of text held so far.
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    pub fn call_count(&self) -> usize {
+        self.calls.len()
+    }
+
+    pub fn into_response(mut self) -> Value {
+        self.message.shift_insert(0, "role".into(), "assistant".into());
+        if !self.calls.is_empty() {
+            let calls = self.calls.into_iter().map(|PartialCall { id, name, arguments, .. }| {
+                json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}})
+            });
+            self.message.insert("tool_calls".into(), calls.collect());
+        }
+        let mut choice = json!({"index": 0, "message": null, "finish_reason": self.finish_reason});
+        choice["message"] = self.message.into();
+        self.envelope.insert("choices".into(), Value::Array(vec![choice]));
+        self.envelope.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn calls(pieces: &[Value]) -> Vec<(String, String)> {
+        let mut assembler = Assembler::default();
+        for piece in pieces {
+            assembler.push(&json!({"choices": [{"delta": {"tool_calls": [piece]}}]}));
+        }
+        assembler.calls.into_iter().map(|call| (call.name, call.arguments)).collect()
+    }
+
+    #[test]
+    fn calls_are_told_apart_whatever_the_index_says() {
+        let piece = |index: Value, id: &str, name: &str, arguments: &str| json!({"index": index, "id": id, "function": {"name": name, "arguments": arguments}});
+        let (none, zero, one) = (|| json!(null), || json!(0), || json!(1));
+        for pieces in [
+            [
+                piece(zero(), "1", "a", "{\"x\""),
+                piece(one(), "2", "b", "{}"),
+                piece(zero(), "", "", ":1}"),
+            ],
+            [
+                piece(none(), "", "a", "{\"x\""),
+                piece(none(), "", "", ":1}"),
+                piece(none(), "", "b", "{}"),
+            ],
+            [
+                piece(zero(), "1", "a", "{\"x\""),
+                piece(zero(), "1", "a", ":1}"),
+                piece(zero(), "2", "b", "{}"),
+            ],
+        ] {
+            assert_eq!(
+                calls(&pieces),
+                [("a".into(), "{\"x\":1}".into()), ("b".into(), "{}".into())]
+            );
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! A conversation as entries that know their worth, and how they become a request's messages.
+
+use super::{Message, Role};
+
+/// What may happen to an entry when a request does not fit, from first to go to last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Worth {
+    /// Has served its purpose, as a past ledger has. Dropped first.
+    Spent,
+    /// An earlier reply. Dropped next, oldest first.
+    Old,
+    /// Kept, but its middle may be cut.
+    Context,
+    /// A tool result that the model has yet to read: cutting it loses information for good.
+    Unread,
+    /// The instructions, the task, the facts and the question. Never touched.
+    Essential,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Entry {
+    pub message: Message,
+    pub worth: Worth,
+    /// Stays a message of its own beside one of the same role, if the server allows that.
+    pub apart: bool,
+}
+
+impl Entry {
+    pub fn new(message: Message, worth: Worth) -> Self {
+        Self { message, worth, apart: false }
+    }
+
+    pub fn user(text: impl Into<String>, worth: Worth) -> Self {
+        Self::new(Message::new(Role::User, text), worth)
+    }
+
+    pub fn assistant(text: impl Into<String>, worth: Worth) -> Self {
+        Self::new(Message::new(Role::Assistant, text), worth)
+    }
+}
+
+/// What the server's chat template insists on.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Layout {
+    pub alternate: bool,
+    pub no_system: bool,
+}
+
+/// Joins neighbours of one role, so that roles alternate whichever entries were dropped.
+pub(crate) fn assemble(entries: Vec<Entry>, layout: Layout) -> Vec<Message> {
+    let mut messages: Vec<Message> = Vec::new();
+    let mut last_apart = false;
+    for Entry { mut message, apart, .. } in entries {
+        if message.role == Role::System && layout.no_system {
+            message.role = Role::User;
+        }
+        let is_empty = message.content.trim().is_empty() && message.tool_calls.is_empty();
+        if is_empty && message.role != Role::Tool {
+            continue;
+        }
+        let joins = |last: &Message| match (last.role, message.role) {
+            (_, Role::Tool) => false,
+            (Role::Tool, Role::User) => layout.alternate,
+            (before, after) => before == after && (layout.alternate || !(apart || last_apart)),
+        };
+        match messages.last_mut() {
+            Some(last) if joins(last) => {
+                if !message.content.is_empty() {
+                    last.content.push_str("\n\n");
+                    last.content.push_str(&message.content);
+                }
+                last.tool_calls = message.tool_calls;
+            }
+            _ => messages.push(message),
+        }
+        last_apart = apart;
+    }
+    messages
+}

@@ -1,0 +1,48 @@
+//! The command line: a file for each command.
+
+mod output;
+mod run;
+mod session;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// Run a team of LLM agents declared in YAML, record the run, and replay it with no model.
+#[derive(Parser)]
+#[command(
+    name = "runner",
+    version,
+    args_conflicts_with_subcommands = true,
+    arg_required_else_help = true
+)]
+#[command(
+    after_help = "Exit codes: 0 answered, 1 local failure, 2 wrong input, 3 answered in part, \
+    4 server failed, 5 replay differs, 6 waiting for a person, 130 interrupted"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: Option<run::Args>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a workflow (the default command)
+    Run(run::Args),
+}
+
+/// The `runner` program: parses this process's arguments, does what they say, and gives the exit
+/// code.
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return output::usage_error(&error).into(),
+    };
+    let Some(command) = cli.command.or(cli.run.map(Command::Run)) else { return 2.into() };
+    session::block_on(async |interrupt| match command {
+        Command::Run(args) => run::run(args, interrupt).await,
+    })
+    .into()
+}

@@ -1,0 +1,107 @@
+//! What every command shares: the runtime, signals, and the flags for a person and a display.
+
+use std::io::{self, IsTerminal};
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::output;
+use crate::host::Stop;
+use crate::live::Person;
+use crate::report::{Progress, Verbosity};
+
+#[derive(clap::Args)]
+pub(super) struct Answers {
+    /// Approve every plan
+    #[arg(long, short)]
+    pub yes: bool,
+    /// The answer to the next question; give it once for each
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub reply: Vec<String>,
+}
+
+impl Answers {
+    pub fn person(&self) -> Person {
+        Person::new(self.yes, self.reply.clone(), io::stdin().is_terminal())
+    }
+}
+
+#[derive(Clone, Copy, Default, clap::Args)]
+pub(super) struct Display {
+    /// Print one JSON object in place of the answer, on failure too
+    #[arg(long)]
+    pub json: bool,
+    /// Show only warnings, errors and questions
+    #[arg(long, short, conflicts_with = "verbose")]
+    pub quiet: bool,
+    /// Also show each ledger's reasons, whole tool results, and each call's tokens and time
+    #[arg(long, short)]
+    pub verbose: bool,
+}
+
+impl Display {
+    pub fn progress(self) -> Progress {
+        Progress::new(match (self.quiet, self.verbose) {
+            (true, _) => Verbosity::Quiet,
+            (_, true) => Verbosity::Verbose,
+            _ => Verbosity::Normal,
+        })
+    }
+}
+
+/// Runs a command on one thread. Ctrl-C and SIGTERM cancel its token, so that it can end in order.
+pub(super) fn block_on(command: impl AsyncFnOnce(CancellationToken) -> u8) -> u8 {
+    let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => runtime,
+        Err(error) => return output::fail(&Stop::Local(format!("cannot start: {error}"))),
+    };
+    let interrupt = CancellationToken::new();
+    let code = runtime.block_on(async {
+        let (signal, trigger) = (signal(), interrupt.clone());
+        tokio::spawn(async move {
+            signal.await;
+            trigger.cancel();
+        });
+        Box::pin(command(interrupt)).await
+    });
+    // A thread may still be waiting for a line from the terminal.
+    runtime.shutdown_background();
+    code
+}
+
+/// Listens from the moment it is called, not from when it is first awaited.
+#[cfg(unix)]
+fn signal() -> impl Future<Output = ()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let signals = (signal(SignalKind::interrupt()), signal(SignalKind::terminate()));
+    async move {
+        let (Ok(mut interrupt), Ok(mut terminate)) = signals else {
+            return std::future::pending().await;
+        };
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    }
+}
+
+#[cfg(not(unix))]
+async fn signal() {
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}
+
+/// Keeps the display moving while `work` waits.
+pub(super) async fn watched<T>(progress: &Progress, work: impl Future<Output = T>) -> T {
+    let ticking = async {
+        loop {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            progress.tick();
+        }
+    };
+    tokio::select! {
+        result = work => result,
+        never = ticking => never,
+    }
+}

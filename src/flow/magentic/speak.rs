@@ -1,0 +1,169 @@
+//! A participant's turn, and the relay of its reply to the others.
+
+use super::facts::Shown;
+use super::team::Team;
+use crate::chat::{Entry, ToolChoice, Worth, names};
+use crate::flow::Halt;
+use crate::flow::checks::{Problem, Verdict, describe};
+use crate::flow::thread::Thread;
+use crate::flow::tools::ToolUse;
+use crate::flow::turn::{Part, Turn};
+use crate::host::{Event, Stop};
+use crate::workflow::{Agent, Names, Prompt};
+
+#[derive(Default)]
+pub(super) struct Member {
+    thread: Thread,
+    shown: Shown,
+    /// How many of the shared replies it has heard.
+    heard: usize,
+    last_turn: Option<LastTurn>,
+}
+
+struct LastTurn {
+    instruction: String,
+    reply: String,
+    /// The team's count of news when it ended.
+    news: u64,
+}
+
+impl<'a> Team<'_, 'a> {
+    pub async fn speak(&mut self, speaker: &str, instruction: &str) -> Result<(), Halt> {
+        let agent = self.run.agent(speaker);
+        self.run
+            .emit(Event::Turn { agent: agent.name.clone(), instruction: instruction.to_owned() });
+        let mut member = self.history.members.remove(speaker).unwrap_or_default();
+        self.brief(agent, &mut member, instruction).await?;
+
+        let mut turn = Turn::new(agent, Part::Participant, &mut member.thread);
+        let verdict = self.take_turn(agent, &mut turn).await;
+        let uses = turn.uses;
+        self.publish();
+        let text = match verdict? {
+            Some(verdict) => self.accept(agent, verdict).await?,
+            None => {
+                member.thread.discard_reply();
+                String::new()
+            }
+        };
+        member.thread.settle();
+        member.heard = self.history.replies.len();
+        self.note_repeat(agent, &mut member, instruction, &text, uses);
+        self.history.members.insert(&agent.name, member);
+        Ok(())
+    }
+
+    /// The task, what others said since the speaker's last turn, the facts and the instruction.
+    async fn brief(
+        &mut self,
+        agent: &Agent,
+        member: &mut Member,
+        instruction: &str,
+    ) -> Result<(), Stop> {
+        let names = Names::of("speaker", &agent.name).with("instruction", instruction);
+        if member.thread.entries().is_empty() {
+            member.thread.push(Entry::user(
+                self.run.prompt(Prompt::Briefing, &names).await?,
+                Worth::Essential,
+            ));
+        }
+        let unheard = &self.history.replies[member.heard..];
+        for (index, relay) in unheard.iter().enumerate() {
+            let worth = if index + 1 == unheard.len() { Worth::Context } else { Worth::Old };
+            member.thread.push_fading(Entry::user(relay, worth), Worth::Old);
+        }
+        self.facts.show(self.run, &mut member.thread, &mut member.shown).await?;
+        member
+            .thread
+            .push_question(self.run.prompt(Prompt::Instruction, &names).await?, Worth::Old);
+        Ok(())
+    }
+
+    /// `None` if the reply was thrown away.
+    async fn take_turn(
+        &mut self,
+        agent: &'a Agent,
+        turn: &mut Turn<'a, '_>,
+    ) -> Result<Option<Verdict>, Halt> {
+        let owed: Vec<_> =
+            self.facts.sought().filter(|(_, rule)| rule.owners.contains(&agent.name)).collect();
+        let reply = if owed.is_empty() {
+            let step = turn.converse(self.run, ToolChoice::Auto).await;
+            let has_stand_in = self.facts.absorb(self.run, &turn.uses);
+            let lacks_its_fact =
+                self.facts.lacking().any(|(_, rule)| rule.owners == [agent.name.as_str()]);
+            Some(step?).filter(|_| !has_stand_in && !lacks_its_fact)
+        } else {
+            self.fetch(agent, turn, &owed).await?
+        };
+        let Some(reply) = reply else {
+            self.run.overrule(
+                format!("{}'s reply is thrown away", agent.name),
+                "no tool result stands behind it",
+            );
+            return Ok(None);
+        };
+        let absorbed = turn.uses.len();
+        let verdict = turn.conclude(self.run, reply, &|_| Vec::new()).await;
+        let has_stand_in = self.facts.absorb(self.run, &turn.uses[absorbed..]);
+        Ok(Some(verdict?).filter(|_| !has_stand_in))
+    }
+
+    /// Puts the reply into the shared history, once.
+    async fn accept(&mut self, agent: &'a Agent, verdict: Verdict) -> Result<String, Stop> {
+        let Verdict { answer, mut text, problems } = verdict;
+        let message = format!("{}'s reply is still at fault: {}", agent.name, describe(&problems));
+        match problems[..] {
+            [] => {}
+            // What was written can still help; only the final answer must be whole.
+            [Problem::CutShort] => {
+                self.run.warn(message);
+                text.push_str(" […]");
+            }
+            _ => self.run.fall_short(message),
+        }
+        if answer.is_null() {
+            return Ok(String::new());
+        }
+        self.run.emit(Event::Said { agent: agent.name.clone(), text: text.clone() });
+        let relay = self
+            .run
+            .prompt(Prompt::Relay, &Names::of("speaker", &agent.name).with("text", &text))
+            .await?;
+        let history = &mut self.history;
+        let position = history.manager.push(Entry::user(&relay, Worth::Context));
+        if let Some(older) = history.newest_reply.replace(position) {
+            history.manager.set_worth(older, Worth::Old);
+        }
+        history.replies.push(relay);
+        Ok(text)
+    }
+
+    /// A turn is a repeat if no tool told anything new, and either the reply is the same, or the
+    /// instruction is and nobody has added anything since.
+    fn note_repeat(
+        &mut self,
+        agent: &'a Agent,
+        member: &mut Member,
+        instruction: &str,
+        reply: &str,
+        uses: Vec<ToolUse>,
+    ) {
+        let history = &mut self.history;
+        let known = history.tool_uses.len();
+        for used in uses.into_iter().filter(|used| used.result.is_ok()) {
+            if !history.tool_uses.contains(&used) {
+                history.tool_uses.push(used);
+            }
+        }
+        let (instruction, reply) = (names::fold(instruction), names::fold(reply));
+        let is_repeat = history.tool_uses.len() == known
+            && member.last_turn.as_ref().is_some_and(|last| {
+                last.reply == reply
+                    || (last.instruction == instruction && last.news == history.news)
+            });
+        history.news += u64::from(!is_repeat);
+        history.repeated = is_repeat.then_some(&agent.name);
+        member.last_turn = Some(LastTurn { instruction, reply, news: history.news });
+    }
+}

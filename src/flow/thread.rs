@@ -1,0 +1,81 @@
+//! One agent's conversation. It only grows at its end, so a server's prompt cache holds.
+
+use std::collections::BTreeSet;
+
+use crate::chat::{Entry, Role, Worth};
+
+#[derive(Clone, Default)]
+pub(super) struct Thread {
+    entries: Vec<Entry>,
+    /// Entries that matter more now than they will once the turn is over.
+    fading: Vec<(usize, Worth)>,
+    /// Where the current turn's input ends.
+    pub input_end: usize,
+    call_ids: BTreeSet<String>,
+}
+
+impl Thread {
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// Returns the entry's position.
+    pub fn push(&mut self, entry: Entry) -> usize {
+        self.entries.push(entry);
+        self.entries.len() - 1
+    }
+
+    /// Adds an entry that is worth only `later` after this turn.
+    pub fn push_fading(&mut self, entry: Entry, later: Worth) {
+        let position = self.push(entry);
+        self.fading.push((position, later));
+    }
+
+    /// Adds the question that a turn answers.
+    pub fn push_question(&mut self, text: String, later: Worth) {
+        self.push_fading(Entry::user(text, Worth::Essential), later);
+        self.input_end = self.entries.len();
+    }
+
+    pub fn set_worth(&mut self, position: usize, worth: Worth) {
+        if let Some(entry) = self.entries.get_mut(position) {
+            entry.worth = worth;
+        }
+    }
+
+    pub fn mark_results_read(&mut self) {
+        let results =
+            self.entries.iter_mut().rev().take_while(|e| e.message.role != Role::Assistant);
+        results
+            .filter(|entry| entry.worth == Worth::Unread)
+            .for_each(|entry| entry.worth = Worth::Context);
+    }
+
+    /// Ends the turn. Reasoning is only wanted back while its tool loop is open.
+    pub fn settle(&mut self) {
+        for (position, worth) in self.fading.drain(..) {
+            self.entries[position].worth = worth;
+            self.entries[position].message.reasoning = None;
+        }
+    }
+
+    pub fn truncate(&mut self, length: usize) {
+        self.entries.truncate(length);
+        self.fading.retain(|(position, _)| *position < length);
+        self.input_end = self.input_end.min(length);
+    }
+
+    /// Forgets all that followed the turn's input.
+    pub fn discard_reply(&mut self) {
+        self.truncate(self.input_end);
+    }
+
+    /// The server's id for a call if it is new, else one of the form that Mistral demands.
+    pub fn call_id(&mut self, given: Option<String>) -> String {
+        let made_up = (self.call_ids.len()..).map(|serial| format!("call{serial:05}"));
+        let id = given.into_iter().chain(made_up).find(|id| !self.call_ids.contains(id));
+        let id = id.unwrap_or_default();
+        self.call_ids.insert(id.clone());
+        id
+    }
+}

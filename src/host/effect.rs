@@ -1,0 +1,130 @@
+//! What a flow can ask of the world, and what it gets back.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::chat::{Endpoint, Feature, Request};
+
+/// Who asked, for what, and which time: `review/WeatherAgent/chat#2`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct EffectId(pub String);
+
+impl fmt::Display for EffectId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// What is serialized is what a journal stores and a replay compares; the rest is wire detail.
+#[derive(Debug, Serialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub(crate) enum Effect {
+    Chat(Box<Chat>),
+    /// Asks a server how large a model's window is.
+    Probe {
+        #[serde(skip)]
+        endpoint: Box<Endpoint>,
+        model: String,
+    },
+    Question(Question),
+    Moment,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Chat {
+    #[serde(flatten)]
+    pub request: Request,
+    #[serde(skip)]
+    pub endpoint: Endpoint,
+    /// Who speaks and why, for the person watching.
+    #[serde(skip)]
+    pub label: String,
+    /// What the run's time budget allows this call.
+    #[serde(skip)]
+    pub deadline: Option<Duration>,
+    /// The refusals that the flow can still react to. Any other is a `Stop`, so that a resumed
+    /// run tries the call again instead of replaying the failure.
+    #[serde(skip)]
+    pub can_drop: Vec<Feature>,
+    #[serde(skip)]
+    pub can_shrink: bool,
+    /// The flow's idea of the prompt's tokens and the window, for an overflow that states neither.
+    #[serde(skip)]
+    pub sizes: (u64, Option<u64>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "about", rename_all = "snake_case")]
+pub(crate) enum Question {
+    /// An empty answer approves; any other is feedback.
+    Plan { text: String },
+}
+
+impl Question {
+    pub fn text(&self) -> &str {
+        match self {
+            Self::Plan { text } => text,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Done {
+    pub output: Output,
+    pub took: Duration,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Output {
+    /// The server's response with all its fields, assembled if it was streamed.
+    Response(Value),
+    Overflow {
+        message: String,
+        window: Option<u64>,
+        prompt: Option<u64>,
+    },
+    Unsupported {
+        message: String,
+        feature: Feature,
+    },
+    OutOfTime,
+    Served(Served),
+    Answer(Answer),
+    Moment(Moment),
+}
+
+/// What a server says about the model that was named.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Served {
+    /// Unknown until the model is loaded, and on servers that do not tell.
+    pub window: Option<u64>,
+    /// Other names under which this model may answer.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub aliases: Vec<String>,
+    /// The models that the server lists, if the named one is not among them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub instead: Vec<String>,
+    /// The server has this model, and must load it first.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unloaded: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Answer {
+    pub text: String,
+    /// Given by `--yes`, not by a person.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub automatic: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Moment {
+    /// RFC 9557: the offset, then the zone's name.
+    pub time: String,
+    pub seed: u32,
+}

@@ -1,0 +1,130 @@
+//! What happened in a run. The journal stores events as they are, and every report reads them.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "event", rename_all = "snake_case")]
+pub(crate) enum Event {
+    Started {
+        workflow: String,
+        task: String,
+    },
+    FactSheet {
+        text: String,
+    },
+    Plan {
+        text: String,
+    },
+    PlanApproved {
+        automatically: bool,
+    },
+    Round {
+        round: u64,
+        of: u64,
+    },
+    Ledger(Ledger),
+    /// One ledger call in full, under `trace_ledger`.
+    LedgerTrace {
+        request: String,
+        reply: String,
+        parsed: Value,
+    },
+    Stall {
+        stalls: u64,
+        of: u64,
+        why: String,
+    },
+    Replan {
+        reset: u64,
+        of: u64,
+    },
+    /// Code decided against the model.
+    Overruled {
+        what: String,
+        why: String,
+    },
+    Turn {
+        agent: String,
+        instruction: String,
+    },
+    ToolCalled {
+        agent: String,
+        tool: String,
+        args: Value,
+    },
+    ToolReturned {
+        agent: String,
+        tool: String,
+        ok: bool,
+        result: String,
+    },
+    Said {
+        agent: String,
+        text: String,
+    },
+    /// A fact was verified.
+    Fact {
+        name: String,
+        args: Value,
+        result: String,
+        known: Vec<String>,
+        missing: Vec<String>,
+    },
+    /// A reply was refused, and the model is asked again.
+    Correction {
+        agent: String,
+        problem: String,
+    },
+    /// The manager turns to the final answer.
+    Finishing {
+        why: String,
+    },
+    ModelCall {
+        agent: String,
+        purpose: Purpose,
+        prompt_tokens: u64,
+        completion_tokens: u64,
+        ms: u64,
+    },
+    Warning {
+        message: String,
+    },
+}
+
+/// A progress ledger as it was read. A field that could not be read is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Ledger {
+    pub satisfied: Option<bool>,
+    pub in_loop: Option<bool>,
+    pub progress: Option<bool>,
+    pub speaker: Option<String>,
+    pub instruction: Option<String>,
+    /// Every field as `{answer, reason}`, with those that a custom schema adds.
+    pub fields: Value,
+}
+
+/// Why a model is called.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Purpose {
+    FactSheet,
+    Plan,
+    Ledger,
+    Turn,
+    ToolArguments,
+    Answer,
+}
+
+impl Purpose {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::FactSheet => "fact sheet",
+            Self::Plan => "plan",
+            Self::Ledger => "ledger",
+            Self::Turn => "turn",
+            Self::ToolArguments => "tool arguments",
+            Self::Answer => "answer",
+        }
+    }
+}

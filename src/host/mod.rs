@@ -1,0 +1,25 @@
+//! The seam between deciding and doing. A flow reaches the world only through [`Host`], which is
+//! what makes a replay exact.
+
+mod effect;
+mod event;
+mod outcome;
+mod stop;
+mod watcher;
+
+use async_trait::async_trait;
+
+pub(crate) use effect::{Answer, Chat, Done, Effect, EffectId, Moment, Output, Question, Served};
+pub(crate) use event::{Event, Ledger, Purpose};
+pub(crate) use outcome::{Outcome, Status, Usage};
+pub(crate) use stop::Stop;
+pub(crate) use watcher::{Pulse, Watcher};
+
+#[async_trait(?Send)]
+pub(crate) trait Host {
+    async fn perform(&self, id: &EffectId, effect: &Effect) -> Result<Done, Stop>;
+
+    /// `scope` is the path of the step that the event belongs to, and empty at the top.
+    /// If the event cannot be stored, the next `perform` fails.
+    fn emit(&self, scope: &str, event: Event);
+}

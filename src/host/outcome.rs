@@ -1,0 +1,78 @@
+//! How a run ended.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::Stop;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Status {
+    #[default]
+    Answered,
+    LocalFailure,
+    Invalid,
+    Incomplete,
+    ServerFailed,
+    Diverged,
+    Waiting,
+    Interrupted,
+}
+
+impl Status {
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Answered => 0,
+            Self::LocalFailure => 1,
+            Self::Invalid => 2,
+            Self::Incomplete => 3,
+            Self::ServerFailed => 4,
+            Self::Diverged => 5,
+            Self::Waiting => 6,
+            Self::Interrupted => 130,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Outcome {
+    pub status: Status,
+    /// Text, a parsed value under a schema, or null.
+    pub answer: Value,
+    pub warnings: Vec<String>,
+    pub state: Map<String, Value>,
+    pub usage: Usage,
+    /// Present if the run did not reach its end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stop: Option<Stop>,
+}
+
+impl Outcome {
+    /// This outcome, ended by `stop`. An answer in hand is kept.
+    pub fn stopped(self, stop: Stop) -> Self {
+        Self { status: stop.status(), stop: Some(stop), ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Usage {
+    pub model_calls: u64,
+    /// Counted by the server, or estimated where it did not say.
+    pub prompt_tokens: u64,
+    pub completion_tokens: u64,
+    /// The sum of the effects' durations, without waiting for a person.
+    pub ms: u64,
+}
+
+impl Usage {
+    pub fn tokens(&self) -> u64 {
+        self.prompt_tokens.saturating_add(self.completion_tokens)
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.model_calls += other.model_calls;
+        self.prompt_tokens = self.prompt_tokens.saturating_add(other.prompt_tokens);
+        self.completion_tokens = self.completion_tokens.saturating_add(other.completion_tokens);
+        self.ms = self.ms.saturating_add(other.ms);
+    }
+}

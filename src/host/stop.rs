@@ -1,0 +1,37 @@
+//! Why a run could not go on.
+
+use serde::{Deserialize, Serialize};
+
+use super::Status;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[serde(tag = "cause", content = "message", rename_all = "snake_case")]
+pub(crate) enum Stop {
+    #[error("{0}")]
+    Server(String),
+    /// Holds the question.
+    #[error("a question is waiting, and there is no terminal and no --reply")]
+    Waiting(String),
+    #[error("interrupted")]
+    Interrupted,
+    #[error("{0}")]
+    Diverged(String),
+    /// A mistake in the arguments, the workflow or a journal.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    Local(String),
+}
+
+impl Stop {
+    pub fn status(&self) -> Status {
+        match self {
+            Self::Server(_) => Status::ServerFailed,
+            Self::Waiting(_) => Status::Waiting,
+            Self::Interrupted => Status::Interrupted,
+            Self::Diverged(_) => Status::Diverged,
+            Self::Invalid(_) => Status::Invalid,
+            Self::Local(_) => Status::LocalFailure,
+        }
+    }
+}

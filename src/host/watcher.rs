@@ -1,0 +1,26 @@
+//! Whoever follows a run as it happens.
+
+use std::time::Duration;
+
+use super::{EffectId, Event, Question};
+
+/// A sign of life from an effect under way. Unlike an event it is not recorded.
+pub(crate) enum Pulse<'a> {
+    Began {
+        label: &'a str,
+    },
+    Text(&'a str),
+    Reasoning,
+    Retrying {
+        why: &'a str,
+        wait: Duration,
+    },
+    /// The terminal belongs to the person until the effect ends.
+    Asking(&'a Question),
+    Ended,
+}
+
+pub(crate) trait Watcher {
+    fn event(&self, scope: &str, event: &Event);
+    fn pulse(&self, id: &EffectId, pulse: Pulse<'_>);
+}

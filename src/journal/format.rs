@@ -1,0 +1,77 @@
+//! The lines of a journal. Whatever a release has stored must keep opening: change these types
+//! only by adding fields with defaults, or raise `FORMAT` and migrate.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+
+use crate::host::{EffectId, Event, Outcome, Stop};
+
+pub(super) const FORMAT: u64 = 1;
+
+/// The first line: all that a run depends on, apart from the workflow's own files and secrets.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub format: u64,
+    pub runner: String,
+    pub workflow: String,
+    pub task: Option<String>,
+    pub inputs: Map<String, Value>,
+    pub overrides: Vec<String>,
+    pub variables: BTreeMap<String, String>,
+    /// The names of the secrets that were set.
+    pub secrets: BTreeSet<String>,
+    pub built_in: BTreeMap<String, String>,
+}
+
+impl Default for Header {
+    fn default() -> Self {
+        Self {
+            format: FORMAT,
+            runner: env!("CARGO_PKG_VERSION").to_owned(),
+            workflow: String::new(),
+            task: None,
+            inputs: Map::new(),
+            overrides: Vec::new(),
+            variables: BTreeMap::new(),
+            secrets: BTreeSet::new(),
+            built_in: BTreeMap::new(),
+        }
+    }
+}
+
+/// Requests and results stay unparsed until they are needed, which keeps a long journal small in
+/// memory.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Line {
+    /// A message, a tool list or a schema. Requests refer to it by its number.
+    Part {
+        number: usize,
+        value: Box<RawValue>,
+    },
+    Effect(Entry),
+    Event {
+        #[serde(default, skip_serializing_if = "String::is_empty")]
+        scope: String,
+        #[serde(flatten)]
+        event: Event,
+    },
+    Outcome(Outcome),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub id: EffectId,
+    pub request: Box<RawValue>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub result: Option<Box<RawValue>>,
+    /// In place of a result.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stop: Option<Stop>,
+    /// When it began, from the start of the run, and how long it took.
+    pub at_ms: u64,
+    pub ms: u64,
+}

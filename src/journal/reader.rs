@@ -1,0 +1,147 @@
+//! Reading a journal. Only a torn last line may be dropped.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::format::{Entry, FORMAT, Header, Line};
+use super::{parts, paths};
+use crate::host::{EffectId, Event, Outcome, Output, Stop};
+
+pub(crate) struct Recording {
+    pub path: PathBuf,
+    pub header: Header,
+    pub events: Vec<(String, Event)>,
+    /// Absent if the run was killed, or is still going.
+    pub outcome: Option<Outcome>,
+    /// The latest entry for each effect.
+    pub(super) effects: IndexMap<EffectId, Entry>,
+    pub(super) parts: Vec<Box<RawValue>>,
+}
+
+impl Recording {
+    pub fn read(path: &Path) -> Result<Self, Stop> {
+        let bytes = fs::read(path)
+            .map_err(|error| Stop::Invalid(format!("cannot read {}: {error}", path.display())))?;
+        Self::parse(path, &bytes).map(|(recording, _)| recording)
+    }
+
+    /// Also gives how many lines are whole.
+    pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<(Self, usize), Stop> {
+        let damaged = |line: usize, why: &dyn std::fmt::Display| {
+            Stop::Invalid(format!(
+                "{}:{line}: {why}; restore the journal, or record it again",
+                path.display()
+            ))
+        };
+        let (text, _, has_errors) = encoding_rs::UTF_8.decode(bytes);
+        let mut lines =
+            text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()).peekable();
+        let (first, mut whole) = lines.next().ok_or_else(|| damaged(1, &"the journal is empty"))?;
+        let header = parse_header(first, path)?
+            .ok_or_else(|| damaged(whole, &"this is not the start of a journal"))?;
+        let (events, effects, parts) = Default::default();
+        let mut recording =
+            Self { path: path.to_owned(), header, events, outcome: None, effects, parts };
+
+        while let Some((line, number)) = lines.next() {
+            match serde_json::from_str(line) {
+                Ok(_)
+                    if has_errors && line.contains('\u{fffd}') && !is_torn_in_last_line(bytes) =>
+                {
+                    return Err(damaged(number, &"this line is not UTF-8 text"));
+                }
+                Ok(line) => recording.take(line).map_err(|why| damaged(number, &why))?,
+                Err(error)
+                    if lines.peek().is_none() && (error.is_eof() || !text.ends_with('\n')) =>
+                {
+                    break;
+                }
+                Err(error) => {
+                    let why = error.to_string();
+                    let why = why.split(" at line ").next().unwrap_or_default();
+                    return Err(damaged(number, &format!("this line is damaged ({why})")));
+                }
+            }
+            whole = number;
+        }
+        Ok((recording, whole))
+    }
+
+    fn take(&mut self, line: Line) -> Result<(), String> {
+        self.outcome = None;
+        match line {
+            Line::Part { number, value } if number == self.parts.len() => self.parts.push(value),
+            Line::Part { .. } => return Err(format!("part {} should come here", self.parts.len())),
+            Line::Effect(entry) => {
+                let mut request: Value =
+                    serde_json::from_str(entry.request.get()).map_err(|e| e.to_string())?;
+                parts::slots(&mut request)
+                    .into_iter()
+                    .try_for_each(|slot| self.part(slot).map(drop))?;
+                if entry.output()?.is_some() == entry.stop.is_some() {
+                    return Err("an effect needs either a result or a stop".into());
+                }
+                self.effects.insert(entry.id.clone(), entry);
+            }
+            Line::Event { scope, event } => self.events.push((scope, event)),
+            Line::Outcome(outcome) => self.outcome = Some(outcome),
+        }
+        Ok(())
+    }
+
+    fn part(&self, number: &Value) -> Result<&RawValue, String> {
+        let part = number.as_u64().and_then(|number| self.parts.get(usize::try_from(number).ok()?));
+        part.map(AsRef::as_ref).ok_or_else(|| format!("part {number} is missing"))
+    }
+
+    /// An effect's request, with its parts put back.
+    pub(super) fn request(&self, entry: &Entry) -> Value {
+        let parse = |raw: &RawValue| serde_json::from_str(raw.get()).unwrap_or(Value::Null);
+        let mut request = parse(&entry.request);
+        for slot in parts::slots(&mut request) {
+            *slot = self.part(slot).map(parse).unwrap_or_default();
+        }
+        request
+    }
+
+    pub fn find_workflow(&self) -> Result<PathBuf, Stop> {
+        paths::find_workflow(&self.header.workflow, &self.path).ok_or_else(|| {
+            Stop::Invalid(format!(
+                "cannot find {}, the workflow of {}; it is looked for from the journal's folder upward",
+                self.header.workflow,
+                self.path.display()
+            ))
+        })
+    }
+}
+
+impl Entry {
+    pub(super) fn output(&self) -> Result<Option<Output>, String> {
+        let parse = |raw: &RawValue| serde_json::from_str(raw.get());
+        self.result
+            .as_deref()
+            .map(parse)
+            .transpose()
+            .map_err(|_| "this effect's result is damaged".into())
+    }
+}
+
+/// Whether the only broken character is one that the end of the file cuts short.
+fn is_torn_in_last_line(bytes: &[u8]) -> bool {
+    std::str::from_utf8(bytes).is_err_and(|error| error.error_len().is_none())
+}
+
+fn parse_header(line: &str, path: &Path) -> Result<Option<Header>, Stop> {
+    let value: Value = serde_json::from_str(line).unwrap_or_default();
+    match value["format"].as_u64() {
+        Some(format) if format > FORMAT => Err(Stop::Invalid(format!(
+            "{}:1: this journal has format {format}, and this runner reads up to {FORMAT}; upgrade runner",
+            path.display()
+        ))),
+        _ => Ok(serde_json::from_value(value).ok()),
+    }
+}

@@ -1,0 +1,105 @@
+//! HTTP clients and the small things that every request needs.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::error::Error;
+use std::time::Duration;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
+use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::{Client, redirect};
+use url::{Host, Url};
+
+use crate::host::Stop;
+
+/// All but the unreserved characters of RFC 3986.
+pub(super) const COMPONENT: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// LM Studio closes a connection after five idle seconds.
+const IDLE: Duration = Duration::from_secs(4);
+const CONNECT: Duration = Duration::from_secs(10);
+const MAX_REDIRECTS: usize = 5;
+
+/// Built on first use, because loading the system's certificates takes longer than a replay.
+#[derive(Default)]
+pub(super) struct Clients(RefCell<HashMap<(bool, bool), Client>>);
+
+impl Clients {
+    pub fn for_url(&self, url: &Url) -> Result<Client, Stop> {
+        let kind @ (is_local, is_plain) = (is_loopback(url), url.scheme() == "http");
+        if let Some(client) = self.0.borrow().get(&kind) {
+            return Ok(client.clone());
+        }
+        // Fails only if the embedding program has chosen a provider, which is as good.
+        #[allow(deprecated, reason = "the default provider triples the time of a first build")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let mut builder = Client::builder()
+            .user_agent(concat!("runner/", env!("CARGO_PKG_VERSION")))
+            .pool_idle_timeout(IDLE)
+            .connect_timeout(CONNECT)
+            .redirect(redirect::Policy::custom(within_origin));
+        if is_local {
+            builder = builder.no_proxy();
+        }
+        if is_local && is_plain {
+            builder = builder.tls_certs_only([]);
+        }
+        let client = builder
+            .build()
+            .map_err(|error| Stop::Local(format!("cannot set up HTTP: {}", cause(&error))))?;
+        self.0.borrow_mut().insert(kind, client.clone());
+        Ok(client)
+    }
+}
+
+/// A redirect to another origin would take the key along.
+fn within_origin(attempt: redirect::Attempt<'_>) -> redirect::Action {
+    let same_origin =
+        attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
+    if same_origin && attempt.previous().len() <= MAX_REDIRECTS {
+        attempt.follow()
+    } else {
+        attempt.stop()
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+/// The error never quotes the value.
+pub(super) fn set_header(headers: &mut HeaderMap, name: &str, value: &str) -> Result<(), String> {
+    let refusal =
+        || format!("the value for the header `{name}` holds a line break or a control character");
+    let mut value = HeaderValue::from_str(value.trim()).map_err(|_| refusal())?;
+    value.set_sensitive(true);
+    headers.insert(HeaderName::try_from(name).map_err(|error| error.to_string())?, value);
+    Ok(())
+}
+
+/// The innermost cause, which says what happened and does not repeat the address.
+pub(super) fn cause(error: &(dyn Error + 'static)) -> String {
+    let innermost = std::iter::successors(Some(error), |&error| error.source()).last();
+    innermost.unwrap_or(error).to_string()
+}
+
+/// The body, or `None` if it is longer than `limit`.
+pub(super) async fn body_within(
+    mut response: reqwest::Response,
+    limit: usize,
+) -> reqwest::Result<Option<Vec<u8>>> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        if body.len() + chunk.len() > limit {
+            return Ok(None);
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(Some(body))
+}

@@ -1,0 +1,87 @@
+//! The host that does things. An effect holds all that it needs, apart from secrets' values.
+
+mod chat;
+mod http;
+mod person;
+mod probe;
+mod response;
+mod vault;
+mod wire;
+
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use tokio_util::sync::CancellationToken;
+
+use crate::host::{Done, Effect, EffectId, Event, Host, Moment, Output, Pulse, Stop, Watcher};
+pub(crate) use person::Person;
+pub(crate) use vault::Vault;
+
+pub(crate) struct Live<'a> {
+    vault: Vault,
+    person: Person,
+    watcher: &'a dyn Watcher,
+    interrupt: CancellationToken,
+    clients: http::Clients,
+    servers: chat::Servers,
+}
+
+impl<'a> Live<'a> {
+    pub fn new(
+        vault: Vault,
+        person: Person,
+        watcher: &'a dyn Watcher,
+        interrupt: CancellationToken,
+    ) -> Self {
+        Self {
+            vault,
+            person,
+            watcher,
+            interrupt,
+            clients: Default::default(),
+            servers: Default::default(),
+        }
+    }
+
+    async fn carry_out(&self, id: &EffectId, effect: &Effect) -> Result<Output, Stop> {
+        match effect {
+            Effect::Chat(chat) => self.chat(id, chat).await,
+            Effect::Probe { endpoint, model } => {
+                self.probe(endpoint, model).await.map(Output::Served)
+            }
+            Effect::Question(question) => {
+                let show = || self.watcher.pulse(id, Pulse::Asking(question));
+                self.person.answer(question, show).await.map(Output::Answer)
+            }
+            Effect::Moment => Ok(Output::Moment(Moment {
+                time: jiff::ZonedDateTime::now().to_string(),
+                seed: rand::random(),
+            })),
+        }
+    }
+}
+
+#[async_trait(?Send)]
+impl Host for Live<'_> {
+    async fn perform(&self, id: &EffectId, effect: &Effect) -> Result<Done, Stop> {
+        let start = Instant::now();
+        let result = tokio::select! {
+            biased;
+            () = self.interrupt.cancelled() => Err(Stop::Interrupted),
+            result = self.carry_out(id, effect) => result,
+        };
+        self.watcher.pulse(id, Pulse::Ended);
+        // Whole milliseconds, as the journal keeps them, so that a replay adds up the same time.
+        let ms =
+            if matches!(effect, Effect::Question(_)) { 0 } else { start.elapsed().as_millis() };
+        let took = Duration::from_millis(u64::try_from(ms).unwrap_or(u64::MAX));
+        match result {
+            Ok(output) => Ok(Done { output: self.vault.mask_output(output), took }),
+            Err(stop) => Err(self.vault.mask_stop(stop)),
+        }
+    }
+
+    fn emit(&self, scope: &str, event: Event) {
+        self.watcher.event(scope, &event);
+    }
+}

@@ -1,0 +1,184 @@
+//! Reading the body of a chat response, streamed or whole.
+
+use std::cell::Cell;
+use std::pin::pin;
+use std::time::Duration;
+
+use futures::{Stream, StreamExt, TryStreamExt, stream};
+use serde_json::Value;
+use sse_stream::SseByteStream;
+use tokio::time::timeout;
+use tokio_util::bytes::Bytes;
+
+use super::http::cause;
+use crate::chat::{Assembler, Delta, Reply, ServerError, cut_middle, json};
+
+const MAX_REPLY: usize = 16 << 20;
+const MAX_CALLS: usize = 128;
+const MAX_DEPTH: usize = 100;
+pub(super) const FIRST_BYTE: Duration = Duration::from_secs(600);
+const SILENCE: Duration = Duration::from_secs(300);
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum Failure {
+    #[error("{0}")]
+    NoServer(String),
+    /// The reply did not arrive whole, and may the next time.
+    #[error("{0}")]
+    Cut(String),
+    #[error("{}", .error.message)]
+    Refused { error: ServerError, retry_after: Option<Duration> },
+    /// Sending it again would not help.
+    #[error("{0}")]
+    Fatal(String),
+}
+
+impl From<ServerError> for Failure {
+    fn from(error: ServerError) -> Self {
+        Self::Refused { error, retry_after: None }
+    }
+}
+
+fn too_large() -> Failure {
+    Failure::Fatal("the reply is over the limit of 16 MiB; set a lower `max_tokens`".into())
+}
+
+fn too_many_calls() -> Failure {
+    Failure::Fatal("the reply is over the limit of 128 tool calls; try another model".into())
+}
+
+pub(super) fn silent(wait: Duration) -> Failure {
+    Failure::Fatal(format!(
+        "the server was silent for {} minutes; check that it still works",
+        wait.as_secs() / 60
+    ))
+}
+
+/// The body decides how it is read: servers answer a streaming request with plain JSON, and the
+/// other way round.
+pub(super) async fn read<E>(
+    body: impl Stream<Item = Result<Bytes, E>>,
+    on_delta: impl FnMut(Delta),
+) -> Result<Value, Failure>
+where
+    E: std::error::Error + 'static,
+{
+    let body = pin!(body);
+    let chunks = stream::try_unfold((body, FIRST_BYTE), async |(mut body, wait)| {
+        let chunk = timeout(wait, body.next()).await.map_err(|_| silent(wait))?.transpose();
+        let chunk = chunk
+            .map_err(|error| Failure::Cut(format!("the connection was cut: {}", cause(&error))))?;
+        Ok(chunk.map(|chunk| (chunk, (body, SILENCE))))
+    });
+    let mut chunks = pin!(chunks.fuse());
+    let mut head = Vec::new();
+    let is_stream = |head: &[u8]| {
+        let start = head.strip_prefix(b"\xef\xbb\xbf").unwrap_or(head).trim_ascii_start();
+        ["data:", "event:", "id:", "retry:", ":"]
+            .iter()
+            .any(|field| start.starts_with(field.as_bytes()))
+    };
+    while let Some(chunk) = chunks.try_next().await? {
+        head.extend_from_slice(&chunk);
+        if is_stream(&head) {
+            return read_events(stream::iter([Ok(head.into())]).chain(chunks), on_delta).await;
+        } else if head.len() > MAX_REPLY {
+            return Err(too_large());
+        }
+    }
+    read_whole(&encoding_rs::UTF_8.decode(&head).0)
+}
+
+fn read_whole(text: &str) -> Result<Value, Failure> {
+    let not_chat = || {
+        let shown = cut_middle(text.trim(), 200);
+        Failure::Fatal(format!(
+            "the reply is not a chat completion: {shown}; check `base_url`, which usually ends in /v1"
+        ))
+    };
+    match serde_json::from_str::<Value>(text) {
+        Ok(response) => match ServerError::inside(&response) {
+            Some(error) => Err(error.into()),
+            None if response.get("choices").or(response.get("message")).is_none() => {
+                Err(not_chat())
+            }
+            None => checked(response),
+        },
+        Err(error) if error.is_eof() || text.trim_start().starts_with('{') => {
+            Err(Failure::Cut(format!("the reply is broken JSON: {error}")))
+        }
+        Err(_) => Err(not_chat()),
+    }
+}
+
+async fn read_events(
+    chunks: impl Stream<Item = Result<Bytes, Failure>>,
+    mut on_delta: impl FnMut(Delta),
+) -> Result<Value, Failure> {
+    let since_event = Cell::new(0);
+    let bounded = chunks.map(|chunk| {
+        since_event.set(since_event.get() + chunk.as_ref().map_or(0, Bytes::len));
+        if since_event.get() > MAX_REPLY { Err(too_large()) } else { chunk }
+    });
+    // A last event counts even if its blank line never comes.
+    let mut events =
+        pin!(SseByteStream::new(bounded.chain(stream::iter([Ok(Bytes::from_static(b"\n\n"))]))));
+    let mut assembler = Assembler::default();
+    let ending = 'events: loop {
+        let event = match events.next().await {
+            Some(Ok(event)) => event,
+            Some(Err(sse_stream::Error::Body(error))) => {
+                break Err(error
+                    .downcast()
+                    .map_or_else(|error| Failure::Cut(error.to_string()), |failure| *failure));
+            }
+            Some(Err(error)) => {
+                break Err(Failure::Cut(format!("the stream is malformed: {error}")));
+            }
+            None => break Err(Failure::Cut("the stream ended before the reply did".into())),
+        };
+        since_event.set(0);
+        let data = event.data.unwrap_or_default();
+        if event.event.as_deref() == Some("error") {
+            return Err(ServerError::new(200, &data).into());
+        }
+        // Without blank lines between them, several chunks arrive as one event.
+        let (data, is_done) =
+            data.trim().strip_suffix("[DONE]").map_or((data.trim(), false), |data| (data, true));
+        for chunk in serde_json::Deserializer::from_str(data).into_iter::<Value>() {
+            let chunk = match chunk {
+                Ok(chunk) => chunk,
+                Err(_) if !data.starts_with('{') => break, // a keep-alive
+                Err(error) => {
+                    break 'events Err(Failure::Cut(format!("a chunk is broken JSON: {error}")));
+                }
+            };
+            if let Some(error) = ServerError::inside(&chunk) {
+                return Err(error.into());
+            }
+            on_delta(assembler.push(&chunk));
+            if assembler.size() > MAX_REPLY {
+                return Err(too_large());
+            } else if assembler.call_count() > MAX_CALLS {
+                return Err(too_many_calls());
+            }
+        }
+        if is_done {
+            break Ok(());
+        }
+    };
+    match ending {
+        Err(failure) if !assembler.has_finished() => Err(failure),
+        _ => checked(assembler.into_response()),
+    }
+}
+
+fn checked(response: Value) -> Result<Value, Failure> {
+    if json::depth(&response) > MAX_DEPTH {
+        Err(Failure::Fatal("the reply is nested deeper than the limit of 100".into()))
+    } else if Reply::read(&response, &[]).calls.len() > MAX_CALLS {
+        Err(too_many_calls())
+    } else {
+        Ok(response)
+    }
+}

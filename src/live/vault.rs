@@ -1,0 +1,128 @@
+//! The only holder of secrets' values: it opens references on the way out, and masks values on
+//! the way back.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::utf8_percent_encode;
+use serde_json::Value;
+
+use super::http::COMPONENT;
+use crate::chat::Sealed;
+use crate::host::{Output, Stop};
+
+/// A shorter value is too likely to turn up in ordinary text.
+const SHORTEST_MASKED: usize = 8;
+
+#[derive(Clone, Default)]
+pub(crate) struct Vault {
+    secrets: BTreeMap<String, String>,
+    /// Each spelling of a value with its mask, longest first.
+    masks: Vec<(String, String)>,
+}
+
+impl Vault {
+    pub fn hold(&mut self, name: &str, value: &str) {
+        self.secrets.insert(name.to_owned(), value.to_owned());
+    }
+
+    /// Has `value` replaced by `${name}` in whatever comes back.
+    pub fn hide(&mut self, name: &str, value: &str) {
+        let value = value.trim();
+        if value.chars().count() < SHORTEST_MASKED {
+            return;
+        }
+        let quoted = Value::from(value).to_string();
+        let in_json = quoted[1..quoted.len() - 1].to_owned();
+        for spelling in
+            [value.to_owned(), in_json, utf8_percent_encode(value, COMPONENT).to_string()]
+        {
+            if self.masks.iter().all(|(known, _)| *known != spelling) {
+                self.masks.push((spelling, format!("${{{name}}}")));
+            }
+        }
+        self.masks.sort_by_key(|(spelling, _)| std::cmp::Reverse(spelling.len()));
+    }
+
+    pub(super) fn open(&self, sealed: &Sealed) -> Result<String, Stop> {
+        sealed.open(|name| self.secrets.get(name).map(String::as_str)).map_err(|name| {
+            Stop::Invalid(format!(
+                "the secret `{name}` is not set; set it in the environment or in .env"
+            ))
+        })
+    }
+
+    pub fn mask(&self, mut text: String) -> String {
+        for (value, mask) in &self.masks {
+            if text.contains(value) {
+                text = text.replace(value, mask);
+            }
+        }
+        text
+    }
+
+    /// Takes from a growing text what can be shown: all but an ending that may start a secret.
+    pub(super) fn release(&self, pending: &mut String) -> String {
+        let mut text = self.mask(std::mem::take(pending));
+        let longest = self.masks.first().map_or(0, |(value, _)| value.len());
+        let may_start_secret = |at: &usize| {
+            text.get(*at..)
+                .is_some_and(|end| self.masks.iter().any(|(value, _)| value.starts_with(end)))
+        };
+        if let Some(at) = (text.len().saturating_sub(longest)..text.len()).find(may_start_secret) {
+            *pending = text.split_off(at);
+        }
+        text
+    }
+
+    pub fn mask_json(&self, value: Value) -> Value {
+        match value {
+            _ if self.masks.is_empty() => value,
+            Value::String(text) => self.mask(text).into(),
+            Value::Array(items) => items.into_iter().map(|item| self.mask_json(item)).collect(),
+            Value::Object(fields) => fields
+                .into_iter()
+                .map(|(key, field)| (self.mask(key), self.mask_json(field)))
+                .collect(),
+            other => other,
+        }
+    }
+
+    pub(super) fn mask_output(&self, mut output: Output) -> Output {
+        let mask = |text: &mut String| *text = self.mask(std::mem::take(text));
+        match &mut output {
+            Output::Response(response) => *response = self.mask_json(response.take()),
+            Output::Overflow { message, .. } | Output::Unsupported { message, .. } => mask(message),
+            Output::Served(served) => {
+                served.aliases.iter_mut().chain(&mut served.instead).for_each(mask)
+            }
+            Output::Answer(answer) => mask(&mut answer.text),
+            Output::OutOfTime | Output::Moment(_) => {}
+        }
+        output
+    }
+
+    pub(super) fn mask_stop(&self, stop: Stop) -> Stop {
+        match stop {
+            Stop::Server(message) => Stop::Server(self.mask(message)),
+            Stop::Local(message) => Stop::Local(self.mask(message)),
+            other => other,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_streamed_in_pieces_is_never_shown() {
+        let mut vault = Vault::default();
+        vault.hide("KEY", "sk-12345678");
+        let (mut pending, mut shown) = (String::new(), String::new());
+        for piece in ["鍵は s", "k-1234", "5678 です"] {
+            pending.push_str(piece);
+            shown += &vault.release(&mut pending);
+        }
+        assert_eq!(shown, "鍵は ${KEY} です");
+    }
+}

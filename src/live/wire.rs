@@ -1,0 +1,165 @@
+//! A request as it goes over the wire: its address, its headers and its body.
+
+use reqwest::header::HeaderMap;
+use serde_json::{Map, Value, json};
+use url::Url;
+
+use super::Vault;
+use super::http::set_header;
+use crate::chat::{Api, Endpoint, Message, Request};
+use crate::host::Stop;
+
+const AZURE_API_VERSION: &str = "2024-10-21";
+
+/// Wire details that a server has refused.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(super) struct Dialect {
+    pub other_cap_name: bool,
+    pub no_stream_options: bool,
+}
+
+/// `base` with the last `remove` segments of its path replaced by `add`.
+pub(super) fn with_path(base: &Url, remove: usize, add: &[&str]) -> Url {
+    let mut url = base.clone();
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop_if_empty();
+        (0..remove).for_each(|_| _ = path.pop());
+        path.extend(add);
+    }
+    url
+}
+
+/// The address that `chat/completions` hangs from, even if the user wrote that part too.
+pub(super) fn base(endpoint: &Endpoint) -> Url {
+    let is_whole = endpoint.base_url.path().trim_end_matches('/').ends_with("/chat/completions");
+    with_path(&endpoint.base_url, if is_whole { 2 } else { 0 }, &[])
+}
+
+pub(super) fn chat_url(endpoint: &Endpoint, model: &str) -> Url {
+    let mut base = base(endpoint);
+    let path = base.path().to_owned();
+    if endpoint.api == Api::Azure && !path.ends_with("/v1") {
+        let has_version = base.query_pairs().any(|(name, _)| name == "api-version");
+        let version =
+            endpoint.api_version.as_deref().filter(|version| !matches!(*version, "v1" | "preview"));
+        let is_deployment = path.contains("/deployments/");
+        if !is_deployment {
+            let by_name = version.is_some() || has_version;
+            let route: &[&str] =
+                if by_name { &["openai", "deployments", model] } else { &["openai", "v1"] };
+            base = with_path(&base, usize::from(path.ends_with("/openai")), route);
+        }
+        if (is_deployment || version.is_some()) && !has_version {
+            base.query_pairs_mut().append_pair("api-version", version.unwrap_or(AZURE_API_VERSION));
+        }
+    }
+    with_path(&base, 0, &["chat", "completions"])
+}
+
+pub(super) fn headers(endpoint: &Endpoint, vault: &Vault) -> Result<HeaderMap, Stop> {
+    let mut headers = HeaderMap::new();
+    if let Some(key) = &endpoint.api_key {
+        let key = vault.open(key)?;
+        let is_entra_token = key.starts_with("eyJ") && key.matches('.').count() == 2;
+        match endpoint.api {
+            Api::Azure if !is_entra_token => set_header(&mut headers, "api-key", &key),
+            _ => set_header(&mut headers, "authorization", &format!("Bearer {}", key.trim())),
+        }
+        .map_err(Stop::Invalid)?;
+    }
+    for (name, value) in &endpoint.headers {
+        set_header(&mut headers, name, &vault.open(value)?).map_err(Stop::Invalid)?;
+    }
+    Ok(headers)
+}
+
+/// What is not set is left out: some servers refuse a null.
+pub(super) fn body(request: &Request, endpoint: &Endpoint, dialect: Dialect) -> Value {
+    let sampling = &request.sampling;
+    let cap_name = if endpoint.is_hosted() == dialect.other_cap_name {
+        "max_tokens"
+    } else {
+        "max_completion_tokens"
+    };
+    let tools = request.tools.iter().map(|tool| json!({"type": "function", "function": tool}));
+    let format = request.schema.as_ref().map(|schema| {
+        let format =
+            json!({"name": schema.name, "strict": schema.is_strict(), "schema": schema.schema});
+        json!({"type": "json_schema", "json_schema": format})
+    });
+    let asks_for_usage = endpoint.stream && !dialect.no_stream_options;
+    let fields: [(&str, Value); 11] = [
+        ("model", request.model.as_str().into()),
+        ("messages", request.messages.iter().map(message).collect()),
+        ("tools", (!request.tools.is_empty()).then(|| tools.collect::<Value>()).into()),
+        ("tool_choice", json!(request.tool_choice)),
+        ("response_format", format.into()),
+        (cap_name, sampling.max_tokens.into()),
+        ("temperature", sampling.temperature.into()),
+        ("seed", sampling.seed.into()),
+        ("reasoning_effort", sampling.reasoning_effort.as_deref().into()),
+        ("stream", endpoint.stream.into()),
+        ("stream_options", asks_for_usage.then(|| json!({"include_usage": true})).into()),
+    ];
+    let mut body: Map<String, Value> =
+        fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
+    body.extend(sampling.extra_body.clone());
+    body.retain(|_, value| !value.is_null());
+    body.into()
+}
+
+fn message(message: &Message) -> Value {
+    let mut wire = json!({"role": message.role, "content": message.content});
+    if !message.tool_calls.is_empty() {
+        let calls = message.tool_calls.iter().map(|call| {
+            let function = json!({"name": call.name, "arguments": call.arguments.to_string()});
+            json!({"id": call.id, "type": "function", "function": function})
+        });
+        wire["tool_calls"] = calls.collect();
+    }
+    if let Some(id) = &message.tool_call_id {
+        wire["tool_call_id"] = id.as_str().into();
+    }
+    if let Some(reasoning) = &message.reasoning {
+        wire[&reasoning.field] = reasoning.text.as_str().into();
+    }
+    wire
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_way_to_write_an_address_reaches_the_same_route() {
+        let v1 = "/openai/v1/chat/completions";
+        let dated = "/openai/deployments/my%2Fmodel/chat/completions?api-version=2024-10-21";
+        for (path, version, route) in [
+            ("", None, v1),
+            ("/openai/", None, v1),
+            ("/openai/v1/", None, v1),
+            (v1, None, v1),
+            ("/", Some("2024-10-21"), dated),
+            ("/openai/deployments/my%2Fmodel", None, dated),
+            (dated, None, dated),
+        ] {
+            let base_url: Url = format!("https://x.openai.azure.com{path}").parse().unwrap();
+            let (api, api_version) = (Api::by_host(&base_url), version.map(str::to_owned));
+            let (headers, timeout) = (Vec::new(), Default::default());
+            let endpoint = Endpoint {
+                base_url,
+                api,
+                api_version,
+                api_key: None,
+                headers,
+                stream: true,
+                timeout,
+            };
+            assert_eq!(
+                &chat_url(&endpoint, "my/model")[url::Position::BeforePath..],
+                route,
+                "{path}"
+            );
+        }
+    }
+}

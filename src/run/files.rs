@@ -1,0 +1,52 @@
+//! What a run reads before it starts: files, standard input and the environment.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use crate::host::Stop;
+use crate::workflow::{decode, parse_dotenv};
+
+const MAX_INPUT: u64 = 32 << 20;
+
+pub(super) fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String, Stop> {
+    text_of(&path.display().to_string(), read_at_most(path, MAX_INPUT + 1))
+}
+
+pub(crate) fn read_stdin() -> Result<String, Stop> {
+    let mut bytes = Vec::new();
+    text_of(
+        "standard input",
+        io::stdin().take(MAX_INPUT + 1).read_to_end(&mut bytes).map(|_| bytes),
+    )
+}
+
+fn text_of(name: &str, bytes: io::Result<Vec<u8>>) -> Result<String, Stop> {
+    let text = match bytes {
+        Ok(bytes) if bytes.len() as u64 > MAX_INPUT => Err("it is over the limit of 32 MiB".into()),
+        Ok(bytes) => decode(&bytes).map_err(str::to_owned),
+        Err(error) => Err(error.to_string()),
+    };
+    text.map_err(|why| Stop::Invalid(format!("cannot read {name}: {why}")))
+}
+
+/// `.env` in the current folder, under the real environment.
+pub(super) fn variables() -> Result<BTreeMap<String, String>, Stop> {
+    let dotenv = Path::new(".env");
+    let mut values = if dotenv.is_file() {
+        parse_dotenv(&read_text(dotenv)?).map_err(Stop::Invalid)?
+    } else {
+        BTreeMap::new()
+    };
+    let real = std::env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
+    values.extend(real.filter(|(_, value)| !value.is_empty()));
+    Ok(values)
+}

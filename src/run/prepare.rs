@@ -1,0 +1,119 @@
+//! Everything that is settled before a run starts, from the command line or from a journal.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Map, Value};
+
+use super::files;
+use crate::host::Stop;
+use crate::journal::Header;
+use crate::live::Vault;
+use crate::workflow::{self, Environment, Loaded, SecretRules, Sources, Workflow};
+
+/// What the command line gave. It goes over what a journal holds.
+#[derive(Clone, Default)]
+pub(crate) struct Given {
+    pub task: Option<String>,
+    /// Each `name=value` or `name=@file`.
+    pub inputs: Vec<String>,
+    pub overrides: Vec<String>,
+}
+
+pub(crate) struct Prepared {
+    pub(super) path: PathBuf,
+    pub(super) workflow: Workflow,
+    pub(super) header: Header,
+    /// With the defaults filled in.
+    pub(super) inputs: Map<String, Value>,
+    pub(super) vault: Vault,
+}
+
+impl Prepared {
+    /// With today's environment and built-in prompts.
+    pub fn live(path: &Path, given: &Given) -> Result<Self, Stop> {
+        let machine = files::variables()?;
+        let mut values = machine.clone();
+        let folder =
+            path.canonicalize().ok().and_then(|path| Some(path.parent()?.display().to_string()));
+        values.insert("WORKFLOW_DIR".into(), folder.unwrap_or_default());
+        Self::new(
+            path,
+            Header::default(),
+            given,
+            &Environment { values, recorded_secrets: None },
+            &machine,
+        )
+    }
+
+    /// With a journal's variables and built-in prompts, and nothing from this machine.
+    pub fn recorded(path: &Path, header: &Header, given: &Given) -> Result<Self, Stop> {
+        let environment = Environment {
+            values: header.variables.clone(),
+            recorded_secrets: Some(header.secrets.clone()),
+        };
+        Self::new(path, header.clone(), given, &environment, &BTreeMap::new())
+    }
+
+    /// `machine` is where the secrets' values come from.
+    fn new(
+        path: &Path,
+        mut header: Header,
+        given: &Given,
+        environment: &Environment,
+        machine: &BTreeMap<String, String>,
+    ) -> Result<Self, Stop> {
+        header.built_in = workflow::built_in_files().into_iter().chain(header.built_in).collect();
+        header.overrides.extend_from_slice(&given.overrides);
+        let (overrides, built_in) = (&header.overrides, &header.built_in);
+        let sources = Sources { read: &files::read_at_most, environment, overrides, built_in };
+        let Loaded { workflow, used } = workflow::load(path, sources).map_err(Stop::Invalid)?;
+
+        let mut vault = Vault::default();
+        for (name, value) in machine.iter().filter(|(name, _)| used.rules.covers(name)) {
+            vault.hold(name, value);
+            if !SecretRules::is_placeholder(value) {
+                vault.hide(name, value);
+            }
+        }
+        used.literal_keys
+            .iter()
+            .filter(|key| !SecretRules::is_placeholder(key))
+            .for_each(|key| vault.hide("API_KEY", key));
+
+        for input in &given.inputs {
+            let (name, value) = parse_input(input, &workflow)?;
+            header.inputs.insert(name.to_owned(), vault.mask_json(value));
+        }
+        header.task = given.task.clone().map(|task| vault.mask(task)).or(header.task);
+        header.overrides.retain(|setting| !sets_credentials(setting));
+        header.overrides =
+            header.overrides.into_iter().map(|setting| vault.mask(setting)).collect();
+        (header.variables, header.secrets) = (used.variables, used.secrets);
+
+        if header.task.as_ref().map_or(workflow.lacks_task(), |task| task.trim().is_empty()) {
+            return Err(Stop::Invalid(format!(
+                "there is no task; give one after the file's name, or add `task:` to {}",
+                path.display()
+            )));
+        }
+        let inputs = workflow.inputs.resolve(&header.inputs).map_err(Stop::Invalid)?;
+        Ok(Self { path: path.to_owned(), workflow, header, inputs, vault })
+    }
+}
+
+fn parse_input<'a>(input: &'a str, workflow: &Workflow) -> Result<(&'a str, Value), Stop> {
+    let malformed =
+        || Stop::Invalid(format!("--input {input}: write --input name=value, or name=@file"));
+    let (name, text) = input.split_once('=').ok_or_else(malformed)?;
+    let text = text
+        .strip_prefix('@')
+        .map_or_else(|| Ok(text.to_owned()), |file| files::read_text(Path::new(file)))?;
+    Ok((name, workflow.inputs.parse(name, &text).map_err(Stop::Invalid)?))
+}
+
+/// A replay has no use for these, and a journal must not hold them.
+fn sets_credentials(setting: &str) -> bool {
+    let keys: Vec<&str> = setting.split('=').next().unwrap_or_default().split('.').collect();
+    matches!(keys[..], ["models", _, "api_key" | "headers", ..])
+}

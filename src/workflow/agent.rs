@@ -1,0 +1,63 @@
+//! A workflow's `agents`.
+
+use std::sync::Arc;
+
+use super::magentic::MAGENTIC_NAMES;
+use super::model::{SAMPLING_KEYS, read_sampling};
+use super::reader::At;
+use super::{Model, Models, Schema, Template};
+use crate::chat::Sampling;
+
+const KEYS: &[&str] = &["description", "instructions", "model", "tools", "output_schema", "expect"];
+
+pub(crate) struct Agent {
+    pub name: String,
+    pub description: String,
+    pub instructions: Option<Template>,
+    pub model: Arc<Model>,
+    pub tools: Vec<String>,
+    pub output_schema: Option<Schema>,
+    pub expect: Vec<Template>,
+    /// The agent's own keys over its model's.
+    pub sampling: Sampling,
+}
+
+impl Agent {
+    pub(super) fn read(name: &str, at: At<'_>, models: &Models) -> Option<Self> {
+        let fields = at.fields(&[KEYS, SAMPLING_KEYS].concat())?;
+        let description = fields.read("description", At::text).unwrap_or_default();
+        let instructions = fields.read("instructions", |at| at.prose(&[]));
+        let tools = fields.list("tools", |at| at.name_among("tool", &at.file.declared("tools")));
+        let output_schema = fields.read("output_schema", At::schema);
+        let expect =
+            fields.list("expect", |at| at.condition(&[&["answer"], MAGENTIC_NAMES].concat()));
+        let sampling = read_sampling(&fields);
+
+        let mut known = at.file.declared("models");
+        if known.is_empty() {
+            known.extend(models.keys().map(String::as_str));
+        }
+        let entry = match (fields.get("model"), &known[..]) {
+            (Some(at), _) => at.name_among("model", &known)?,
+            (None, [only]) => (*only).to_owned(),
+            (None, _) if known.is_empty() || known.contains(&"default") => "default".to_owned(),
+            (None, _) => at.refuse(
+                format!("`{name}` names no model, and none is called `default`"),
+                format!("add `model:` with one of: {}", known.join(", ")),
+            )?,
+        };
+        let model = models.get(&entry)?.clone();
+        let sampling = sampling.over(&model.sampling);
+        let description = description.trim().to_owned();
+        Some(Self {
+            name: name.to_owned(),
+            description,
+            instructions,
+            model,
+            tools,
+            output_schema,
+            expect,
+            sampling,
+        })
+    }
+}

@@ -1,0 +1,103 @@
+//! The template engine, and the names that a template sees.
+
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+use jiff::ZonedDateTime;
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::{Kwargs, Serde, ValueKind};
+use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value};
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use serde::Serialize;
+
+/// Enough for a table of a hundred thousand rows, and gone within a second in an endless loop.
+const FUEL: u64 = 20_000_000;
+
+pub(super) static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut engine = Environment::new();
+    let syntax = SyntaxConfig::builder().trim_blocks(true).keep_trailing_newline(true).build();
+    engine.set_syntax(syntax.unwrap_or_default());
+    engine.set_auto_escape_callback(|_| AutoEscape::None);
+    engine.set_undefined_behavior(UndefinedBehavior::Strict);
+    engine.set_fuel(Some(FUEL));
+    engine.set_formatter(|output, _, value| {
+        Ok(match value.kind() {
+            ValueKind::Undefined | ValueKind::None => Ok(()),
+            ValueKind::String | ValueKind::Number => write!(output, "{value}"),
+            _ => output.write_str(&serde_json::to_string(value).map_err(invalid)?),
+        }?)
+    });
+    engine.add_filter("tojson", to_json);
+    engine
+});
+
+pub(super) fn invalid(why: impl ToString) -> Error {
+    Error::new(ErrorKind::InvalidOperation, why.to_string())
+}
+
+/// The built-in filter escapes for HTML, which a prompt has no use for.
+fn to_json(value: &Value, indent: Option<Value>, options: Kwargs) -> Result<String, Error> {
+    let indent = indent.or(options.get("indent")?);
+    options.assert_all_used()?;
+    match indent {
+        _ if value.is_undefined() => return Err(ErrorKind::UndefinedError.into()),
+        Some(indent) if indent.is_true() => serde_json::to_string_pretty(value),
+        _ => serde_json::to_string(value),
+    }
+    .map_err(invalid)
+}
+
+/// Cheap to clone: the values are shared.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Names(Vec<(&'static str, Value)>);
+
+impl Names {
+    pub fn of(name: &'static str, value: impl Serialize) -> Self {
+        Self::default().with(name, value)
+    }
+
+    pub fn with(mut self, name: &'static str, value: impl Serialize) -> Self {
+        self.set(name, value);
+        self
+    }
+
+    pub fn set(&mut self, name: &'static str, value: impl Serialize) {
+        self.0.retain(|(known, _)| *known != name);
+        self.0.push((name, Value::from(Serde(value))));
+    }
+
+    /// These names and `more`, which win.
+    pub fn and(&self, more: &Self) -> Self {
+        Self([&self.0[..], &more.0].concat())
+    }
+
+    /// Adds `now` and `random`, which read this one moment and never the clock.
+    pub fn at_moment(mut self, time: &str, seed: u32) -> Self {
+        let time = time.to_owned();
+        let now = move |format: Option<&str>| {
+            // The offset alone, so that a replay needs no time zone database.
+            let pieces = jiff::fmt::temporal::Pieces::parse(&time).map_err(invalid)?;
+            let offset = pieces.to_numeric_offset().unwrap_or(jiff::tz::Offset::UTC);
+            let clock = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+            let fixed = || clock.to_zoned_datetime(offset.to_time_zone());
+            let zoned = time.parse::<ZonedDateTime>().or_else(|_| fixed()).map_err(invalid)?;
+            jiff::fmt::strtime::format(format.unwrap_or("%Y-%m-%d %H:%M:%S"), &zoned)
+                .map_err(invalid)
+        };
+        let stream = Mutex::new(ChaCha8Rng::seed_from_u64(seed.into()));
+        let random = move |low: i64, high: i64| {
+            let span = u128::try_from(i128::from(high) - i128::from(low))
+                .map_err(|_| invalid("random(low, high) needs low <= high"))?;
+            // Scaled by hand: only the raw stream is promised to stay the same between releases.
+            let draw: u64 = stream.lock().unwrap_or_else(PoisonError::into_inner).random();
+            Ok::<_, Error>(low.wrapping_add(((u128::from(draw) * (span + 1)) >> 64) as i64))
+        };
+        self.0
+            .extend([("now", Value::from_function(now)), ("random", Value::from_function(random))]);
+        self
+    }
+
+    pub(super) fn context(&self) -> Value {
+        Value::from_pairs(self.0.iter().cloned())
+    }
+}

@@ -1,0 +1,58 @@
+//! A workflow's `inputs`, and the values given for them.
+
+use indexmap::IndexMap;
+use serde_json::{Map, Value};
+
+use super::Schema;
+use super::diagnostic::hint;
+use super::reader::At;
+
+#[derive(Default)]
+pub(crate) struct Inputs(IndexMap<String, Schema>);
+
+impl Inputs {
+    pub(super) fn read(at: At<'_>) -> Option<Self> {
+        Some(Self(at.all_entries(|_, at| at.schema().inspect(|schema| schema.check_default(at)))))
+    }
+
+    /// Text from the command line: itself for a string, else JSON.
+    pub fn parse(&self, name: &str, text: &str) -> Result<Value, String> {
+        let schema = self.schema(name)?;
+        let parsed = serde_json::from_str::<Value>(text);
+        match (schema.check(&text.into()), parsed) {
+            (Ok(()), _) if schema.json.get("type").is_some() => Ok(text.into()),
+            (_, Ok(value)) if schema.check(&value).is_ok() => Ok(value),
+            (Ok(()), _) => Ok(text.into()),
+            (Err(problem), Err(_))
+                if schema.json["type"] != "string" && schema.json.get("type").is_some() =>
+            {
+                Err(format!("the input `{name}` must be written as JSON: {problem}"))
+            }
+            (Err(_), parsed) => {
+                Ok(parsed.ok().filter(|_| schema.json["type"] != "string").unwrap_or(text.into()))
+            }
+        }
+    }
+
+    /// Every input's value: the one given, checked, or else its default.
+    pub fn resolve(&self, given: &Map<String, Value>) -> Result<Map<String, Value>, String> {
+        given.keys().try_for_each(|name| self.schema(name).map(drop))?;
+        let value_of = |(name, schema): (&String, &Schema)| {
+            let missing =
+                || format!("the input `{name}` is required; give it with --input {name}=…");
+            let value = given.get(name).or(schema.default()).ok_or_else(missing)?;
+            schema
+                .check(value)
+                .map_err(|problem| format!("the input `{name}` does not fit: {problem}"))?;
+            Ok((name.clone(), value.clone()))
+        };
+        self.0.iter().map(value_of).collect()
+    }
+
+    fn schema(&self, name: &str) -> Result<&Schema, String> {
+        let known: Vec<&str> = self.0.keys().map(String::as_str).collect();
+        self.0
+            .get(name)
+            .ok_or_else(|| format!("unknown input `{name}`; {}", hint("input", name, &known)))
+    }
+}

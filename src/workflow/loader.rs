@@ -1,0 +1,148 @@
+//! Loading a workflow with the files that it names. Files are read through a callback.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::diagnostic::Diagnostic;
+use super::reader::At;
+use super::secrets::SecretRules;
+use super::source::{Source, decode};
+use super::variables::Environment;
+use super::yaml::{self, Node};
+use super::{Workflow, overrides};
+
+const MAX_FILE: u64 = 4 << 20;
+const MAX_SHOWN: usize = 30;
+
+pub(crate) struct Sources<'a> {
+    /// Reads at most this many bytes of a file.
+    pub read: &'a dyn Fn(&Path, u64) -> io::Result<Vec<u8>>,
+    pub environment: &'a Environment,
+    pub overrides: &'a [String],
+    /// The built-in prompts and schemas by file name: this release's, or a journal's.
+    pub built_in: &'a BTreeMap<String, String>,
+}
+
+pub(crate) struct Loaded {
+    pub workflow: Workflow,
+    pub used: Used,
+}
+
+/// What loading took from the environment.
+#[derive(Default)]
+pub(crate) struct Used {
+    pub variables: BTreeMap<String, String>,
+    /// The secrets that the workflow names and that are set.
+    pub secrets: BTreeSet<String>,
+    /// Keys written into the workflow itself.
+    pub literal_keys: Vec<String>,
+    pub rules: SecretRules,
+}
+
+/// The error is the whole report, ready to print.
+pub(crate) fn load(path: &Path, sources: Sources<'_>) -> Result<Loaded, String> {
+    let loader = Loader { sources, used: RefCell::default(), mistakes: RefCell::default() };
+    let source = loader.open(path)?;
+    let workflow = loader.workflow(path, &source, loader.sources.overrides);
+    let mistakes = loader.mistakes.take();
+    match workflow {
+        Some(workflow) if mistakes.is_empty() => Ok(Loaded { workflow, used: loader.used.take() }),
+        _ => {
+            let shown: IndexSet<_> =
+                mistakes.iter().take(MAX_SHOWN).map(ToString::to_string).collect();
+            let more = (mistakes.len() > MAX_SHOWN)
+                .then(|| format!("… and {} more", mistakes.len() - MAX_SHOWN));
+            Err(shown.into_iter().chain(more).collect::<Vec<_>>().join("\n\n"))
+        }
+    }
+}
+
+pub(super) struct Loader<'a> {
+    pub sources: Sources<'a>,
+    pub used: RefCell<Used>,
+    mistakes: RefCell<Vec<Diagnostic>>,
+}
+
+/// One workflow file being read.
+pub(super) struct File<'a> {
+    pub loader: &'a Loader<'a>,
+    pub source: Arc<Source>,
+    pub folder: PathBuf,
+    /// The same folder, from the folder of the workflow that was run.
+    relative_folder: PathBuf,
+    pub root: &'a Node,
+}
+
+impl Loader<'_> {
+    pub fn report(&self, mistake: Diagnostic) {
+        self.mistakes.borrow_mut().push(mistake);
+    }
+
+    pub fn open(&self, path: &Path) -> Result<Arc<Source>, String> {
+        let name = path.display().to_string();
+        let cannot = |why: &dyn std::fmt::Display| format!("cannot read {name}: {why}");
+        let bytes = (self.sources.read)(path, MAX_FILE + 1).map_err(|error| cannot(&error))?;
+        if bytes.len() as u64 > MAX_FILE {
+            return Err(cannot(&"it is over the limit of 4 MiB"));
+        }
+        let text = decode(&bytes).map_err(|why| cannot(&why))?;
+        Ok(Arc::new(Source { name, text }))
+    }
+
+    pub fn built_in(&self, name: &str) -> Arc<Source> {
+        let text = self.sources.built_in.get(name).cloned().unwrap_or_default();
+        Arc::new(Source { name: format!("built-in {name}"), text })
+    }
+
+    fn workflow(
+        &self,
+        path: &Path,
+        source: &Arc<Source>,
+        overrides: &[String],
+    ) -> Option<Workflow> {
+        let mut root = yaml::parse(source).map_err(|mistake| self.report(mistake)).ok()?;
+        for setting in overrides {
+            overrides::apply(&mut root, setting, source)
+                .unwrap_or_else(|mistake| self.report(mistake));
+        }
+        if let yaml::Kind::Map(keys) = &mut root.kind {
+            keys.retain(|key, _| !key.starts_with("x-"));
+        }
+        self.used.borrow_mut().rules.learn(&root);
+
+        let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+        let file = File {
+            loader: self,
+            source: source.clone(),
+            folder,
+            relative_folder: PathBuf::new(),
+            root: &root,
+        };
+        let at = At { node: &root, file: &file };
+        if let Some(secrets) =
+            root.get("secrets").and_then(|node| at.to(node).fields(&["include", "exclude"]))
+        {
+            secrets.list("include", At::text);
+            secrets.list("exclude", At::text);
+        }
+        Workflow::read(at, &path.file_stem().unwrap_or_default().to_string_lossy())
+    }
+}
+
+impl File<'_> {
+    /// This file's `${WORKFLOW_DIR}`, given that of the workflow that was run.
+    pub fn folder_from(&self, top: &str) -> String {
+        let folder: PathBuf = Path::new(top).join(&self.relative_folder).components().collect();
+        folder.display().to_string()
+    }
+
+    /// The names under a top-level key, whether or not their entries are valid.
+    pub fn declared(&self, section: &str) -> Vec<&str> {
+        self.root.get(section).into_iter().flat_map(Node::entries).map(|(name, _)| name).collect()
+    }
+}

@@ -1,0 +1,103 @@
+//! The prompts that runner itself sends. Each is a file in `templates/`, and can be replaced.
+
+use std::collections::BTreeMap;
+
+use super::Template;
+use super::loader::Loader;
+use super::magentic::{LEDGER_SCHEMA_FILE, MAGENTIC_NAMES};
+use super::reader::At;
+use super::source::Place;
+
+macro_rules! prompts {
+    ($($variant:ident $name:literal $sees:expr,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub(crate) enum Prompt {
+            $($variant,)*
+        }
+
+        const BUILT_IN: &[BuiltIn] = &[$(BuiltIn {
+            prompt: Prompt::$variant,
+            name: $name,
+            sees: &$sees,
+            text: include_str!(concat!("../../templates/", $name, ".j2")),
+        },)*];
+    };
+}
+
+struct BuiltIn {
+    prompt: Prompt,
+    name: &'static str,
+    /// The names that this prompt adds.
+    sees: &'static [&'static str],
+    text: &'static str,
+}
+
+prompts! {
+    TaskLedger "task_ledger" [],
+    FactSheet "fact_sheet" [],
+    Plan "plan" [],
+    UpdateFactSheet "update_fact_sheet" [],
+    UpdatePlan "update_plan" ["feedback"],
+    ProgressLedger "progress_ledger" ["fields", "first"],
+    VerifiedFacts "verified_facts" ["results", "wanted", "failures"],
+    Briefing "briefing" ["speaker"],
+    Relay "relay" ["speaker", "text"],
+    Instruction "instruction" ["speaker", "instruction"],
+    Gather "gather" ["fact", "tool", "description"],
+    UseTool "use_tool" ["fact", "tool", "description"],
+    ToolArguments "tool_arguments" ["fact", "tool", "description"],
+    FinalAnswer "final_answer" ["limit", "json"],
+    Repair "repair" ["problem", "problems"],
+    ReplyFormat "reply_format" ["schema"],
+    ToolError "tool_error" ["tool", "kind", "problem", "tools"],
+    WrapUp "wrap_up" [],
+}
+
+/// This release's built-in files by name. A journal stores them, so that it outlives them.
+pub(crate) fn built_in_files() -> BTreeMap<String, String> {
+    let schema =
+        (LEDGER_SCHEMA_FILE.to_owned(), include_str!("../../schemas/progress_ledger.json"));
+    let prompts = BUILT_IN.iter().map(|built_in| (built_in.file(), built_in.text));
+    prompts.chain([schema]).map(|(name, text)| (name, text.replace("\r\n", "\n"))).collect()
+}
+
+impl BuiltIn {
+    fn file(&self) -> String {
+        format!("{}.j2", self.name)
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Prompts(BTreeMap<Prompt, Template>);
+
+impl Prompts {
+    pub(super) fn read(at: At<'_>) -> Option<Self> {
+        let fields =
+            at.fields(&BUILT_IN.iter().map(|built_in| built_in.name).collect::<Vec<_>>())?;
+        let replaced = BUILT_IN.iter().filter_map(|built_in| {
+            let template =
+                fields.get(built_in.name)?.prose(&[built_in.sees, MAGENTIC_NAMES].concat())?;
+            Some((built_in.prompt, template))
+        });
+        Some(Self(replaced.collect()))
+    }
+
+    pub(super) fn over(self, base: &Self) -> Self {
+        Self(base.0.clone().into_iter().chain(self.0).collect())
+    }
+
+    pub fn get(&self, prompt: Prompt) -> Option<&Template> {
+        self.0.get(&prompt)
+    }
+}
+
+impl Loader<'_> {
+    pub fn built_in_prompts(&self) -> Prompts {
+        let compiled = BUILT_IN.iter().filter_map(|built_in| {
+            let source = self.built_in(&built_in.file());
+            let template = Template::compile(&source.text, Place::start_of(&source));
+            Some((built_in.prompt, template.map_err(|mistake| self.report(mistake)).ok()?))
+        });
+        Prompts(compiled.collect())
+    }
+}

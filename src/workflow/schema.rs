@@ -1,0 +1,129 @@
+//! A JSON Schema from a workflow, compiled once. Nothing is ever fetched for it.
+
+use std::sync::Arc;
+
+use jsonschema::Validator;
+use serde_json::{Value, json};
+
+use super::diagnostic::Diagnostic;
+use super::reader::At;
+use super::source::{Place, Source, Spot};
+use super::yaml::{self, Node};
+use crate::chat::cut_middle;
+use crate::chat::json::{coerce, text_of};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Schema {
+    pub json: Value,
+    validator: Arc<Validator>,
+}
+
+impl At<'_> {
+    /// A schema, inline or `{file: …}`.
+    pub(super) fn schema(self) -> Option<Schema> {
+        let json = self.schema_json()?;
+        match jsonschema::validator_for(&json) {
+            Ok(validator) => Some(Schema { json, validator: Arc::new(validator) }),
+            Err(error) => {
+                let path = error.instance_path().to_string();
+                let culprit = path
+                    .split('/')
+                    .skip(1)
+                    .fold(self.node, |node, key| node.get(key).unwrap_or(node));
+                let help =
+                    "write plain JSON Schema; a `$ref` can only point inside the same schema";
+                self.to(culprit).refuse(format!("this is not a valid JSON Schema: {error}"), help)
+            }
+        }
+    }
+
+    pub(super) fn schema_json(self) -> Option<Value> {
+        if self.node.is_null() {
+            return Some(json!({}));
+        }
+        if let Some(path) = self.node.get("file") {
+            self.fields(&["file"])?;
+            let source = self.to(path).open()?;
+            return parse_file(&source).map_err(|mistake| self.file.loader.report(mistake)).ok();
+        }
+        let mut schema = self.json()?;
+        if !schema.is_object() {
+            return self.refuse("expected a JSON Schema", "write one such as `{type: string}`");
+        }
+        if self.node.get("default").is_some_and(|default| self.to(default).is_untyped())
+            && let Some(mut default) = schema.get("default").cloned()
+        {
+            if schema["type"] == "string" {
+                default = self.to(self.node.get("default")?).text()?.into();
+            } else if schema["type"] == "boolean" {
+                default = self.to(self.node.get("default")?).flag()?.into();
+            }
+            coerce(&mut default, &schema);
+            schema["default"] = default;
+        }
+        Some(schema)
+    }
+}
+
+/// A schema file is JSON, or YAML if it does not start as JSON does.
+pub(super) fn parse_file(source: &Arc<Source>) -> Result<Value, Diagnostic> {
+    if !source.text.trim_start().starts_with('{') {
+        return yaml::parse(source).map(|node| literal(&node));
+    }
+    serde_json::from_str(&source.text).map_err(|error| {
+        let start = Source::offset_of(&source.text, error.line(), 1);
+        let place = Place { source: source.clone(), spot: Spot::Byte(start) };
+        Diagnostic::new(
+            place,
+            format!("this is not valid JSON: {error}"),
+            "check the commas and quotes",
+        )
+    })
+}
+
+/// The node as JSON, with no variables looked up.
+pub(super) fn literal(node: &Node) -> Value {
+    match &node.kind {
+        yaml::Kind::Scalar(value) => value.clone(),
+        yaml::Kind::Text(text) => text.as_str().into(),
+        yaml::Kind::List(items) => items.iter().map(literal).collect(),
+        yaml::Kind::Map(_) => node.entries().map(|(key, value)| (key, literal(value))).collect(),
+    }
+}
+
+impl Schema {
+    /// The error names each wrong field and what it takes.
+    pub fn check(&self, value: &Value) -> Result<(), String> {
+        let describe = |error: jsonschema::ValidationError<'_>| {
+            let what = cut_middle(&error.to_string(), 300);
+            match error.instance_path().to_string().trim_start_matches('/') {
+                "" => what,
+                field => format!("`{}`: {what}", field.replace('/', ".")),
+            }
+        };
+        let problems: Vec<String> =
+            self.validator.iter_errors(value).take(5).map(describe).collect();
+        if problems.is_empty() { Ok(()) } else { Err(problems.join("; ")) }
+    }
+
+    /// `value` if it fits, else its one clear reading that does.
+    pub fn accept(&self, mut value: Value) -> Result<Value, String> {
+        let Err(problem) = self.check(&value) else { return Ok(value) };
+        coerce(&mut value, &self.json);
+        if self.validator.is_valid(&value) { Ok(value) } else { Err(problem) }
+    }
+
+    pub fn default(&self) -> Option<&Value> {
+        self.json.get("default")
+    }
+
+    pub(super) fn check_default(&self, at: At<'_>) {
+        if let Some(Err(problem)) = self.default().map(|default| self.check(default)) {
+            let default = text_of(&self.json["default"]);
+            at.report(
+                format!("the default `{default}` does not fit: {problem}"),
+                "change the default or the schema",
+            );
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Which variables are secrets.
+
+use std::collections::BTreeSet;
+
+use super::variables;
+use super::yaml::Node;
+use crate::chat::names;
+
+const WORDS: [&str; 4] = ["KEY", "TOKEN", "SECRET", "PASSWORD"];
+/// What people set where a client insists on a key and the server has none.
+const PLACEHOLDERS: [&str; 14] = [
+    "lmstudio",
+    "ollama",
+    "none",
+    "empty",
+    "dummy",
+    "dummykey",
+    "placeholder",
+    "notneeded",
+    "notrequired",
+    "notused",
+    "unused",
+    "nokey",
+    "nokeyrequired",
+    "changeme",
+];
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct SecretRules {
+    included: BTreeSet<String>,
+    excluded: BTreeSet<String>,
+}
+
+impl SecretRules {
+    /// Takes in a file's `secrets` and the variables under its `api_key`s. This comes before
+    /// anything else is read, since it decides what the rest may hold.
+    pub(super) fn learn(&mut self, root: &Node) {
+        let listed = |key| {
+            let items = root.get("secrets").and_then(|secrets| secrets.get(key)).map(Node::items);
+            items.into_iter().flatten().filter_map(Node::as_text).map(str::to_owned)
+        };
+        self.included.extend(listed("include"));
+        self.excluded.extend(listed("exclude"));
+        let models = root.get("models").into_iter().flat_map(Node::entries);
+        for key in models.filter_map(|(_, model)| model.get("api_key")?.as_text()) {
+            let written = variables::parse(key).unwrap_or_default();
+            self.included.extend(variables::names_in(&written).into_iter().map(str::to_owned));
+        }
+    }
+
+    pub fn covers(&self, name: &str) -> bool {
+        let has_word =
+            name.split('_').any(|word| WORDS.iter().any(|w| w.eq_ignore_ascii_case(word)));
+        (has_word || self.included.contains(name)) && !self.excluded.contains(name)
+    }
+
+    pub fn is_placeholder(value: &str) -> bool {
+        PLACEHOLDERS.contains(&names::fold(value).trim_start_matches("sk"))
+    }
+}

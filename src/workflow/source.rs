@@ -1,0 +1,59 @@
+//! A text file, and a place in one.
+
+use std::sync::Arc;
+
+use super::yaml;
+
+#[derive(Debug)]
+pub(super) struct Source {
+    /// The path as it is shown to the user.
+    pub name: String,
+    pub text: String,
+}
+
+/// The text of a file, however an editor saved it.
+pub(crate) fn decode(bytes: &[u8]) -> Result<String, &'static str> {
+    match encoding_rs::UTF_8.decode(bytes) {
+        (_, _, true) => Err("it is not UTF-8 text; save it as UTF-8"),
+        (text, _, false) => Ok(text.replace("\r\n", "\n")),
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Spot {
+    /// The nth node of a YAML file. Its line is only worked out if there is something to report.
+    Node(usize),
+    Byte(usize),
+    /// A `--set` argument, by its key.
+    Override(Arc<str>),
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Place {
+    pub source: Arc<Source>,
+    pub spot: Spot,
+}
+
+impl Place {
+    pub fn start_of(source: &Arc<Source>) -> Self {
+        Self { source: source.clone(), spot: Spot::Byte(0) }
+    }
+
+    pub fn offset(&self) -> usize {
+        match self.spot {
+            Spot::Node(ordinal) => yaml::locate(&self.source.text, ordinal),
+            Spot::Byte(offset) => offset,
+            Spot::Override(_) => 0,
+        }
+    }
+}
+
+impl Source {
+    /// The byte at a line and a column, both counted from 1, the column in characters.
+    pub fn offset_of(text: &str, line: usize, column: usize) -> usize {
+        let start: usize =
+            text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum();
+        let before = text[start..].chars().take(column.saturating_sub(1));
+        start + before.map(char::len_utf8).sum::<usize>()
+    }
+}

@@ -1,0 +1,121 @@
+//! `${VAR}` and `${VAR:-default}`, and the `.env` file.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use dotenv::{EnvLoader, EnvSequence};
+
+/// The variables that a workflow is loaded with.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Environment {
+    pub values: BTreeMap<String, String>,
+    /// When loading from a journal, which has no secret values: the secrets that were set.
+    pub recorded_secrets: Option<BTreeSet<String>>,
+}
+
+impl Environment {
+    /// Empty means unset.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        self.values.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+}
+
+/// The error never quotes the line, which may hold a key.
+pub(crate) fn parse_dotenv(text: &str) -> Result<BTreeMap<String, String>, String> {
+    match EnvLoader::with_reader(text.as_bytes()).sequence(EnvSequence::InputOnly).load() {
+        Ok(values) => Ok(values.into_iter().collect()),
+        Err(dotenv::Error::Parse(error, _)) => {
+            Err(format!(".env:{}: {}; write NAME=value", error.line(), error.kind()))
+        }
+        Err(other) => Err(format!(".env: {other}")),
+    }
+}
+
+/// A string of the file, as it was written.
+#[derive(Debug, PartialEq)]
+pub(super) enum Written<'a> {
+    Text(&'a str),
+    Variable { name: &'a str, default: Option<Vec<Written<'a>>> },
+}
+
+/// The same string with its variables looked up.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Part {
+    /// The author's own text, which may be a template.
+    Text(String),
+    /// A variable's value, which never is.
+    Data(String),
+    Secret(String),
+}
+
+const MAX_NESTING: usize = 100;
+
+/// The error holds the `${` that is malformed, with what follows it on its line.
+pub(super) fn parse(text: &str) -> Result<Vec<Written<'_>>, &str> {
+    parse_until(text, 0).map(|(written, _)| written)
+}
+
+/// Inside a default, stops at the `}` that closes it. Braces within a default must balance.
+fn parse_until(text: &str, nesting: usize) -> Result<(Vec<Written<'_>>, &str), &str> {
+    let (mut written, mut rest, mut braces) = (Vec::new(), text, 0);
+    let mut from = 0;
+    while let Some(at) = rest[from..].find(['$', '{', '}']).map(|at| from + at) {
+        let (before, here) = rest.split_at(at);
+        if let Some(after) = here.strip_prefix("$${") {
+            written.extend([Written::Text(before), Written::Text("${")]);
+            (rest, from, braces) = (after, 0, braces + 1);
+        } else if here.starts_with("${") && !here.starts_with("${{") {
+            let malformed = here.lines().next().unwrap_or(here);
+            let (variable, after) = parse_variable(&here[2..], nesting).ok_or(malformed)?;
+            written.extend([Written::Text(before), variable]);
+            (rest, from) = (after, 0);
+        } else if here.starts_with('}') && braces == 0 && nesting > 0 {
+            written.push(Written::Text(before));
+            return Ok((written, here));
+        } else {
+            braces += i32::from(here.starts_with('{')) - i32::from(here.starts_with('}'));
+            from = at + 1;
+        }
+    }
+    written.push(Written::Text(rest));
+    Ok((written, ""))
+}
+
+fn parse_variable(text: &str, nesting: usize) -> Option<(Written<'_>, &str)> {
+    let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?;
+    let (name, rest) = text.split_at(end);
+    if name.is_empty() || nesting > MAX_NESTING {
+        return None;
+    }
+    let (default, rest) = match rest.strip_prefix(":-") {
+        Some(rest) => {
+            parse_until(rest, nesting + 1).map(|(default, rest)| (Some(default), rest)).ok()?
+        }
+        None => (None, rest),
+    };
+    Some((Written::Variable { name, default }, rest.strip_prefix('}')?))
+}
+
+/// Every variable that `written` names, in defaults too.
+pub(super) fn names_in<'a>(written: &[Written<'a>]) -> Vec<&'a str> {
+    let of = |part: &Written<'a>| match part {
+        Written::Text(_) => Vec::new(),
+        Written::Variable { name, default } => {
+            [vec![*name], default.as_deref().map(names_in).unwrap_or_default()].concat()
+        }
+    };
+    written.iter().flat_map(of).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn defaults_nest_and_may_hold_a_template() {
+        let written = parse("${A:-${B:-{{ x }}}} costs $5, ${{ price }} or $${C}").unwrap();
+        assert_eq!(names_in(&written), ["A", "B"]);
+        assert_eq!(written[2], Written::Text(" costs $5, ${{ price }} or "));
+        assert_eq!(parse("a ${A:-b"), Err("${A:-b"));
+        assert_eq!(parse("${A-b}"), Err("${A-b}"));
+    }
+}

@@ -1,0 +1,264 @@
+//! YAML text to a tree that remembers where each node came from.
+//!
+//! `serde_yaml` gives positions only in errors. So nodes are numbered as they are read, and a
+//! node is located by reading the text again with a visitor that fails at its number.
+
+use std::cell::{Cell, RefCell};
+use std::fmt;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::de::{self, DeserializeSeed, Visitor};
+use serde_json::Value;
+
+use super::diagnostic::Diagnostic;
+use super::source::{Place, Source, Spot};
+
+const MAX_NODES: usize = 1_000_000;
+const MAX_TEXT: usize = 32 << 20;
+const MAX_DEPTH: usize = 100;
+
+#[derive(Clone, Debug)]
+pub(super) struct Node {
+    pub spot: Spot,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Kind {
+    /// Null, a boolean or a number.
+    Scalar(Value),
+    Text(String),
+    List(Vec<Node>),
+    /// Each key comes with its own spot.
+    Map(Box<IndexMap<String, (Spot, Node)>>),
+}
+
+impl Node {
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.entries().find(|(name, _)| *name == key).map(|(_, node)| node)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &Self)> {
+        let map = if let Kind::Map(map) = &self.kind { Some(map.iter()) } else { None };
+        map.into_iter().flatten().map(|(key, (_, node))| (key.as_str(), node))
+    }
+
+    pub fn items(&self) -> &[Self] {
+        if let Kind::List(items) = &self.kind { items } else { &[] }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        if let Kind::Text(text) = &self.kind { Some(text) } else { None }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.kind, Kind::Scalar(Value::Null))
+    }
+}
+
+pub(super) fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
+    let walk = Walk::default();
+    read(&source.text, &walk).map_err(|error| {
+        let place = |spot| Place { source: source.clone(), spot };
+        match walk.refusal.take() {
+            Some((ordinal, message, help)) => {
+                Diagnostic::new(place(Spot::Node(ordinal)), message, help)
+            }
+            None => syntax_error(&error, place(Spot::Byte(offset(&source.text, &error)))),
+        }
+    })
+}
+
+pub(super) fn locate(text: &str, ordinal: usize) -> usize {
+    let walk = Walk { fail_at: Some(ordinal), ..Walk::default() };
+    read(text, &walk).err().map_or(0, |error| offset(text, &error))
+}
+
+/// Empty documents, which a stray `---` leaves, are passed over.
+fn read(text: &str, walk: &Walk) -> Result<Node, serde_yaml::Error> {
+    let mut root = Node { spot: Spot::Byte(0), kind: Kind::Scalar(Value::Null) };
+    for document in serde_yaml::Deserializer::from_str(text) {
+        let ordinal = walk.nodes.get();
+        let node = Seed { walk, depth: 0 }.deserialize(document)?;
+        if root.is_null() {
+            root = node;
+        } else if !node.is_null() {
+            return Err(walk.refuse(
+                ordinal,
+                "a second YAML document",
+                "remove the `---` above it",
+            ));
+        }
+    }
+    Ok(root)
+}
+
+fn offset(text: &str, error: &serde_yaml::Error) -> usize {
+    error.location().map_or(0, |at| Source::offset_of(text, at.line(), at.column()))
+}
+
+const QUOTE_BRACES: &str = "put the value in quotes: YAML reads a bare `{` as the start of a map";
+
+fn syntax_error(error: &serde_yaml::Error, place: Place) -> Diagnostic {
+    let (text, offset) = (&place.source.text, place.offset());
+    let start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
+    let line = text[start..].lines().next().unwrap_or_default();
+    let message = error.to_string();
+    let help = if message.contains("limit exceeded") {
+        "the limits are 1,000,000 nodes after aliases and a depth of 100; use fewer"
+    } else if text[start.saturating_sub(1)..].lines().take(2).any(|line| line.contains('\u{3000}'))
+    {
+        "there is a full-width space (U+3000) here; type an ordinary one"
+    } else if line.trim_start_matches(' ').starts_with('\t') {
+        "indent with spaces, not tabs"
+    } else if line.contains("${") || line.contains("{{") || line.contains("{%") {
+        QUOTE_BRACES
+    } else {
+        "check the indentation, and put text that holds `: ` or ` #` in quotes"
+    };
+    let what = message.split(" at line ").next().unwrap_or_default();
+    Diagnostic::new(place, format!("this is not valid YAML: {what}"), help)
+}
+
+#[derive(Default)]
+struct Walk {
+    nodes: Cell<usize>,
+    text: Cell<usize>,
+    fail_at: Option<usize>,
+    refusal: RefCell<Option<(usize, String, &'static str)>>,
+}
+
+impl Walk {
+    fn refuse<E: de::Error>(&self, ordinal: usize, message: &str, help: &'static str) -> E {
+        self.refusal.replace(Some((ordinal, message.to_owned(), help)));
+        E::custom(message)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Seed<'w> {
+    walk: &'w Walk,
+    depth: usize,
+}
+
+impl Seed<'_> {
+    fn enter<E: de::Error>(self, bytes: usize) -> Result<usize, E> {
+        let walk = self.walk;
+        let ordinal = walk.nodes.replace(walk.nodes.get() + 1);
+        walk.text.set(walk.text.get() + bytes);
+        let excess = if walk.fail_at == Some(ordinal) {
+            "found"
+        } else if ordinal >= MAX_NODES {
+            "over the limit of 1,000,000 YAML nodes after aliases"
+        } else if walk.text.get() > MAX_TEXT {
+            "over the limit of 32 MiB of text after aliases"
+        } else if self.depth > MAX_DEPTH {
+            "nested deeper than the limit of 100"
+        } else {
+            return Ok(ordinal);
+        };
+        Err(walk.refuse(ordinal, excess, "make the file smaller, or use fewer aliases"))
+    }
+
+    fn scalar<E: de::Error>(self, value: impl Into<Value>) -> Result<Node, E> {
+        Ok(Node { spot: Spot::Node(self.enter(0)?), kind: Kind::Scalar(value.into()) })
+    }
+
+    fn child(self) -> Self {
+        Self { depth: self.depth + 1, ..self }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Seed<'_> {
+    type Value = Node;
+
+    fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Seed<'_> {
+    type Value = Node;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("text, a number, a list or a map; quote text that starts with `!`")
+    }
+
+    fn visit_none<E: de::Error>(self) -> Result<Node, E> {
+        self.scalar(())
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<Node, E> {
+        self.scalar(())
+    }
+
+    fn visit_bool<E: de::Error>(self, value: bool) -> Result<Node, E> {
+        self.scalar(value)
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Node, E> {
+        self.scalar(value)
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Node, E> {
+        self.scalar(value)
+    }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Node, E> {
+        self.scalar(value)
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Node, E> {
+        Ok(Node { spot: Spot::Node(self.enter(text.len())?), kind: Kind::Text(text.to_owned()) })
+    }
+
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
+        let spot = Spot::Node(self.enter(0)?);
+        let mut items = Vec::new();
+        while let Some(item) = access.next_element_seed(self.child())? {
+            items.push(item);
+        }
+        Ok(Node { spot, kind: Kind::List(items) })
+    }
+
+    fn visit_map<A: de::MapAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
+        let (walk, own) = (self.walk, self.enter(0)?);
+        let (mut map, mut merged) = (IndexMap::new(), Vec::new());
+        loop {
+            let ordinal = walk.nodes.get();
+            let Some(key) = access.next_key_seed(self.child())? else { break };
+            let name = match key.kind {
+                Kind::Text(text) => text,
+                Kind::Scalar(value) => value.to_string(),
+                _ => {
+                    return Err(walk.refuse(own, "this reads as a map, not as text", QUOTE_BRACES));
+                }
+            };
+            let value = access.next_value_seed(self.child())?;
+            if name == "<<" {
+                let maps = if let Kind::List(maps) = value.kind { maps } else { vec![value] };
+                for node in maps {
+                    let Kind::Map(entries) = node.kind else {
+                        return Err(walk.refuse(
+                            ordinal,
+                            "only maps can be merged",
+                            "write `<<: *name`",
+                        ));
+                    };
+                    merged.extend(*entries);
+                }
+            } else if map.insert(name.clone(), (key.spot, value)).is_some() {
+                return Err(walk.refuse(
+                    ordinal,
+                    &format!("duplicate key `{name}`"),
+                    "keep one of the two",
+                ));
+            }
+        }
+        for (name, entry) in merged {
+            map.entry(name).or_insert(entry);
+        }
+        Ok(Node { spot: Spot::Node(own), kind: Kind::Map(Box::new(map)) })
+    }
+}
