@@ -81,6 +81,18 @@ flow:
     finish_when: "{{ not missing_facts and rounds_since_new_fact >= 2 }}"
     prompts:
       progress_ledger: {file: ../templates/progress_ledger.j2}
+      final_answer: |
+        {% if limit %}
+        上限 {{ limit }} に達したため、作業を打ち切りました。
+        {% endif %}
+        {% if missing_facts or unavailable_facts %}
+        {{ (missing_facts + unavailable_facts) | join("、") }} は得られませんでした。「情報がありません」と明記し、推測や他の都市で補わないでください。
+        {% endif %}
+        ツールの結果だけで、次の見出しごとに一、二文の最終回答を書いてください。値はそのまま写し、結果にない物や場所は加えません。
+        ## 日時と天気
+        ## 持ち物
+        ## 過ごし方
+        ## 注意点
     ledger_schema: {file: ../schemas/progress_ledger.json}
 
 limits:

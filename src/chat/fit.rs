@@ -1,12 +1,11 @@
 //! Fitting a request to a model's window.
 
-use super::{Entry, Role, Worth};
+use super::{Entry, Role, Worth, cut_middle};
 
 /// A role header and its separators.
 const MESSAGE_TOKENS: u64 = 4;
 /// Below this many tokens a cut text says nothing.
 const SHORTEST_CUT: u64 = 24;
-const CUT_MARK: &str = "\n[…]\n";
 
 /// A tokenizer-free guess: four ASCII characters to a token, and one token for any other.
 pub(crate) fn estimate_tokens(text: &str) -> u64 {
@@ -114,14 +113,4 @@ fn cut_longest(entries: &mut [Entry], worth: Worth, excess: u64) -> bool {
         }
     }
     !texts.is_empty()
-}
-
-/// `text` in about `bytes`, keeping its head and tail around a mark.
-pub(crate) fn cut_middle(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes {
-        return text.to_owned();
-    }
-    let half = bytes.saturating_sub(CUT_MARK.len()) / 2;
-    let (head, tail) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
-    [&text[..head], CUT_MARK, &text[tail..]].concat()
 }

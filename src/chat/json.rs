@@ -40,7 +40,8 @@ pub(crate) fn depth(value: &Value) -> usize {
     }
 }
 
-pub(super) fn unfenced(text: &str) -> &str {
+/// `text` without a code fence around it.
+pub(crate) fn unfenced(text: &str) -> &str {
     let text = text.trim();
     let inside = text.strip_prefix("```").and_then(|rest| rest.strip_suffix("```"));
     let is_language = |c: char| c.is_ascii_alphanumeric() || c == '_';

@@ -12,14 +12,16 @@ mod reply;
 mod request;
 mod sealed;
 mod stream;
+mod text;
 mod thread;
 
 pub(crate) use endpoint::{Api, Endpoint};
-pub(crate) use fit::{Room, Trimmed, cut_middle, estimate_tokens, fit};
+pub(crate) use fit::{Room, Trimmed, estimate_tokens, fit};
 pub(crate) use message::{Message, Role, ToolCall};
 pub(crate) use refusal::{Feature, Refusal, ServerError};
 pub(crate) use reply::{Call, Reply};
 pub(crate) use request::{ReplySchema, Request, Sampling, ToolChoice, ToolSpec};
-pub(crate) use sealed::{Piece, Sealed};
+pub(crate) use sealed::{Piece, Sealed, SealedJson};
 pub(crate) use stream::{Assembler, Delta};
+pub(crate) use text::{cut_middle, decode, join_ends, percent_encoded};
 pub(crate) use thread::{Entry, Layout, Worth, assemble};

@@ -13,6 +13,12 @@ pub(crate) fn letters(text: &str) -> String {
     fold(text).chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
+/// `name` in the form that servers demand of a tool's name.
+pub(crate) fn acceptable(name: &str) -> String {
+    let kept = name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
+    if name.is_empty() { "unnamed".into() } else { kept.take(64).collect() }
+}
+
 /// The name that `written` spells, whatever its case and punctuation.
 pub(crate) fn same<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
     let exact = names.iter().copied().find(|name| *name == written);

@@ -57,6 +57,7 @@ const SCHEMA: &[&str] =
     &["response_format", "json_schema", "json schema", "structured output", "grammar", "guided"];
 const ROLES: &[&str] = &["must alternate", "should alternate", "unexpected role", "consecutive"];
 const SYSTEM: &[&str] = &["system role", "only user and assistant", "does not support 'system'"];
+const FILTER: &[&str] = &["content_filter", "content management policy"];
 const KEY_CURE: &str = "check `api_key`, and that the key may use this model";
 const PATH_CURE: &str = "check `base_url`: it usually ends in /v1";
 const LASTING: &[(&[&str], &str)] = &[
@@ -65,7 +66,7 @@ const LASTING: &[(&[&str], &str)] = &[
         "the account has no quota left: check its plan and billing",
     ),
     (
-        &["content_filter", "content management policy"],
+        FILTER,
         "the server's content filter stopped it: reword the task or the instructions, or change the filter",
     ),
     (&["invalid_api_key", "incorrect api key", "invalid api key"], KEY_CURE),
@@ -167,6 +168,11 @@ impl ServerError {
                 lasting("the server's log may say more; check the model's settings in the workflow")
             }
         }
+    }
+
+    /// Whether the server objects to what this request says, and would take another.
+    pub fn is_about_content(&self) -> bool {
+        OVERFLOW.iter().chain(FILTER).any(|phrase| self.detail.contains(phrase))
     }
 
     fn overflow(&self) -> Refusal {

@@ -1,6 +1,8 @@
 //! The command line: a file for each command.
 
+mod chat;
 mod output;
+mod resume;
 mod run;
 mod session;
 
@@ -18,7 +20,7 @@ use clap::{Parser, Subcommand};
 )]
 #[command(
     after_help = "Exit codes: 0 answered, 1 local failure, 2 wrong input, 3 answered in part, \
-    4 server failed, 5 replay differs, 6 waiting for a person, 130 interrupted"
+    4 server failed, 5 replay differs, 6 waiting for a person, 7 fail_when held, 130 interrupted"
 )]
 struct Cli {
     #[command(subcommand)]
@@ -31,6 +33,10 @@ struct Cli {
 enum Command {
     /// Run a workflow (the default command)
     Run(run::Args),
+    /// Talk to a workflow, one message after another
+    Chat(chat::Args),
+    /// Go on with a run from where it stopped
+    Resume(resume::Args),
 }
 
 /// The `runner` program: parses this process's arguments, does what they say, and gives the exit
@@ -43,6 +49,8 @@ pub fn main() -> ExitCode {
     let Some(command) = cli.command.or(cli.run.map(Command::Run)) else { return 2.into() };
     session::block_on(async |interrupt| match command {
         Command::Run(args) => run::run(args, interrupt).await,
+        Command::Chat(args) => chat::run(args, interrupt).await,
+        Command::Resume(args) => resume::run(args, interrupt).await,
     })
     .into()
 }

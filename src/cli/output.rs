@@ -1,6 +1,7 @@
 //! The end of a command: the answer on stdout, all else on stderr, and the exit code.
 
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 
 use console::style;
 
@@ -25,6 +26,17 @@ pub(super) fn note(text: &str) {
     let _ = writeln!(io::stderr(), "{}", style(harmless(text)).for_stderr().dim());
 }
 
+pub(super) const ACCEPTED: &str = "this journal's requests were rewritten by --accept, so no model has seen them; record it again with `runner test --live`";
+
+pub(super) fn warn(message: &str) {
+    let _ = writeln!(
+        io::stderr(),
+        "{} {}",
+        style("warning:").for_stderr().yellow().bold(),
+        harmless(message)
+    );
+}
+
 /// Reports `stop`, and gives its exit code.
 pub(super) fn fail(stop: &Stop) -> u8 {
     let message = stop.to_string();
@@ -45,7 +57,7 @@ pub(super) fn usage_error(error: &clap::Error) -> u8 {
     finished.outcome.status.exit_code()
 }
 
-pub(super) fn conclude(finished: Result<Finished, Stop>, display: Display) -> u8 {
+pub(super) fn conclude(finished: Result<Finished, Stop>, display: Display, is_live: bool) -> u8 {
     let Finished { outcome, journal } = finished.unwrap_or_else(Finished::from);
     let printed = print(&if display.json {
         format!("{}\n", json_summary(&outcome, journal.as_deref()))
@@ -54,16 +66,45 @@ pub(super) fn conclude(finished: Result<Finished, Stop>, display: Display) -> u8
     });
     if let Some(stop) = &outcome.stop {
         fail(stop);
-        match stop {
-            Stop::Waiting(question) => {
-                note(&format!("{question}\nanswer with --reply TEXT, or approve with --yes"))
-            }
-            Stop::Diverged(_) => note("if the change is meant, record the run again with --record"),
-            _ => {}
+        if let Stop::Waiting(question) = stop {
+            note(question);
         }
     }
     if let Some(journal) = journal.filter(|_| !display.quiet || outcome.stop.is_some()) {
         note(&format!("\n{}\njournal: {}", closing_line(&outcome), journal.display()));
+        outcome
+            .stop
+            .iter()
+            .filter_map(|stop| next_step(stop, &journal, is_live))
+            .for_each(|step| note(&step));
     }
     printed.map_or_else(|stop| fail(&stop), |()| outcome.status.exit_code())
+}
+
+fn next_step(stop: &Stop, journal: &Path, is_live: bool) -> Option<String> {
+    let journal = shell_word(&journal.to_string_lossy());
+    Some(match (stop, is_live) {
+        (Stop::Diverged(_), false) => {
+            format!("if the change is meant, record it again: runner test --live {journal}")
+        }
+        (_, false) => return None,
+        (Stop::Diverged(_), true) => {
+            "the workflow has changed since this run; undo the change, or start a new run".into()
+        }
+        (Stop::Waiting(_), true) => {
+            format!("to answer: runner resume {journal} --reply TEXT (or --yes, to approve)")
+        }
+        (_, true) => format!("to go on from here: runner resume {journal}"),
+    })
+}
+
+/// `text` as one word of a command that the user may paste.
+pub(super) fn shell_word(text: &str) -> String {
+    let is_plain =
+        |c: char| c.is_alphanumeric() || "-_./:".contains(c) || c == std::path::MAIN_SEPARATOR;
+    if text.chars().all(is_plain) {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
+    }
 }

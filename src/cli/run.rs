@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use tokio_util::sync::CancellationToken;
 
 use super::output;
-use super::session::{Answers, Display, watched};
+use super::session::{Answers, Display, Settings, ticking};
 use crate::host::Stop;
 use crate::journal::{Matching, Recording};
 use crate::run::{Audience, Finished, Given, Prepared, read_stdin};
@@ -24,15 +24,17 @@ pub(super) struct Args {
     /// A value for one of the workflow's inputs; NAME=@FILE reads a file
     #[arg(long, value_name = "NAME=VALUE")]
     input: Vec<String>,
-    /// Change a key of the workflow, as in limits.max_rounds=4
-    #[arg(long, value_name = "PATH=VALUE")]
-    set: Vec<String>,
+    #[command(flatten)]
+    settings: Settings,
     /// Write the journal here, not under .runner/runs
     #[arg(long, value_name = "JOURNAL")]
     record: Option<PathBuf>,
     /// Take every response from this journal, and call nothing
     #[arg(long, value_name = "JOURNAL", conflicts_with = "record")]
     replay: Option<PathBuf>,
+    /// With --replay: serve the responses without comparing the requests
+    #[arg(long, requires = "replay")]
+    loose: bool,
     #[command(flatten)]
     answers: Answers,
     #[command(flatten)]
@@ -40,7 +42,7 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(args: Args, interrupt: CancellationToken) -> u8 {
-    output::conclude(finish(&args, interrupt).await, args.display)
+    output::conclude(finish(&args, interrupt).await, args.display, args.replay.is_none())
 }
 
 async fn finish(args: &Args, interrupt: CancellationToken) -> Result<Finished, Stop> {
@@ -51,14 +53,26 @@ async fn finish(args: &Args, interrupt: CancellationToken) -> Result<Finished, S
         }
         task => task.cloned(),
     };
-    let given = Given { task, inputs: args.input.clone(), overrides: args.set.clone() };
+    let given = Given {
+        task,
+        inputs: args.input.clone(),
+        overrides: args.settings.set.clone(),
+        chat: false,
+    };
     let progress = args.display.progress();
     let audience = Audience { person: args.answers.person(), watcher: &progress, interrupt };
     let Some(journal) = &args.replay else {
         let prepared = Prepared::live(&args.file, &given)?;
-        return watched(&progress, prepared.record(args.record.as_deref(), audience)).await;
+        return Ok(ticking(|| progress.tick(), prepared.record(args.record.as_deref(), audience))
+            .await?
+            .settle());
     };
     let recording = Recording::read(journal)?;
     let prepared = Prepared::recorded(&args.file, &recording.header, &given)?;
-    Ok(prepared.replay(&recording, Matching::Strict, audience).await)
+    if recording.header.accepted {
+        output::warn(output::ACCEPTED);
+    }
+    Ok(prepared
+        .replay(&recording, if args.loose { Matching::Loose } else { Matching::Strict }, audience)
+        .await)
 }

@@ -8,11 +8,18 @@ use tokio_util::sync::CancellationToken;
 use super::output;
 use crate::host::Stop;
 use crate::live::Person;
-use crate::report::{Progress, Verbosity};
+use crate::report::{Progress, Verbosity, answer_text};
+
+#[derive(clap::Args)]
+pub(super) struct Settings {
+    /// Change a key of the workflow, as in limits.max_rounds=4
+    #[arg(long, value_name = "PATH=VALUE")]
+    pub set: Vec<String>,
+}
 
 #[derive(clap::Args)]
 pub(super) struct Answers {
-    /// Approve every plan
+    /// Approve every plan and every tool
     #[arg(long, short)]
     pub yes: bool,
     /// The answer to the next question; give it once for each
@@ -22,7 +29,7 @@ pub(super) struct Answers {
 
 impl Answers {
     pub fn person(&self) -> Person {
-        Person::new(self.yes, self.reply.clone(), io::stdin().is_terminal())
+        Person::new(self.yes, self.reply.clone()).at_stdin(io::stdin().is_terminal())
     }
 }
 
@@ -41,11 +48,15 @@ pub(super) struct Display {
 
 impl Display {
     pub fn progress(self) -> Progress {
-        Progress::new(match (self.quiet, self.verbose) {
+        let verbosity = match (self.quiet, self.verbose) {
             (true, _) => Verbosity::Quiet,
             (_, true) => Verbosity::Verbose,
             _ => Verbosity::Normal,
-        })
+        };
+        Progress::new(
+            verbosity,
+            if self.json { |_| {} } else { |answer| _ = output::print(&answer_text(answer)) },
+        )
     }
 }
 
@@ -93,11 +104,11 @@ async fn signal() {
 }
 
 /// Keeps the display moving while `work` waits.
-pub(super) async fn watched<T>(progress: &Progress, work: impl Future<Output = T>) -> T {
+pub(super) async fn ticking<T>(tick: impl Fn(), work: impl Future<Output = T>) -> T {
     let ticking = async {
         loop {
             tokio::time::sleep(Duration::from_millis(100)).await;
-            progress.tick();
+            tick();
         }
     };
     tokio::select! {

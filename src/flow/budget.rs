@@ -49,7 +49,7 @@ pub(super) struct Allowance {
     pub deadline: Option<Duration>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Budget {
     calls: u64,
     tokens: Option<u64>,
@@ -71,10 +71,7 @@ impl Budget {
             calls: limits.max_model_calls,
             tokens: limits.max_total_tokens,
             ms: limits.timeout.map(millis),
-            spent: Usage::default(),
-            largest_call: 0,
-            longest_call: 0,
-            answered: false,
+            ..Self::default()
         }
     }
 
@@ -101,9 +98,45 @@ impl Budget {
         Some(self.ms_left()?.saturating_sub(reserve))
     }
 
-    /// How long a tool may take.
-    pub fn time_for_work(&self) -> Option<Duration> {
-        self.ms_for_work().map(Duration::from_millis)
+    /// How long a tool may take. A step's has no answer after it to keep time for.
+    pub fn time_for_tool(&self, is_step: bool) -> Duration {
+        (if is_step { self.ms_left() } else { self.ms_for_work() })
+            .map_or(Duration::MAX, Duration::from_millis)
+    }
+
+    /// An equal part of what is left, which may not be overdrawn.
+    pub fn share(&self, ways: usize) -> Self {
+        let part = |left: u64| left / ways.max(1) as u64;
+        let (tokens, ms) = (self.tokens_left().map(part), self.ms_left().map(part));
+        Self { calls: part(self.calls_left()), tokens, ms, answered: true, ..Self::default() }
+    }
+
+    /// Under `each`, the limit on calls is for one item.
+    pub fn share_for_item(&self, items: usize, limits: &Limits) -> Self {
+        Self { calls: limits.max_model_calls, ..self.share(items) }
+    }
+
+    /// Items' calls count in the usage, and not against this budget.
+    pub fn allow_more_calls(&mut self, calls: u64) {
+        self.calls = self.calls.saturating_add(calls);
+    }
+
+    /// A nested workflow's budget: its own limits, within what its caller can spare.
+    pub fn lend(&self, limits: &Limits, keeps_reserve: bool) -> Self {
+        let (own, reserve) = (Self::new(limits), u64::from(keeps_reserve));
+        let (tokens, ms) = if keeps_reserve {
+            (self.tokens_for_work(0), self.ms_for_work())
+        } else {
+            (self.tokens_left(), self.ms_left())
+        };
+        let least = |a: Option<u64>, b: Option<u64>| a.into_iter().chain(b).min();
+        Self {
+            calls: own.calls.min(self.calls_left().saturating_sub(reserve)),
+            tokens: least(own.tokens, tokens),
+            ms: least(own.ms, ms),
+            answered: self.answered || tokens.or(ms).is_some(),
+            ..own
+        }
     }
 
     pub fn admit(&self, spending: Spending, prompt: u64) -> Result<Allowance, Limit> {

@@ -67,6 +67,7 @@ impl Run<'_> {
                     .into_iter()
                     .filter(|f| learnt.accepts(*f) && uses(&request, *f))
                     .collect(),
+                may_fail: self.may_fail,
                 can_shrink: overflows < MAX_OVERFLOWS && may_fit,
                 request,
                 endpoint: model.endpoint.clone(),
@@ -75,7 +76,7 @@ impl Run<'_> {
                 sizes: (prompt, learnt.window),
             }));
             let done = self.perform(&format!("{}/chat", agent.name), &effect).await?;
-            let ms = u64::try_from(done.took.as_millis()).unwrap_or(u64::MAX);
+            let ms = done.ms();
             match done.output {
                 Output::Response(response) => {
                     let reply = Reply::read(&response, &tools);
@@ -113,6 +114,7 @@ impl Run<'_> {
                     self.learnt(model).refused.push(feature);
                     self.overrule(without(feature), format!("the server said: {message}"));
                 }
+                Output::Failed(why) => return Err(Stop::Rejected(why).into()),
                 other => return Err(unexpected(&other).into()),
             }
         }

@@ -1,54 +1,137 @@
-//! The state of a run, and its ways to the host: effects, events and templates.
+//! The state of a run, or of one branch of it, and its ways to the host.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use serde_json::{Map, Value};
+use indexmap::IndexSet;
+use serde_json::{Map, Value, json};
 
 use super::budget::Budget;
+use super::offer::Listing;
 use super::server::Learnt;
-use crate::chat::json::text_of;
-use crate::host::{Done, Effect, EffectId, Event, Host, Outcome, Output, Question, Status, Stop};
-use crate::workflow::{Agent, Names, Prompt, Prompts, Template, Workflow};
+use super::state::Change;
+use crate::host::{Done, Effect, EffectId, Event, Host, Output, Question, Stop};
+use crate::workflow::{Agent, Names, Prompts, Workflow};
 
 pub(super) struct Run<'a> {
     host: &'a dyn Host,
     pub workflow: &'a Workflow,
     /// The path of the current step, which starts every effect's id.
     pub scope: String,
-    pub task: String,
+    pub task: Arc<str>,
     /// What every template sees here.
     pub names: Names,
     /// A Magentic flow's own prompts, while it runs.
     pub flow_prompts: Option<&'a Prompts>,
+    pub state: Arc<Map<String, Value>>,
+    /// Each step's latest answer, as templates see it.
+    pub steps: Arc<BTreeMap<String, Arc<Value>>>,
+    /// What has been learnt about each model's server, by the model's number.
+    pub servers: BTreeMap<usize, Learnt>,
+    pub listings: BTreeMap<String, Listing>,
+    /// Something further out goes on if this part fails, so a failure is a result, not a `Stop`.
+    pub may_fail: bool,
     pub budget: Budget,
-    /// What has been learnt about each model's server.
-    pub servers: BTreeMap<String, Learnt>,
+    pub changes: Vec<Change>,
+    pub warnings: IndexSet<String>,
+    pub shortfalls: u64,
     times_asked: BTreeMap<String, u64>,
-    warnings: Vec<String>,
-    fell_short: bool,
 }
 
 impl<'a> Run<'a> {
     pub fn new(host: &'a dyn Host, workflow: &'a Workflow, inputs: &Map<String, Value>) -> Self {
-        let names = Names::of("inputs", inputs).with("task", ());
+        let initial = workflow
+            .state
+            .iter()
+            .map(|(name, schema)| (name.clone(), schema.default().cloned().into()));
+        let state: Map<String, Value> = initial.collect();
+        let ids = workflow
+            .flow
+            .steps()
+            .iter()
+            .flat_map(|step| step.with_inner())
+            .filter_map(|step| step.id.clone());
+        let steps: BTreeMap<_, _> = ids.map(|id| (id, Arc::new(json!({"answer": null})))).collect();
+        let unset = ["task", "item", "index", "iteration"]
+            .into_iter()
+            .fold(Names::default(), |names, name| names.with(name, ()));
         Self {
             host,
             workflow,
             scope: String::new(),
-            task: String::new(),
-            names: names.with("state", Map::new()).with("steps", Map::new()),
+            task: "".into(),
+            names: unset.with("inputs", inputs).with("state", &state).with("steps", &steps),
             flow_prompts: None,
-            budget: Budget::new(&workflow.limits),
+            state: Arc::new(state),
+            steps: Arc::new(steps),
             servers: BTreeMap::new(),
+            listings: BTreeMap::new(),
+            may_fail: false,
+            budget: Budget::new(&workflow.limits),
+            changes: Vec::new(),
+            warnings: IndexSet::new(),
+            shortfalls: 0,
             times_asked: BTreeMap::new(),
-            warnings: Vec::new(),
-            fell_short: false,
         }
     }
 
+    /// A run that starts from all that this one knows, and shares nothing with it.
+    pub fn branch(&self, scope: String, budget: Budget) -> Self {
+        Self {
+            scope,
+            budget,
+            task: self.task.clone(),
+            names: self.names.clone(),
+            state: self.state.clone(),
+            steps: self.steps.clone(),
+            servers: self.servers.clone(),
+            listings: self.listings.clone(),
+            changes: Vec::new(),
+            warnings: IndexSet::new(),
+            shortfalls: 0,
+            times_asked: BTreeMap::new(),
+            ..*self
+        }
+    }
+
+    /// A run of another workflow.
+    pub fn nested(
+        &mut self,
+        name: &str,
+        workflow: &'a Workflow,
+        inputs: &Map<String, Value>,
+        budget: Budget,
+    ) -> Self {
+        Self {
+            scope: self.fresh_scope(self.within(name)),
+            budget,
+            servers: self.servers.clone(),
+
+            ..Self::new(self.host, workflow, inputs)
+        }
+    }
+
+    pub fn within(&self, name: &str) -> String {
+        if self.scope.is_empty() { name.to_owned() } else { format!("{}/{name}", self.scope) }
+    }
+
+    /// Branches count their effects from 1, so a scope that is entered again gets a suffix.
+    pub fn fresh_scope(&mut self, scope: String) -> String {
+        match self.count(format!("{scope}~")) {
+            1 => scope,
+            time => format!("{scope}~{time}"),
+        }
+    }
+
+    fn count(&mut self, path: String) -> u64 {
+        let times = self.times_asked.entry(path).or_default();
+        *times += 1;
+        *times
+    }
+
     pub fn set_task(&mut self, task: &str) {
-        self.task = task.to_owned();
-        self.names.set("task", task);
+        self.task = task.trim_end().into();
+        self.names.set("task", &self.task);
     }
 
     /// The loader has checked every name that a flow can ask for.
@@ -65,25 +148,29 @@ impl<'a> Run<'a> {
     }
 
     pub fn warn(&mut self, message: String) {
-        if !self.warnings.contains(&message) {
-            self.emit(Event::Warning { message: message.clone() });
-            self.warnings.push(message);
+        if self.warnings.insert(message.clone()) {
+            self.emit(Event::Warning { message });
         }
     }
 
     /// Warns, and makes the exit code 3.
     pub fn fall_short(&mut self, message: String) {
-        self.fell_short = true;
-        self.warn(message);
+        self.shortfalls += 1;
+        self.warn(if self.scope.is_empty() {
+            message
+        } else {
+            format!("{}: {message}", self.scope)
+        });
+    }
+
+    pub fn has_fallen_short(&self) -> bool {
+        self.shortfalls > 0
     }
 
     /// `what` names who asks and for what, as in `Manager/chat`.
     pub async fn perform(&mut self, what: &str, effect: &Effect) -> Result<Done, Stop> {
-        let path =
-            if self.scope.is_empty() { what.to_owned() } else { format!("{}/{what}", self.scope) };
-        let times = self.times_asked.entry(path.clone()).or_default();
-        *times += 1;
-        let id = EffectId(format!("{path}#{times}"));
+        let path = self.within(what);
+        let id = EffectId(format!("{path}#{}", self.count(path.clone())));
         let done = self.host.perform(&id, effect).await?;
         self.budget.spend_time(done.took);
         Ok(done)
@@ -93,46 +180,6 @@ impl<'a> Run<'a> {
         match self.perform(&format!("{who}/question"), &Effect::Question(question)).await?.output {
             Output::Answer(answer) => Ok(answer.text),
             other => Err(unexpected(&other)),
-        }
-    }
-
-    pub async fn value(&mut self, template: &Template, extra: &Names) -> Result<Value, Stop> {
-        let mut names = self.names.and(extra);
-        if template.needs_moment() {
-            names = match self.perform("moment", &Effect::Moment).await?.output {
-                Output::Moment(moment) => names.at_moment(&moment.time, moment.seed),
-                other => return Err(unexpected(&other)),
-            };
-        }
-        template.render(&names).map_err(Stop::Invalid)
-    }
-
-    pub async fn text(&mut self, template: &Template, extra: &Names) -> Result<String, Stop> {
-        Ok(text_of(&self.value(template, extra).await?))
-    }
-
-    pub async fn holds(&mut self, condition: &Template, extra: &Names) -> Result<bool, Stop> {
-        Ok(Template::is_true(&self.value(condition, extra).await?))
-    }
-
-    pub async fn prompt(&mut self, prompt: Prompt, extra: &Names) -> Result<String, Stop> {
-        let replaced = self.flow_prompts.and_then(|prompts| prompts.get(prompt));
-        let Some(template) = replaced.or(self.workflow.prompts.get(prompt)) else {
-            return Ok(String::new());
-        };
-        Ok(self.text(template, extra).await?.trim().to_owned())
-    }
-
-    pub fn into_outcome(self, answer: Result<Value, Stop>) -> Outcome {
-        let outcome = Outcome {
-            status: if self.fell_short { Status::Incomplete } else { Status::Answered },
-            warnings: self.warnings,
-            usage: self.budget.spent,
-            ..Outcome::default()
-        };
-        match answer {
-            Ok(answer) => Outcome { answer, ..outcome },
-            Err(stop) => outcome.stopped(stop),
         }
     }
 }

@@ -49,7 +49,7 @@ impl Learnt {
 
 impl Run<'_> {
     pub fn learnt(&mut self, model: &Model) -> &mut Learnt {
-        self.servers.entry(format!("{} {}", model.entry, model.name)).or_insert_with(|| Learnt {
+        self.servers.entry(model.number).or_insert_with(|| Learnt {
             window: model.context_length,
             refused: if model.structured_output { Vec::new() } else { vec![Feature::Schema] },
             ..Learnt::default()

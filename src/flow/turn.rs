@@ -6,13 +6,14 @@ use super::Halt;
 use super::budget::{Limit, Spending};
 use super::checks::{Check, Problem, Verdict};
 use super::model::{Ask, Wants};
+use super::offer::Offered;
 use super::run::Run;
 use super::thread::Thread;
-use super::tools::{Failure, Offered, ToolUse};
+use super::tools::{Caller, Failure, ToolUse};
 use crate::chat::{
-    Entry, Message, Reply, ReplySchema, ToolCall, ToolChoice, Worth, cut_middle, json,
+    Entry, Message, Reply, ReplySchema, ToolCall, ToolChoice, Worth, cut_middle, json, names,
 };
-use crate::host::{Purpose, Stop};
+use crate::host::{Event, Purpose, Stop};
 use crate::workflow::{Agent, Names, Prompt};
 
 const SAME_FAILURES: usize = 3;
@@ -122,6 +123,12 @@ impl<'a, 't> Turn<'a, 't> {
             other => other?,
         }
         self.thread.push_fading(Entry::assistant(&verdict.text, Worth::Context), Worth::Old);
+        if !verdict.answer.is_null() && self.part != Part::Manager {
+            run.emit(Event::Said { agent: self.agent.name.clone(), text: verdict.text.clone() });
+        }
+        if verdict.problems.is_empty() {
+            run.after(self.agent, None, || Names::of("reply", &verdict.answer)).await?;
+        }
         Ok(verdict)
     }
 
@@ -239,7 +246,9 @@ impl<'a, 't> Turn<'a, 't> {
             let tool = offered.iter().find(|tool| tool.spec.name == call.name);
             let arguments = Value::from(call.arguments.clone().unwrap_or_default());
             let used = match (tool, call.arguments) {
-                (Some(tool), Ok(args)) => run.use_tool(&self.agent.name, tool, args).await?,
+                (Some(tool), Ok(args)) => {
+                    run.use_tool(Caller::Agent(&self.agent.name), tool, args).await?
+                }
                 (tool, written) => {
                     let failure = match (tool, written) {
                         (Some(_), Err(written)) => Failure::Arguments(format!(
@@ -259,9 +268,15 @@ impl<'a, 't> Turn<'a, 't> {
                     used
                 }
             };
+            if let Ok(result) = &used.result {
+                run.after(self.agent, Some(&used.tool), || {
+                    Names::of("args", &used.args).with("result", result)
+                })
+                .await?;
+            }
             let id = self.thread.call_id(call.id);
             results.push(Message::tool_result(&id, run.result_text(&used, offered).await?));
-            calls.push(ToolCall { id, name: acceptable_name(&call.name), arguments });
+            calls.push(ToolCall { id, name: names::acceptable(&call.name), arguments });
             self.uses.push(used);
         }
         let reasoning = reply.reasoning.filter(|reasoning| !reasoning.field.is_empty());
@@ -300,14 +315,4 @@ impl<'a, 't> Turn<'a, 't> {
     pub fn can_call_tools(&self) -> bool {
         !self.tools_closed
     }
-}
-
-/// A made-up name goes back in the history too, where servers check its form.
-fn acceptable_name(name: &str) -> String {
-    let name: String = name
-        .chars()
-        .filter(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-'))
-        .take(64)
-        .collect();
-    if name.is_empty() { "unnamed".into() } else { name }
 }

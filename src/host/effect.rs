@@ -6,11 +6,17 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::chat::{Endpoint, Feature, Request};
+use super::{Connection, Job, ToolOutput};
+use crate::chat::{Endpoint, Feature, Request, ToolSpec};
 
 /// Who asked, for what, and which time: `review/WeatherAgent/chat#2`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct EffectId(pub String);
+
+/// `scope` and the scopes that it lies in, outermost first.
+pub(crate) fn enclosing_scopes(scope: &str) -> impl Iterator<Item = &str> {
+    scope.match_indices(['/', '[']).map(|(at, _)| &scope[..at]).chain([scope])
+}
 
 impl fmt::Display for EffectId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -30,6 +36,9 @@ pub(crate) enum Effect {
         model: String,
     },
     Question(Question),
+    Tool(Box<Job>),
+    /// Asks an MCP server for its tools.
+    ToolList(Connection),
     Moment,
 }
 
@@ -51,6 +60,9 @@ pub(crate) struct Chat {
     pub can_drop: Vec<Feature>,
     #[serde(skip)]
     pub can_shrink: bool,
+    /// The run goes on without this call if the server objects to what it says.
+    #[serde(skip)]
+    pub may_fail: bool,
     /// The flow's idea of the prompt's tokens and the window, for an overflow that states neither.
     #[serde(skip)]
     pub sizes: (u64, Option<u64>),
@@ -61,20 +73,37 @@ pub(crate) struct Chat {
 pub(crate) enum Question {
     /// An empty answer approves; any other is feedback.
     Plan { text: String },
+    /// Whether a tool may run. Only a yes approves.
+    Approval { text: String },
+    /// From an `ask` tool. `--yes` never answers it.
+    Ask { text: String },
+    /// The next message of a chat.
+    Message,
 }
 
 impl Question {
     pub fn text(&self) -> &str {
         match self {
-            Self::Plan { text } => text,
+            Self::Plan { text } | Self::Approval { text } | Self::Ask { text } => text,
+            Self::Message => "",
         }
     }
+}
+
+pub(crate) fn approves(answer: &str) -> bool {
+    matches!(&*crate::chat::names::fold(answer), "y" | "yes")
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Done {
     pub output: Output,
     pub took: Duration,
+}
+
+impl Done {
+    pub fn ms(&self) -> u64 {
+        u64::try_from(self.took.as_millis()).unwrap_or(u64::MAX)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -94,6 +123,12 @@ pub(crate) enum Output {
     OutOfTime,
     Served(Served),
     Answer(Answer),
+    /// The person has ended the chat.
+    Goodbye,
+    Tool(ToolOutput),
+    Tools(Vec<ToolSpec>),
+    /// A tool failed, or a server objected to what one request said.
+    Failed(String),
     Moment(Moment),
 }
 
@@ -127,4 +162,14 @@ pub(crate) struct Moment {
     /// RFC 9557: the offset, then the zone's name.
     pub time: String,
     pub seed: u32,
+}
+
+/// An effect as a journal holds it.
+pub(crate) struct Exchange {
+    pub id: EffectId,
+    pub request: Value,
+    pub result: Result<Output, super::Stop>,
+    /// When it began, from the start of the run, and how long it took.
+    pub at_ms: u64,
+    pub ms: u64,
 }

@@ -90,6 +90,40 @@ pub(crate) enum Event {
     Warning {
         message: String,
     },
+    Step {
+        id: String,
+    },
+    StepSkipped {
+        id: String,
+    },
+    Iteration {
+        iteration: u64,
+        of: u64,
+    },
+    StateSet {
+        name: String,
+        from: Value,
+        to: Value,
+    },
+    StateAppended {
+        name: String,
+        items: Vec<Value>,
+    },
+    /// `items` tells an `each` from a `parallel`.
+    Forked {
+        branches: u64,
+        items: bool,
+    },
+    BranchStarted,
+    BranchEnded {
+        ok: bool,
+        answer: String,
+    },
+    Joined,
+    /// One answer of a chat.
+    Answered {
+        answer: Value,
+    },
 }
 
 /// A progress ledger as it was read. A field that could not be read is `None`.

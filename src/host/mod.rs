@@ -1,6 +1,7 @@
 //! The seam between deciding and doing. A flow reaches the world only through [`Host`], which is
 //! what makes a replay exact.
 
+mod action;
 mod effect;
 mod event;
 mod outcome;
@@ -9,11 +10,15 @@ mod watcher;
 
 use async_trait::async_trait;
 
-pub(crate) use effect::{Answer, Chat, Done, Effect, EffectId, Moment, Output, Question, Served};
+pub(crate) use action::{Action, Connection, Job, Process, ToolOutput, Transport};
+pub(crate) use effect::{
+    Answer, Chat, Done, Effect, EffectId, Exchange, Moment, Output, Question, Served, approves,
+    enclosing_scopes,
+};
 pub(crate) use event::{Event, Ledger, Purpose};
 pub(crate) use outcome::{Outcome, Status, Usage};
 pub(crate) use stop::Stop;
-pub(crate) use watcher::{Pulse, Watcher};
+pub(crate) use watcher::{Pulse, Unwatched, Watcher};
 
 #[async_trait(?Send)]
 pub(crate) trait Host {

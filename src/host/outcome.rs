@@ -16,6 +16,8 @@ pub(crate) enum Status {
     ServerFailed,
     Diverged,
     Waiting,
+    /// `fail_when` held.
+    Flagged,
     Interrupted,
 }
 
@@ -29,6 +31,7 @@ impl Status {
             Self::ServerFailed => 4,
             Self::Diverged => 5,
             Self::Waiting => 6,
+            Self::Flagged => 7,
             Self::Interrupted => 130,
         }
     }

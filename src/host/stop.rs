@@ -9,6 +9,12 @@ use super::Status;
 pub(crate) enum Stop {
     #[error("{0}")]
     Server(String),
+    /// The server objected to what one request said.
+    #[error("{0}")]
+    Rejected(String),
+    /// A `tool` step failed.
+    #[error("{0}")]
+    ToolFailed(String),
     /// Holds the question.
     #[error("a question is waiting, and there is no terminal and no --reply")]
     Waiting(String),
@@ -24,14 +30,18 @@ pub(crate) enum Stop {
 }
 
 impl Stop {
+    pub fn tool_failed(tool: &str, why: &str) -> Self {
+        Self::ToolFailed(format!("the tool `{tool}` failed: {why}"))
+    }
+
     pub fn status(&self) -> Status {
         match self {
-            Self::Server(_) => Status::ServerFailed,
+            Self::Server(_) | Self::Rejected(_) => Status::ServerFailed,
             Self::Waiting(_) => Status::Waiting,
             Self::Interrupted => Status::Interrupted,
             Self::Diverged(_) => Status::Diverged,
             Self::Invalid(_) => Status::Invalid,
-            Self::Local(_) => Status::LocalFailure,
+            Self::Local(_) | Self::ToolFailed(_) => Status::LocalFailure,
         }
     }
 }

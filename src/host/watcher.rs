@@ -9,6 +9,10 @@ pub(crate) enum Pulse<'a> {
     Began {
         label: &'a str,
     },
+    /// A tool is at work.
+    Running {
+        label: &'a str,
+    },
     Text(&'a str),
     Reasoning,
     Retrying {
@@ -23,4 +27,11 @@ pub(crate) enum Pulse<'a> {
 pub(crate) trait Watcher {
     fn event(&self, scope: &str, event: &Event);
     fn pulse(&self, id: &EffectId, pulse: Pulse<'_>);
+}
+
+pub(crate) struct Unwatched;
+
+impl Watcher for Unwatched {
+    fn event(&self, _: &str, _: &Event) {}
+    fn pulse(&self, _: &EffectId, _: Pulse<'_>) {}
 }

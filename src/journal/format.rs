@@ -17,10 +17,18 @@ pub(crate) struct Header {
     pub format: u64,
     pub runner: String,
     pub workflow: String,
+    /// The tasks are the messages of a chat.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub chat: bool,
+    /// The requests were rewritten, so no model gave these responses to them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub accepted: bool,
     pub task: Option<String>,
     pub inputs: Map<String, Value>,
     pub overrides: Vec<String>,
     pub variables: BTreeMap<String, String>,
+    /// Those of them that say which server and model to use.
+    pub server_variables: BTreeSet<String>,
     /// The names of the secrets that were set.
     pub secrets: BTreeSet<String>,
     pub built_in: BTreeMap<String, String>,
@@ -33,6 +41,9 @@ impl Default for Header {
             runner: env!("CARGO_PKG_VERSION").to_owned(),
             workflow: String::new(),
             task: None,
+            chat: false,
+            accepted: false,
+            server_variables: BTreeSet::new(),
             inputs: Map::new(),
             overrides: Vec::new(),
             variables: BTreeMap::new(),
@@ -52,7 +63,15 @@ pub(super) enum Line {
         number: usize,
         value: Box<RawValue>,
     },
+    /// A call that may change the outside is about to be made.
+    Started {
+        id: EffectId,
+    },
     Effect(Entry),
+    /// The run goes on from here, with these further `--set` arguments.
+    Resumed {
+        overrides: Vec<String>,
+    },
     Event {
         #[serde(default, skip_serializing_if = "String::is_empty")]
         scope: String,

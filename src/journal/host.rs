@@ -1,65 +1,114 @@
-//! Recording and replay, as one host around another.
+//! Recording, replay and resume, as one host around another.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::pin::pin;
+use std::time::Instant;
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::format::{Entry, Line};
+use super::replay::{Matching, Replay};
+use super::resume::{Resume, run_until_stalled};
 use super::writer::raw;
-use super::{Recording, Writer, diff};
-use crate::host::{Done, Effect, EffectId, Event, Host, Outcome, Stop};
+use super::{Recording, Writer};
+use crate::host::{
+    Done, Effect, EffectId, Event, Host, Job, Outcome, Output, Question, Stop, approves,
+};
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Matching {
-    Strict,
+/// What a run starts from.
+pub(crate) enum Past<'a> {
+    Nothing,
+    /// No effect reaches the inner host.
+    Replay(&'a Recording, Matching),
+    /// With the `--set` arguments that this try adds.
+    Resume(&'a Recording, Vec<String>),
 }
 
 pub(crate) struct Journal<'a> {
     inner: &'a dyn Host,
-    /// With a past, no effect reaches the inner host.
-    past: Option<(&'a Recording, Matching)>,
-    served: RefCell<HashSet<&'a EffectId>>,
+    replay: Option<Replay<'a>>,
+    resume: Option<Resume<'a>>,
     writer: RefCell<Option<Writer>>,
-    /// The first write that failed. Nothing is written after it, and nothing more is done.
+    /// Nothing is written after this, and nothing more is done.
     failure: RefCell<Option<Stop>>,
     start: Instant,
+    /// Where the recording's clock stopped.
+    earlier_ms: u64,
 }
 
 impl<'a> Journal<'a> {
-    pub fn new(
-        inner: &'a dyn Host,
-        past: Option<(&'a Recording, Matching)>,
-        writer: Option<Writer>,
-    ) -> Self {
-        let (served, failure) = Default::default();
-        Self { inner, past, served, writer: RefCell::new(writer), failure, start: Instant::now() }
+    pub fn new(inner: &'a dyn Host, past: Past<'a>, writer: Option<Writer>) -> Self {
+        let (replay, resume) = match past {
+            Past::Nothing => (None, None),
+            Past::Replay(recording, matching) => (Some(Replay::new(recording, matching)), None),
+            Past::Resume(recording, overrides) => (
+                Some(Replay::new(recording, Matching::Strict)),
+                Some(Resume::new(recording, overrides)),
+            ),
+        };
+        let earlier_ms = replay.as_ref().map_or(0, |replay| replay.recording.length_ms());
+        Self {
+            inner,
+            replay,
+            resume,
+            writer: RefCell::new(writer),
+            failure: RefCell::default(),
+            start: Instant::now(),
+            earlier_ms,
+        }
     }
 
-    /// Gives the outcome as the journal sees it, and the file that was written.
-    pub fn finish(self, mut outcome: Outcome) -> (Outcome, Option<PathBuf>) {
-        if let Some(stop) = self.left_over().filter(|_| outcome.stop.is_none()) {
+    /// Runs a flow that uses this host, and gives its outcome as the journal sees it.
+    pub async fn keep(&self, flow: impl Future<Output = Outcome>) -> Outcome {
+        let mut flow = pin!(flow);
+        let mut ended = None;
+        if let (Some(replay), Some(resume)) = (&self.replay, &self.resume) {
+            ended = run_until_stalled(flow.as_mut());
+            let objection = match &ended {
+                Some(Outcome { stop, .. }) => {
+                    stop.clone().filter(|_| replay.check_all_used(|_| true).is_err())
+                }
+                None => None,
+            };
+            let objection = objection
+                .or(replay.check_all_used(|id| ended.is_some() || !resume.is_queued(id)).err());
+            objection.into_iter().for_each(|stop| self.fail(stop));
+            resume.caught_up.cancel();
+            resume.held.take().iter().for_each(|line| self.write(|writer| writer.write(line)));
+        }
+        let mut outcome = match ended {
+            Some(outcome) => outcome,
+            None => flow.await,
+        };
+        if let Some(replay) = self.replay.as_ref().filter(|_| outcome.stop.is_none())
+            && let Err(stop) = replay.check_all_used(|_| true)
+        {
             outcome = Outcome { answer: Value::Null, ..outcome }.stopped(stop);
         }
-        self.write(|writer| writer.finish(&outcome));
-        if let Some(failure) = self.failure.take() {
-            outcome = outcome.stopped(failure);
-        }
-        (outcome, self.writer.take().map(|writer| writer.path().to_owned()))
+        self.write(|writer| writer.write(&Line::Outcome(outcome.clone())));
+        self.failure.take().into_iter().fold(outcome, Outcome::stopped)
+    }
+
+    pub fn into_writer(self) -> Option<Writer> {
+        self.writer.into_inner()
+    }
+
+    fn fail(&self, stop: Stop) {
+        self.failure.borrow_mut().get_or_insert(stop);
+    }
+
+    fn check(&self) -> Result<(), Stop> {
+        self.failure.borrow().clone().map_or(Ok(()), Err)
     }
 
     fn write(&self, write: impl FnOnce(&mut Writer) -> Result<(), Stop>) {
-        let mut failure = self.failure.borrow_mut();
-        if let (Some(writer), None) = (&mut *self.writer.borrow_mut(), &*failure) {
-            *failure = write(writer).err();
+        if let (Some(writer), Ok(())) = (&mut *self.writer.borrow_mut(), self.check()) {
+            write(writer).unwrap_or_else(|stop| self.fail(stop));
         }
     }
 
-    fn record(&self, id: &EffectId, effect: &Effect, result: &Result<Done, Stop>, at: Duration) {
-        let ms = |duration: Duration| u64::try_from(duration.as_millis()).unwrap_or(u64::MAX);
+    fn record(&self, id: &EffectId, effect: &Effect, result: &Result<Done, Stop>, at_ms: u64) {
         self.write(|writer| {
             let done = result.as_ref().ok();
             let entry = Entry {
@@ -67,67 +116,79 @@ impl<'a> Journal<'a> {
                 request: writer.store_parts(json!(effect))?,
                 result: done.map(|done| raw(&done.output)).transpose()?,
                 stop: result.as_ref().err().cloned(),
-                at_ms: ms(at),
-                ms: done.map_or(0, |done| ms(done.took)),
+                at_ms,
+                ms: done.map_or(0, Done::ms),
             };
             writer.write(&Line::Effect(entry))
         });
     }
 
-    fn replay(
-        &self,
-        recording: &'a Recording,
-        id: &EffectId,
-        effect: &Effect,
-    ) -> Result<Done, Stop> {
-        let Some(entry) = recording.effects.get(id) else {
-            return Err(Stop::Diverged(format!(
-                "the run asks for {id}, which the recording does not have"
-            )));
-        };
-        self.served.borrow_mut().insert(&entry.id);
-        let (recorded, now) = (recording.request(entry), json!(effect));
-        if recorded != now {
-            let diff = diff::between(&diff::readable(&recorded), &diff::readable(&now));
-            return Err(Stop::Diverged(format!("{id} differs from the recording:\n{diff}")));
+    /// A result whose write failed is still returned, since it may be the answer.
+    async fn go_live(&self, id: &EffectId, effect: &Effect) -> Result<Done, Stop> {
+        if matches!(effect, Effect::Tool(job) if !job.action.is_safe_to_repeat()) {
+            self.write(|writer| writer.write_durably(&Line::Started { id: id.clone() }));
         }
-        match entry.output().map_err(Stop::Invalid)? {
-            Some(output) => Ok(Done { output, took: Duration::from_millis(entry.ms) }),
-            None => Err(entry.stop.clone().unwrap_or(Stop::Interrupted)),
-        }
+        self.check()?;
+        let at_ms = self.now_ms();
+        let result = self.inner.perform(id, effect).await;
+        self.record(id, effect, &result, at_ms);
+        result
     }
 
-    fn left_over(&self) -> Option<Stop> {
-        let served = self.served.borrow();
-        let unused: Vec<&EffectId> =
-            self.past?.0.effects.keys().filter(|id| !served.contains(id)).collect();
-        let (first, count) = (unused.first()?, unused.len());
-        Some(Stop::Diverged(format!(
-            "the run left {count} recorded effects unused, starting with {first}"
-        )))
+    fn now_ms(&self) -> u64 {
+        self.earlier_ms
+            .saturating_add(u64::try_from(self.start.elapsed().as_millis()).unwrap_or(u64::MAX))
+    }
+
+    async fn may_repeat(&self, id: &EffectId, job: &Job) -> Result<bool, Stop> {
+        let text = format!(
+            "{id} was started and has no result, so it may have taken effect. To do it again is to\n{}",
+            job.action
+        );
+        let done = self.inner.perform(id, &Effect::Question(Question::Approval { text })).await?;
+        Ok(matches!(done.output, Output::Answer(answer) if approves(&answer.text)))
     }
 }
 
 #[async_trait(?Send)]
 impl Host for Journal<'_> {
-    /// A result whose write failed is still returned, since it may be the answer.
     async fn perform(&self, id: &EffectId, effect: &Effect) -> Result<Done, Stop> {
-        if let Some(failure) = self.failure.borrow().clone() {
-            return Err(failure);
-        }
-        let at = self.start.elapsed();
-        let result = match self.past {
-            Some((recording, _)) => self.replay(recording, id, effect),
-            None => self.inner.perform(id, effect).await,
+        self.check()?;
+        let Some(replay) = &self.replay else { return self.go_live(id, effect).await };
+        let entry = replay.recording.effects.get(id);
+        let Some(resume) = &self.resume else {
+            let entry = entry.ok_or_else(|| replay.missing(id))?;
+            let result = replay.serve(entry, effect);
+            self.record(id, effect, &result, entry.at_ms);
+            return result;
         };
-        self.record(id, effect, &result, at);
-        result
+        if let Some(entry) = entry.filter(|entry| entry.result.is_some()) {
+            return replay.serve(entry, effect).inspect_err(|stop| self.fail(stop.clone()));
+        }
+        resume.caught_up.cancelled().await;
+        self.check()?;
+        match effect {
+            Effect::Tool(job)
+                if replay.recording.uncertain.contains(id) && !self.may_repeat(id, job).await? =>
+            {
+                let why = "it was interrupted and may have taken effect, and the user chose not to repeat it";
+                let done = Ok(Done { output: job.failure(why.into())?, took: Default::default() });
+                self.record(id, effect, &done, self.now_ms());
+                done
+            }
+            _ => self.go_live(id, effect).await,
+        }
     }
 
     fn emit(&self, scope: &str, event: Event) {
-        self.write(|writer| {
-            writer.write(&Line::Event { scope: scope.to_owned(), event: event.clone() })
-        });
+        let line = || Line::Event { scope: scope.to_owned(), event: event.clone() };
+        match &self.resume {
+            Some(resume) if resume.is_repeat(scope) => return,
+            Some(resume) if !resume.caught_up.is_cancelled() => {
+                resume.held.borrow_mut().push(line())
+            }
+            _ => self.write(|writer| writer.write(&line())),
+        }
         self.inner.emit(scope, event);
     }
 }

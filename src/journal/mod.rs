@@ -6,10 +6,14 @@ mod host;
 mod parts;
 mod paths;
 mod reader;
+mod replay;
+mod resume;
 mod writer;
 
+pub(crate) use diff::between as diff;
 pub(crate) use format::Header;
-pub(crate) use host::{Journal, Matching};
+pub(crate) use host::{Journal, Past};
 pub(crate) use paths::workflow_path_for;
 pub(crate) use reader::Recording;
+pub(crate) use replay::Matching;
 pub(crate) use writer::Writer;

@@ -1,5 +1,6 @@
 //! Reading a journal. Only a torn last line may be dropped.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -9,7 +10,7 @@ use serde_json::value::RawValue;
 
 use super::format::{Entry, FORMAT, Header, Line};
 use super::{parts, paths};
-use crate::host::{EffectId, Event, Outcome, Output, Stop};
+use crate::host::{EffectId, Event, Exchange, Outcome, Output, Stop};
 
 pub(crate) struct Recording {
     pub path: PathBuf,
@@ -20,6 +21,8 @@ pub(crate) struct Recording {
     /// The latest entry for each effect.
     pub(super) effects: IndexMap<EffectId, Entry>,
     pub(super) parts: Vec<Box<RawValue>>,
+    /// The calls that were started, and of which nobody knows how they ended.
+    pub(super) uncertain: HashSet<EffectId>,
 }
 
 impl Recording {
@@ -27,6 +30,14 @@ impl Recording {
         let bytes = fs::read(path)
             .map_err(|error| Stop::Invalid(format!("cannot read {}: {error}", path.display())))?;
         Self::parse(path, &bytes).map(|(recording, _)| recording)
+    }
+
+    /// Tells a journal, even a damaged one, from other JSON Lines files.
+    pub fn resembles(bytes: &[u8]) -> bool {
+        let text = encoding_rs::UTF_8.decode(bytes).0;
+        let is_header =
+            |line: &str| line.starts_with("{\"format\":") && line.contains("\"runner\":");
+        text.lines().any(|line| is_header(line) || line.starts_with("{\"effect\":{\"id\":"))
     }
 
     /// Also gives how many lines are whole.
@@ -43,9 +54,16 @@ impl Recording {
         let (first, mut whole) = lines.next().ok_or_else(|| damaged(1, &"the journal is empty"))?;
         let header = parse_header(first, path)?
             .ok_or_else(|| damaged(whole, &"this is not the start of a journal"))?;
-        let (events, effects, parts) = Default::default();
-        let mut recording =
-            Self { path: path.to_owned(), header, events, outcome: None, effects, parts };
+        let (events, effects, parts, uncertain) = Default::default();
+        let mut recording = Self {
+            path: path.to_owned(),
+            header,
+            events,
+            outcome: None,
+            effects,
+            parts,
+            uncertain,
+        };
 
         while let Some((line, number)) = lines.next() {
             match serde_json::from_str(line) {
@@ -85,8 +103,13 @@ impl Recording {
                 if entry.output()?.is_some() == entry.stop.is_some() {
                     return Err("an effect needs either a result or a stop".into());
                 }
+                if entry.stop != Some(Stop::Interrupted) {
+                    self.uncertain.remove(&entry.id);
+                }
                 self.effects.insert(entry.id.clone(), entry);
             }
+            Line::Started { id } => _ = self.uncertain.insert(id),
+            Line::Resumed { overrides } => self.header.overrides.extend(overrides),
             Line::Event { scope, event } => self.events.push((scope, event)),
             Line::Outcome(outcome) => self.outcome = Some(outcome),
         }
@@ -106,6 +129,24 @@ impl Recording {
             *slot = self.part(slot).map(parse).unwrap_or_default();
         }
         request
+    }
+
+    pub fn exchanges(&self) -> impl Iterator<Item = Exchange> {
+        self.effects.values().map(|entry| Exchange {
+            id: entry.id.clone(),
+            request: self.request(entry),
+            result: entry
+                .output()
+                .ok()
+                .flatten()
+                .ok_or_else(|| entry.stop.clone().unwrap_or(Stop::Interrupted)),
+            at_ms: entry.at_ms,
+            ms: entry.ms,
+        })
+    }
+
+    pub fn length_ms(&self) -> u64 {
+        self.effects.values().map(|entry| entry.at_ms.saturating_add(entry.ms)).max().unwrap_or(0)
     }
 
     pub fn find_workflow(&self) -> Result<PathBuf, Stop> {

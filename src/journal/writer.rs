@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -10,8 +10,8 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::format::{Header, Line};
-use super::parts;
-use crate::host::{Outcome, Stop};
+use super::{Recording, parts};
+use crate::host::Stop;
 
 /// Added to the name of a journal that will replace another once its run has an answer.
 const PARTIAL: &str = "partial";
@@ -22,10 +22,11 @@ pub(crate) struct Writer {
     /// The recording that this one will replace, locked meanwhile.
     _replaced: Option<File>,
     parts: HashMap<String, usize>,
+    part_count: usize,
 }
 
 impl Writer {
-    /// An existing recording stays whole until [`Self::finish`].
+    /// An existing recording stays whole until [`Self::take_place`].
     pub fn create(path: &Path, header: &Header) -> Result<Self, Stop> {
         let exists = fs::metadata(path).is_ok_and(|found| found.is_file());
         let replaced = exists.then(|| lock(path, File::open(path))).transpose()?;
@@ -38,9 +39,32 @@ impl Writer {
         if exists {
             file.set_len(0).map_err(|error| cannot_write(&path, &error))?;
         }
-        let mut writer = Self { file, path, _replaced: replaced, parts: HashMap::new() };
+        let mut writer =
+            Self { file, path, _replaced: replaced, parts: HashMap::new(), part_count: 0 };
         writer.write(header)?;
         Ok(writer)
+    }
+
+    /// Reads a journal under its lock, and makes ready to add to it.
+    pub fn reopen(path: &Path) -> Result<(Self, Recording), Stop> {
+        let cannot = |error: io::Error| cannot_write(path, &error);
+        let (mut file, mut bytes) =
+            (lock(path, File::options().read(true).write(true).open(path))?, Vec::new());
+        file.read_to_end(&mut bytes).map_err(cannot)?;
+        let (recording, whole_lines) = Recording::parse(path, &bytes)?;
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let whole: String = text.lines().take(whole_lines).flat_map(|line| [line, "\n"]).collect();
+        if bytes.starts_with(whole.as_bytes()) {
+            file.set_len(whole.len() as u64)
+                .and_then(|()| file.seek(io::SeekFrom::End(0)))
+                .map_err(cannot)?;
+        } else {
+            // An editor has saved it in its own way, or its last newline is missing.
+            file = rewrite(path, &file, &whole).map_err(cannot)?;
+        }
+        let parts = recording.parts.iter().map(|part| part.get().to_owned()).zip(0..).collect();
+        let part_count = recording.parts.len();
+        Ok((Self { file, path: path.to_owned(), _replaced: None, parts, part_count }, recording))
     }
 
     pub fn path(&self) -> &Path {
@@ -54,12 +78,25 @@ impl Writer {
         self.file.write_all(&bytes).map_err(|error| cannot_write(&self.path, &error))
     }
 
+    /// The line outlasts a power cut.
+    pub(super) fn write_durably(&mut self, line: &Line) -> Result<(), Stop> {
+        self.write(line)?;
+        match self.file.sync_data() {
+            // A pipe or a device has nothing to sync.
+            Err(error) if error.kind() != io::ErrorKind::InvalidInput => {
+                Err(cannot_write(&self.path, &error))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Stores the request's new parts, and gives it back with their numbers in their place.
     pub(super) fn store_parts(&mut self, mut request: Value) -> Result<Box<RawValue>, Stop> {
         for slot in parts::slots(&mut request) {
             let value = raw(slot)?;
-            let (number, known) = (self.parts.len(), self.parts.get(value.get()).copied());
+            let (number, known) = (self.part_count, self.parts.get(value.get()).copied());
             if known.is_none() {
+                self.part_count += 1;
                 self.parts.insert(value.get().to_owned(), number);
                 self.write(&Line::Part { number, value })?;
             }
@@ -68,12 +105,9 @@ impl Writer {
         raw(&request)
     }
 
-    /// Writes the outcome and, if the run reached its end, puts the journal in its final place.
-    pub(super) fn finish(&mut self, outcome: &Outcome) -> Result<(), Stop> {
-        self.write(&Line::Outcome(outcome.clone()))?;
-        if outcome.stop.is_none()
-            && self.path.extension().is_some_and(|extension| extension == PARTIAL)
-        {
+    /// Replaces the recording that this one was written beside, if there is one.
+    pub fn take_place(&mut self) -> Result<(), Stop> {
+        if self.is_partial() {
             let destination = self.path.with_extension("");
             let moved = self.file.sync_data().and_then(|()| fs::rename(&self.path, &destination));
             moved.map_err(|error| cannot_write(&destination, &error))?;
@@ -81,6 +115,27 @@ impl Writer {
         }
         Ok(())
     }
+
+    pub fn discard(self) {
+        if self.is_partial() {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+
+    fn is_partial(&self) -> bool {
+        self.path.extension().is_some_and(|extension| extension == PARTIAL)
+    }
+}
+
+/// Replaces a file in one move, and gives the new one, locked.
+fn rewrite(path: &Path, old: &File, text: &str) -> io::Result<File> {
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
+    let mut new = tempfile::NamedTempFile::new_in(folder.unwrap_or(Path::new(".")))?;
+    new.write_all(text.as_bytes())?;
+    new.as_file().set_permissions(old.metadata()?.permissions())?;
+    new.as_file().sync_data()?;
+    let _ = new.as_file().try_lock();
+    Ok(new.persist(path)?)
 }
 
 pub(super) fn raw(value: &impl Serialize) -> Result<Box<RawValue>, Stop> {

@@ -71,12 +71,10 @@ impl Live<'_> {
                 .await
                 .unwrap_or_else(|_| Err(too_slow()));
 
-            let mut servers = self.servers.0.borrow_mut();
             if !matches!(result, Err(Failure::NoServer(_))) {
-                servers.insert(key.clone(), dialect);
+                self.servers.0.borrow_mut().insert(key.clone(), dialect);
             }
-            let was_there = servers.contains_key(&key);
-            drop(servers);
+            let was_there = self.servers.0.borrow().contains_key(&key);
             let (why, retry_after) = match result {
                 Ok(response) => return Ok(Output::Response(response)),
                 Err(Failure::NoServer(why)) if !was_there => return Err(no_server(address, &why)),
@@ -97,8 +95,13 @@ impl Live<'_> {
                             continue;
                         }
                         refusal => {
-                            return react(refusal, error.message, chat)
-                                .map_err(|cure| failed(format!("{said}\n{cure}")));
+                            let is_own_fault = chat.may_fail && error.is_about_content();
+                            return react(refusal, error.message, chat).or_else(|cure| {
+                                match format!("{said}\n{cure}") {
+                                    why if is_own_fault => Ok(Output::Failed(why)),
+                                    why => Err(failed(why)),
+                                }
+                            });
                         }
                     }
                 }

@@ -5,16 +5,11 @@ use std::collections::HashMap;
 use std::error::Error;
 use std::time::Duration;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
-use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
+use reqwest::header::{HeaderName, HeaderValue};
 use reqwest::{Client, redirect};
 use url::{Host, Url};
 
 use crate::host::Stop;
-
-/// All but the unreserved characters of RFC 3986.
-pub(super) const COMPONENT: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 /// LM Studio closes a connection after five idle seconds.
 const IDLE: Duration = Duration::from_secs(4);
@@ -74,13 +69,12 @@ fn is_loopback(url: &Url) -> bool {
 }
 
 /// The error never quotes the value.
-pub(super) fn set_header(headers: &mut HeaderMap, name: &str, value: &str) -> Result<(), String> {
+pub(super) fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
     let refusal =
         || format!("the value for the header `{name}` holds a line break or a control character");
     let mut value = HeaderValue::from_str(value.trim()).map_err(|_| refusal())?;
     value.set_sensitive(true);
-    headers.insert(HeaderName::try_from(name).map_err(|error| error.to_string())?, value);
-    Ok(())
+    Ok((HeaderName::try_from(name).map_err(|error| error.to_string())?, value))
 }
 
 /// The innermost cause, which says what happened and does not repeat the address.

@@ -1,10 +1,17 @@
 //! The host that does things. An effect holds all that it needs, apart from secrets' values.
 
+mod capture;
 mod chat;
+mod command;
+mod files;
 mod http;
+mod mcp;
 mod person;
 mod probe;
+mod process;
+mod request;
 mod response;
+mod tool;
 mod vault;
 mod wire;
 
@@ -24,6 +31,7 @@ pub(crate) struct Live<'a> {
     interrupt: CancellationToken,
     clients: http::Clients,
     servers: chat::Servers,
+    sessions: mcp::Sessions,
 }
 
 impl<'a> Live<'a> {
@@ -40,6 +48,7 @@ impl<'a> Live<'a> {
             interrupt,
             clients: Default::default(),
             servers: Default::default(),
+            sessions: Default::default(),
         }
     }
 
@@ -51,7 +60,15 @@ impl<'a> Live<'a> {
             }
             Effect::Question(question) => {
                 let show = || self.watcher.pulse(id, Pulse::Asking(question));
-                self.person.answer(question, show).await.map(Output::Answer)
+                self.person.answer(question, &self.vault, show).await
+            }
+            Effect::Tool(job) => {
+                self.watcher.pulse(id, Pulse::Running { label: &job.tool });
+                self.tool(job).await
+            }
+            Effect::ToolList(connection) => {
+                self.watcher.pulse(id, Pulse::Running { label: &connection.server });
+                self.list_tools(connection).await.map(Output::Tools)
             }
             Effect::Moment => Ok(Output::Moment(Moment {
                 time: jiff::ZonedDateTime::now().to_string(),
@@ -68,7 +85,7 @@ impl Host for Live<'_> {
         let result = tokio::select! {
             biased;
             () = self.interrupt.cancelled() => Err(Stop::Interrupted),
-            result = self.carry_out(id, effect) => result,
+            result = Box::pin(self.carry_out(id, effect)) => result,
         };
         self.watcher.pulse(id, Pulse::Ended);
         // Whole milliseconds, as the journal keeps them, so that a replay adds up the same time.

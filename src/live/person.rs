@@ -1,52 +1,98 @@
 //! The person who answers questions: through `--yes`, `--reply` or the terminal.
 
 use std::collections::VecDeque;
-use std::io;
+use std::io::{self, BufRead};
+use std::path::Path;
 
+use rustyline::error::ReadlineError;
+use rustyline::{Behavior, Config, DefaultEditor};
 use tokio::sync::Mutex;
+use tokio::task::spawn_blocking;
 
-use crate::host::{Answer, Question, Stop};
+use super::Vault;
+use crate::host::{Answer, Output, Question, Stop};
 
+const CHAT_HISTORY: &str = ".runner/chat_history";
+
+#[derive(Default)]
 pub(crate) struct Person {
     approves_all: bool,
     /// Held while a question is open, so that questions come one at a time.
     replies: Mutex<VecDeque<String>>,
     at_terminal: bool,
+    /// A chat's messages may be piped in, one a line.
+    pipes_messages: bool,
 }
 
 impl Person {
-    pub fn new(approves_all: bool, replies: Vec<String>, at_terminal: bool) -> Self {
-        Self { approves_all, replies: Mutex::new(replies.into()), at_terminal }
+    pub fn new(approves_all: bool, replies: Vec<String>) -> Self {
+        Self { approves_all, replies: Mutex::new(replies.into()), ..Self::default() }
+    }
+
+    /// Also answers on standard input.
+    pub fn at_stdin(self, is_terminal: bool) -> Self {
+        Self { at_terminal: is_terminal, pipes_messages: !is_terminal, ..self }
     }
 
     /// `show` puts the question on the terminal.
     pub(super) async fn answer(
         &self,
         question: &Question,
+        vault: &Vault,
         show: impl FnOnce(),
-    ) -> Result<Answer, Stop> {
-        if self.approves_all && matches!(question, Question::Plan { .. }) {
-            return Ok(Answer { text: "y".into(), automatic: true });
+    ) -> Result<Output, Stop> {
+        if self.approves_all
+            && matches!(question, Question::Plan { .. } | Question::Approval { .. })
+        {
+            return Ok(Output::Answer(Answer { text: "y".into(), automatic: true }));
         }
+        let is_message = *question == Question::Message;
         let mut replies = self.replies.lock().await;
         let text = match replies.pop_front() {
             None if self.at_terminal => {
                 show();
-                read_line().await
+                let vault = vault.clone();
+                let read =
+                    move || if is_message { edit_message(&vault) } else { Ok(lines().next()) };
+                spawn_blocking(read).await.map_err(|_| Stop::Interrupted)??
+            }
+            None if self.pipes_messages && is_message => {
+                spawn_blocking(|| lines().find(|line| !line.is_empty())).await.ok().flatten()
             }
             reply => reply,
         };
-        let text = text.ok_or_else(|| Stop::Waiting(question.text().to_owned()))?;
-        Ok(Answer { text, automatic: false })
+        match text {
+            Some(text) => Ok(Output::Answer(Answer { text, automatic: false })),
+            None if is_message => Ok(Output::Goodbye),
+            None => Err(Stop::Waiting(question.text().to_owned())),
+        }
     }
 }
 
-/// `None` at the end of input.
-async fn read_line() -> Option<String> {
-    let read = || {
-        let mut line = Vec::new();
-        let length = io::BufRead::read_until(&mut io::stdin().lock(), b'\n', &mut line).ok()?;
-        (length > 0).then(|| String::from_utf8_lossy(&line).trim_end().to_owned())
-    };
-    tokio::task::spawn_blocking(read).await.ok().flatten()
+fn lines() -> impl Iterator<Item = String> {
+    let lines = io::stdin().lock().split(b'\n').map_while(Result::ok);
+    lines.map(|line| encoding_rs::UTF_8.decode(&line).0.trim_end().to_owned())
+}
+
+/// `None` at Ctrl-D. A history that cannot be kept is no reason to end a chat.
+fn edit_message(vault: &Vault) -> Result<Option<String>, Stop> {
+    let failed = |error: ReadlineError| Stop::Local(format!("cannot read the terminal: {error}"));
+    let mut editor =
+        DefaultEditor::with_config(Config::builder().behavior(Behavior::PreferTerm).build())
+            .map_err(failed)?;
+    let _ = editor.load_history(CHAT_HISTORY);
+    loop {
+        match editor.readline("> ") {
+            Ok(line) if line.trim().is_empty() => {}
+            Ok(line) => {
+                let _ = editor.add_history_entry(vault.mask(line.clone()));
+                let _ = Path::new(CHAT_HISTORY).parent().map(std::fs::create_dir_all);
+                let _ = editor.append_history(CHAT_HISTORY);
+                return Ok(Some(line));
+            }
+            Err(ReadlineError::Eof) => return Ok(None),
+            Err(ReadlineError::Interrupted) => return Err(Stop::Interrupted),
+            Err(error) => return Err(failed(error)),
+        }
+    }
 }

@@ -3,11 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use percent_encoding::utf8_percent_encode;
 use serde_json::Value;
 
-use super::http::COMPONENT;
-use crate::chat::Sealed;
+use crate::chat::{Sealed, percent_encoded};
 use crate::host::{Output, Stop};
 
 /// A shorter value is too likely to turn up in ordinary text.
@@ -33,14 +31,21 @@ impl Vault {
         }
         let quoted = Value::from(value).to_string();
         let in_json = quoted[1..quoted.len() - 1].to_owned();
-        for spelling in
-            [value.to_owned(), in_json, utf8_percent_encode(value, COMPONENT).to_string()]
-        {
+        for spelling in [
+            value.to_owned(),
+            in_json,
+            percent_encoded(value),
+            url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
+        ] {
             if self.masks.iter().all(|(known, _)| *known != spelling) {
                 self.masks.push((spelling, format!("${{{name}}}")));
             }
         }
         self.masks.sort_by_key(|(spelling, _)| std::cmp::Reverse(spelling.len()));
+    }
+
+    pub(super) fn names(&self) -> impl Iterator<Item = &String> {
+        self.secrets.keys()
     }
 
     pub(super) fn open(&self, sealed: &Sealed) -> Result<String, Stop> {
@@ -96,7 +101,15 @@ impl Vault {
                 served.aliases.iter_mut().chain(&mut served.instead).for_each(mask)
             }
             Output::Answer(answer) => mask(&mut answer.text),
-            Output::OutOfTime | Output::Moment(_) => {}
+            Output::Failed(why) => mask(why),
+            Output::Tool(output) => mask(&mut output.text),
+            Output::Tools(tools) => {
+                for tool in tools {
+                    mask(&mut tool.description);
+                    tool.parameters = self.mask_json(tool.parameters.take());
+                }
+            }
+            Output::OutOfTime | Output::Goodbye | Output::Moment(_) => {}
         }
         output
     }
@@ -105,6 +118,7 @@ impl Vault {
         match stop {
             Stop::Server(message) => Stop::Server(self.mask(message)),
             Stop::Local(message) => Stop::Local(self.mask(message)),
+            Stop::ToolFailed(message) => Stop::ToolFailed(self.mask(message)),
             other => other,
         }
     }

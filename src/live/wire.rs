@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::Vault;
-use super::http::set_header;
+use super::http::header;
 use crate::chat::{Api, Endpoint, Message, Request};
 use crate::host::Stop;
 
@@ -58,17 +58,21 @@ pub(super) fn chat_url(endpoint: &Endpoint, model: &str) -> Url {
 
 pub(super) fn headers(endpoint: &Endpoint, vault: &Vault) -> Result<HeaderMap, Stop> {
     let mut headers = HeaderMap::new();
+    let mut set = |name: &str, value: &str| {
+        header(name, value)
+            .map(|(name, value)| _ = headers.insert(name, value))
+            .map_err(Stop::Invalid)
+    };
     if let Some(key) = &endpoint.api_key {
         let key = vault.open(key)?;
         let is_entra_token = key.starts_with("eyJ") && key.matches('.').count() == 2;
         match endpoint.api {
-            Api::Azure if !is_entra_token => set_header(&mut headers, "api-key", &key),
-            _ => set_header(&mut headers, "authorization", &format!("Bearer {}", key.trim())),
+            Api::Azure if !is_entra_token => set("api-key", &key)?,
+            _ => set("authorization", &format!("Bearer {}", key.trim()))?,
         }
-        .map_err(Stop::Invalid)?;
     }
     for (name, value) in &endpoint.headers {
-        set_header(&mut headers, name, &vault.open(value)?).map_err(Stop::Invalid)?;
+        set(name, &vault.open(value)?)?;
     }
     Ok(headers)
 }

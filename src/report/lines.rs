@@ -3,7 +3,8 @@
 use console::{Style, StyledObject};
 use serde_json::Value;
 
-use super::text::{duration, harmless, one_line};
+use super::text::{counted, duration, harmless, one_line};
+use crate::chat::json::text_of;
 use crate::host::{Event, Ledger};
 
 const SHORT: usize = 160;
@@ -98,7 +99,37 @@ pub(super) fn describe(event: &Event, verbose: bool) -> Option<String> {
             );
             format!("  {}", paint("dim", &call))
         }
-        Event::ModelCall { .. } => return None,
+        Event::Step { id } => heading(&format!("Step {id}")),
+        Event::StepSkipped { id } => {
+            format!("\n{}", paint("dim", &format!("Step {id} is skipped")))
+        }
+        Event::Iteration { iteration, of } => heading(&format!("Iteration {iteration} of {of}")),
+        Event::StateSet { name, from, to } => {
+            let [from, to] = [from, to].map(text_of);
+            let from = if from.is_empty() || from.chars().count() > 24 {
+                String::new()
+            } else {
+                format!(" {}", short(&from))
+            };
+            format!("  {}{from} → {}", paint("blue", &format!("{name}:")), short(&to))
+        }
+        Event::StateAppended { name, items } => {
+            let line = |item| {
+                format!("  {} + {}", paint("blue", &format!("{name}:")), short(&text_of(item)))
+            };
+            items.iter().map(line).collect::<Vec<_>>().join("\n")
+        }
+        Event::Forked { branches, items: true } => {
+            format!("  {}", paint("dim", &counted(*branches, "item")))
+        }
+        Event::Forked { branches, .. } => {
+            heading(&format!("{} at once", counted(*branches, "step")))
+        }
+        Event::ModelCall { .. }
+        | Event::BranchStarted
+        | Event::BranchEnded { .. }
+        | Event::Joined
+        | Event::Answered { .. } => return None,
         Event::Warning { message } => {
             format!("{} {}", paint("bold.yellow", "warning:"), harmless(message))
         }

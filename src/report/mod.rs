@@ -1,7 +1,9 @@
 //! Showing a run to a person or a program. Every report reads the same events.
 
+mod fork;
 mod lines;
 mod progress;
+mod screen;
 mod status;
 mod summary;
 mod text;

@@ -1,19 +1,17 @@
-//! Progress on stderr: a log of events and, on a terminal, a live status beneath it.
+//! A run's progress, for the person who watches it.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::io::{self, Write};
-use std::time::{Duration, Instant};
 
-use console::Term;
-use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::Value;
 
+use super::fork::Fork;
 use super::lines::{describe, indented, paint};
+use super::screen::Screen;
 use super::status::Status;
 use super::text::{duration, one_line};
 use crate::host::{EffectId, Event, Pulse, Question, Watcher};
-
-/// How long a log that is not a terminal may stay silent.
-const HEARTBEAT: Duration = Duration::from_secs(15);
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Verbosity {
@@ -24,135 +22,159 @@ pub(crate) enum Verbosity {
 }
 
 pub(crate) struct Progress {
-    verbosity: Verbosity,
-    screen: RefCell<Screen>,
+    /// Prints one answer of a chat.
+    on_answer: fn(&Value),
+    view: RefCell<View>,
 }
 
-struct Screen {
+struct View {
+    verbosity: Verbosity,
+    screen: Screen,
     status: Status,
-    /// The redrawn region, while there is something in it.
-    region: Option<ProgressBar>,
-    last_line: Instant,
+    fork: Option<Fork>,
     last_plan: String,
+    warned: HashSet<String>,
     /// The open question, and the lines held back until it is answered.
     asking: Option<(EffectId, Vec<String>)>,
 }
 
 impl Progress {
-    pub fn new(verbosity: Verbosity) -> Self {
-        let (status, last_plan) = Default::default();
-        let screen =
-            Screen { status, region: None, last_line: Instant::now(), last_plan, asking: None };
-        Self { verbosity, screen: RefCell::new(screen) }
+    pub fn new(verbosity: Verbosity, on_answer: fn(&Value)) -> Self {
+        let (status, fork, last_plan, warned, asking) = Default::default();
+        let view =
+            View { verbosity, screen: Screen::new(), status, fork, last_plan, warned, asking };
+        Self { on_answer, view: RefCell::new(view) }
+    }
+
+    /// Takes in what happened before a resume, without showing it again.
+    pub fn recall(&self, events: &[(String, Event)]) {
+        let mut view = self.view.borrow_mut();
+        events.iter().for_each(|(scope, event)| _ = view.follow(scope, event, None));
+        view.fork.iter_mut().for_each(|fork| fork.tally.restart_clock());
     }
 
     /// To be called about ten times a second while a run waits.
     pub fn tick(&self) {
-        let (terminal, mut screen) = (Term::stderr(), self.screen.borrow_mut());
-        if self.verbosity == Verbosity::Quiet || screen.asking.is_some() {
-            return;
-        }
-        if terminal.is_term() && !console::is_dumb() {
-            screen.redraw(terminal.size().1.into());
-        } else if let Some(headline) =
-            screen.status.headline().filter(|_| screen.last_line.elapsed() > HEARTBEAT)
-        {
-            screen.print(format!("  … {headline}"));
+        let View { verbosity, screen, status, fork, asking, .. } = &mut *self.view.borrow_mut();
+        if *verbosity > Verbosity::Quiet && asking.is_none() {
+            let tally = fork.as_ref().map(|fork| &fork.tally);
+            screen.refresh(
+                |width| {
+                    tally.map(|tally| tally.bar()).into_iter().chain(status.draw(width)).collect()
+                },
+                || tally.map(|tally| tally.words()).or(status.headline()),
+            );
         }
     }
 }
 
-impl Screen {
-    fn redraw(&mut self, width: usize) {
-        let rows = self.status.draw(width);
-        if rows.is_empty() {
-            return self.clear();
-        }
-        let style = || {
-            ProgressStyle::with_template("{msg}")
-                .unwrap_or_else(|_| ProgressStyle::default_spinner())
+impl View {
+    /// Gives what is to be printed now. A branch's text is held, so that none interleaves.
+    fn follow(&mut self, scope: &str, event: &Event, text: Option<String>) -> Option<String> {
+        let Some(fork) = &mut self.fork else {
+            match event {
+                Event::Forked { branches, items } => self.fork = Some(Fork::new(*branches, *items)),
+                Event::Plan { text: plan } if text.is_some() => self.last_plan.clone_from(plan),
+                _ => {}
+            }
+            return text;
         };
-        self.region
-            .get_or_insert_with(|| ProgressBar::new_spinner().with_style(style()))
-            .set_message(rows.join("\n"));
+        let shows_branches = !fork.of_items || self.verbosity == Verbosity::Verbose;
+        match event {
+            Event::BranchEnded { ok, answer } if fork.is_open(scope) => {
+                return Some(fork.end(scope, *ok, answer));
+            }
+            Event::Warning { .. } | Event::LedgerTrace { .. } => return text,
+            _ => {}
+        }
+        match (fork.branch_of(scope), event) {
+            (Some(held), _) => held.extend(text.filter(|_| shows_branches)),
+            (None, Event::BranchStarted) => fork.start(scope),
+            (None, Event::Joined) => self.fork = None,
+            (None, _) => return text,
+        }
+        None
     }
 
-    fn clear(&mut self) {
-        if let Some(region) = self.region.take() {
-            region.finish_and_clear();
+    fn print(&mut self, text: String) {
+        match &mut self.asking {
+            Some((_, held)) => held.push(text),
+            None => self.screen.print(&text),
         }
-    }
-
-    /// A closed stderr must not end a run, so a failed write is ignored.
-    fn print(&mut self, mut text: String) {
-        if let Some((_, held)) = &mut self.asking {
-            return held.push(text);
-        }
-        text.push('\n');
-        let write = || _ = io::stderr().write_all(text.as_bytes());
-        self.region.as_ref().map_or_else(write, |region| region.suspend(write));
-        self.last_line = Instant::now();
     }
 
     fn ask(&mut self, id: &EffectId, question: &Question) {
-        self.clear();
+        self.screen.clear();
+        self.asking = Some((id.clone(), Vec::new()));
         let (text, hint) = match question {
             Question::Plan { text } => (
                 text.strip_prefix(&self.last_plan).unwrap_or(text),
-                "Press Enter to approve the plan, or type what to change",
+                "Press Enter to approve the plan, or type what to change:",
             ),
+            Question::Approval { text } => {
+                (text.as_str(), "Type y to allow this; anything else refuses:")
+            }
+            Question::Ask { text } => (text.as_str(), "Your answer:"),
+            Question::Message => return,
         };
         let text = if text.trim().is_empty() {
             String::new()
         } else {
             format!("\n{}\n", indented(text.trim(), true))
         };
-        let _ = write!(io::stderr(), "{text}\n{} ", paint("bold", &format!("{hint}:")));
-        self.asking = Some((id.clone(), Vec::new()));
+        let _ = write!(io::stderr(), "{text}\n{} ", paint("bold", hint));
     }
 }
 
-impl Drop for Screen {
+impl Drop for View {
     fn drop(&mut self) {
-        self.clear();
+        self.fork
+            .take()
+            .into_iter()
+            .flat_map(Fork::abandon)
+            .for_each(|text| self.screen.print(&text));
     }
 }
 
 impl Watcher for Progress {
-    fn event(&self, _scope: &str, event: &Event) {
-        if self.verbosity == Verbosity::Quiet
-            && !matches!(event, Event::Warning { .. } | Event::LedgerTrace { .. })
-        {
-            return;
+    fn event(&self, scope: &str, event: &Event) {
+        let mut view = self.view.borrow_mut();
+        match event {
+            Event::Answered { answer } => {
+                view.screen.clear();
+                return (self.on_answer)(answer);
+            }
+            // Every branch of a fork may learn the same thing about a server.
+            Event::Warning { message } if !view.warned.insert(message.clone()) => return,
+            Event::Warning { .. } | Event::LedgerTrace { .. } => {}
+            _ if view.verbosity == Verbosity::Quiet => return,
+            _ => {}
         }
-        let mut screen = self.screen.borrow_mut();
-        if let Event::Plan { text } = event {
-            screen.last_plan.clone_from(text);
-        }
-        if let Some(text) = describe(event, self.verbosity == Verbosity::Verbose) {
-            screen.print(text);
+        let text = describe(event, view.verbosity == Verbosity::Verbose);
+        if let Some(text) = view.follow(scope, event, text) {
+            view.print(text);
         }
     }
 
     fn pulse(&self, id: &EffectId, pulse: Pulse<'_>) {
-        let mut screen = self.screen.borrow_mut();
-        screen.status.update(id, &pulse);
+        let mut view = self.view.borrow_mut();
+        view.status.update(id, &pulse);
         match pulse {
-            Pulse::Retrying { why, wait } if self.verbosity > Verbosity::Quiet => {
+            Pulse::Retrying { why, wait } if view.verbosity > Verbosity::Quiet => {
                 let wait = duration(u64::try_from(wait.as_millis()).unwrap_or(u64::MAX));
-                screen.print(format!(
+                view.print(format!(
                     "  {} {}",
                     paint("yellow", &format!("retrying in {wait}:")),
                     one_line(why, 200)
                 ));
             }
-            Pulse::Asking(question) => screen.ask(id, question),
+            Pulse::Asking(question) => view.ask(id, question),
             Pulse::Ended => {
-                if screen.status.draw(0).is_empty() {
-                    screen.clear();
+                if view.fork.is_none() {
+                    view.screen.clear();
                 }
-                let held = screen.asking.take_if(|(asker, _)| asker == id).map(|(_, held)| held);
-                held.into_iter().flatten().for_each(|text| screen.print(text));
+                let held = view.asking.take_if(|(asker, _)| asker == id).map(|(_, held)| held);
+                held.into_iter().flatten().for_each(|text| view.print(text));
             }
             _ => {}
         }

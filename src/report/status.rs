@@ -10,6 +10,7 @@ use crate::host::{EffectId, Pulse};
 
 const SPINNER: [&str; 10] = ["⠋", "⠙", "⠹", "⠸", "⠼", "⠴", "⠦", "⠧", "⠇", "⠏"];
 const TEXT_ROWS: usize = 8;
+const ACTIVITY_ROWS: usize = 4;
 const KEPT_BYTES: usize = 8192;
 
 #[derive(Default)]
@@ -28,10 +29,14 @@ struct Activity {
 impl Status {
     pub fn update(&mut self, id: &EffectId, pulse: &Pulse<'_>) {
         match (pulse, self.under_way.get_mut(id)) {
-            (Pulse::Began { label }, _) => {
+            (Pulse::Began { label } | Pulse::Running { label }, _) => {
                 let activity = Activity {
                     label: (*label).to_owned(),
-                    doing: "reading",
+                    doing: if matches!(pulse, Pulse::Running { .. }) {
+                        "running"
+                    } else {
+                        "reading"
+                    },
                     since: Instant::now(),
                     text: String::new(),
                 };
@@ -58,26 +63,40 @@ impl Status {
 
     /// One line that says the run is alive.
     pub fn headline(&self) -> Option<String> {
-        let (_, activity) = self.under_way.first()?;
-        let label = one_line(&activity.label, 60);
-        Some(format!("{label} · {} · {}", activity.doing, duration(activity.elapsed_ms())))
+        self.under_way.first().map(|(_, activity)| activity.headline())
     }
 
+    /// Text is shown while one model writes. Several get a row each.
     pub fn draw(&self, width: usize) -> Vec<String> {
-        let (Some((_, activity)), Some(headline)) = (self.under_way.first(), self.headline())
-        else {
-            return Vec::new();
+        let row = |activity: &Activity| {
+            let spinner = SPINNER[(activity.elapsed_ms() / 100) as usize % SPINNER.len()];
+            format!("  {} {}", paint("cyan", spinner), activity.headline())
         };
-        let spinner = SPINNER[(activity.elapsed_ms() / 100) as usize % SPINNER.len()];
-        let text = rows(activity.text.trim_start(), width.saturating_sub(6).max(10));
-        let text = text[text.len().saturating_sub(TEXT_ROWS)..]
-            .iter()
-            .map(|row| format!("    {}", paint("dim", row)));
-        std::iter::once(format!("  {} {headline}", paint("cyan", spinner))).chain(text).collect()
+        let mut drawn: Vec<String> = self.under_way.values().take(ACTIVITY_ROWS).map(row).collect();
+        match self.under_way.len() {
+            1 => {
+                let text =
+                    rows(self.under_way[0].text.trim_start(), width.saturating_sub(6).max(10));
+                drawn.extend(
+                    text[text.len().saturating_sub(TEXT_ROWS)..]
+                        .iter()
+                        .map(|row| format!("    {}", paint("dim", row))),
+                );
+            }
+            count if count > ACTIVITY_ROWS => {
+                drawn.push(format!("    and {} more", count - ACTIVITY_ROWS))
+            }
+            _ => {}
+        }
+        drawn
     }
 }
 
 impl Activity {
+    fn headline(&self) -> String {
+        format!("{} · {} · {}", one_line(&self.label, 60), self.doing, duration(self.elapsed_ms()))
+    }
+
     fn elapsed_ms(&self) -> u64 {
         u64::try_from(self.since.elapsed().as_millis()).unwrap_or(u64::MAX)
     }

@@ -5,8 +5,9 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
+use crate::chat::decode;
 use crate::host::Stop;
-use crate::workflow::{decode, parse_dotenv};
+use crate::workflow::parse_dotenv;
 
 const MAX_INPUT: u64 = 32 << 20;
 

@@ -7,11 +7,11 @@ use std::path::{Path, PathBuf};
 
 use tokio_util::sync::CancellationToken;
 
-use crate::flow;
+use crate::flow::{self, Start};
 use crate::host::{Outcome, Stop, Watcher};
-use crate::journal::{Journal, Matching, Recording, Writer, workflow_path_for};
+use crate::journal::{Header, Journal, Matching, Past, Recording, Writer, workflow_path_for};
 use crate::live::{Live, Person};
-pub(crate) use files::read_stdin;
+pub(crate) use files::{read_stdin, read_text};
 pub(crate) use prepare::{Given, Prepared};
 
 const RUNS_FOLDER: &str = ".runner/runs";
@@ -35,15 +35,43 @@ impl From<Stop> for Finished {
     }
 }
 
+/// A run that has ended, and whose journal does not yet replace an earlier one.
+pub(crate) struct Take {
+    pub outcome: Outcome,
+    writer: Option<Writer>,
+}
+
+impl Take {
+    /// Puts the journal in its place, if the run reached its end.
+    pub fn settle(self) -> Finished {
+        let is_whole = self.outcome.stop.is_none();
+        self.settle_if(is_whole)
+    }
+
+    pub fn settle_if(mut self, replaces: bool) -> Finished {
+        if let Some(Err(stop)) = self.writer.as_mut().filter(|_| replaces).map(Writer::take_place) {
+            self.outcome = self.outcome.stopped(stop);
+        }
+        Finished {
+            outcome: self.outcome,
+            journal: self.writer.map(|writer| writer.path().to_owned()),
+        }
+    }
+
+    pub fn discard(self) {
+        self.writer.into_iter().for_each(Writer::discard);
+    }
+}
+
 impl Prepared {
     /// Runs live, recording to `journal` or to a new file under `.runner/runs`.
     pub async fn record(
         &self,
         journal: Option<&Path>,
         audience: Audience<'_>,
-    ) -> Result<Finished, Stop> {
+    ) -> Result<Take, Stop> {
         let path = journal.map_or_else(|| self.fresh_journal_path(), Path::to_owned);
-        Ok(self.run(None, Some(self.writer(&path)?), audience).await)
+        Ok(self.run(Past::Nothing, Some(self.writer(&path, false)?), audience).await)
     }
 
     pub async fn replay(
@@ -52,26 +80,45 @@ impl Prepared {
         matching: Matching,
         audience: Audience<'_>,
     ) -> Finished {
-        let finished = self.run(Some((recording, matching)), None, audience).await;
-        Finished { journal: Some(recording.path.clone()), ..finished }
+        let Take { outcome, .. } =
+            self.run(Past::Replay(recording, matching), None, audience).await;
+        Finished { outcome, journal: Some(recording.path.clone()) }
     }
 
-    async fn run(
+    /// Writes the recording again, with its responses and today's requests.
+    pub async fn accept(
         &self,
-        past: Option<(&Recording, Matching)>,
-        writer: Option<Writer>,
+        recording: &Recording,
         audience: Audience<'_>,
-    ) -> Finished {
+    ) -> Result<Take, Stop> {
+        let writer = self.writer(&recording.path, true)?;
+        Ok(self.run(Past::Replay(recording, Matching::Loose), Some(writer), audience).await)
+    }
+
+    /// `writer` continues the recording's own file.
+    pub async fn resume(
+        &self,
+        recording: &Recording,
+        writer: Writer,
+        audience: Audience<'_>,
+    ) -> Take {
+        let added =
+            self.header.overrides.get(recording.header.overrides.len()..).unwrap_or_default();
+        self.run(Past::Resume(recording, added.to_vec()), Some(writer), audience).await
+    }
+
+    async fn run(&self, past: Past<'_>, writer: Option<Writer>, audience: Audience<'_>) -> Take {
         let live =
             Live::new(self.vault.clone(), audience.person, audience.watcher, audience.interrupt);
         let journal = Journal::new(&live, past, writer);
-        let outcome =
-            flow::run(&journal, &self.workflow, self.header.task.as_deref(), &self.inputs).await;
-        let (outcome, journal) = journal.finish(outcome);
-        Finished { outcome, journal }
+        let start =
+            if self.header.chat { Start::Chat } else { Start::Task(self.header.task.as_deref()) };
+        let outcome = journal.keep(flow::run(&journal, &self.workflow, start, &self.inputs)).await;
+        live.close().await;
+        Take { outcome, writer: journal.into_writer() }
     }
 
-    fn writer(&self, path: &Path) -> Result<Writer, Stop> {
+    fn writer(&self, path: &Path, accepted: bool) -> Result<Writer, Stop> {
         if path
             .canonicalize()
             .is_ok_and(|path| self.path.canonicalize().is_ok_and(|own| own == path))
@@ -80,9 +127,14 @@ impl Prepared {
                 "the journal would overwrite the workflow; name another file".into(),
             ));
         }
-        let mut header = self.header.clone();
-        header.workflow = workflow_path_for(&self.path, path);
-        Writer::create(path, &header)
+        Writer::create(
+            path,
+            &Header {
+                workflow: workflow_path_for(&self.path, path),
+                accepted,
+                ..self.header.clone()
+            },
+        )
     }
 
     fn fresh_journal_path(&self) -> PathBuf {

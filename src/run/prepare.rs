@@ -15,6 +15,7 @@ use crate::workflow::{self, Environment, Loaded, SecretRules, Sources, Workflow}
 #[derive(Clone, Default)]
 pub(crate) struct Given {
     pub task: Option<String>,
+    pub chat: bool,
     /// Each `name=value` or `name=@file`.
     pub inputs: Vec<String>,
     pub overrides: Vec<String>,
@@ -32,27 +33,63 @@ pub(crate) struct Prepared {
 impl Prepared {
     /// With today's environment and built-in prompts.
     pub fn live(path: &Path, given: &Given) -> Result<Self, Stop> {
+        Self::today(path, Header::default(), given)
+    }
+
+    /// The same, with what a journal's run was asked to do. Only its server is left behind.
+    pub fn again(path: &Path, recorded: &Header) -> Result<Self, Stop> {
+        let mut header = Header {
+            built_in: BTreeMap::new(),
+            runner: Header::default().runner,
+            ..recorded.clone()
+        };
+        header.variables.retain(|name, _| !recorded.server_variables.contains(name));
+        header
+            .overrides
+            .retain(|setting| !matches!(keys_of(setting)[..], ["models", _, "base_url"]));
+        Self::today(path, header, &Given::default())
+    }
+
+    fn today(path: &Path, header: Header, given: &Given) -> Result<Self, Stop> {
         let machine = files::variables()?;
         let mut values = machine.clone();
+        values.extend(header.variables.clone());
         let folder =
             path.canonicalize().ok().and_then(|path| Some(path.parent()?.display().to_string()));
         values.insert("WORKFLOW_DIR".into(), folder.unwrap_or_default());
-        Self::new(
-            path,
-            Header::default(),
-            given,
-            &Environment { values, recorded_secrets: None },
-            &machine,
-        )
+        Self::new(path, header, given, &Environment { values, ..Environment::default() }, &machine)
     }
 
     /// With a journal's variables and built-in prompts, and nothing from this machine.
     pub fn recorded(path: &Path, header: &Header, given: &Given) -> Result<Self, Stop> {
+        Self::from_journal(path, header, given, &BTreeMap::new())
+    }
+
+    /// The same, with this machine's secrets.
+    pub fn resumed(path: &Path, header: &Header, given: &Given) -> Result<Self, Stop> {
+        Self::from_journal(path, header, given, &files::variables()?)
+    }
+
+    fn from_journal(
+        path: &Path,
+        header: &Header,
+        given: &Given,
+        machine: &BTreeMap<String, String>,
+    ) -> Result<Self, Stop> {
         let environment = Environment {
             values: header.variables.clone(),
             recorded_secrets: Some(header.secrets.clone()),
+            set_now: machine
+                .iter()
+                .filter(|(_, value)| !value.is_empty())
+                .map(|(name, _)| name.clone())
+                .collect(),
         };
-        Self::new(path, header.clone(), given, &environment, &BTreeMap::new())
+        Self::new(path, header.clone(), given, &environment, machine)
+    }
+
+    pub fn is_one_agent(&self) -> bool {
+        matches!(self.workflow.flow, workflow::Flow::Agent(_))
     }
 
     /// `machine` is where the secrets' values come from.
@@ -90,8 +127,12 @@ impl Prepared {
         header.overrides =
             header.overrides.into_iter().map(|setting| vault.mask(setting)).collect();
         (header.variables, header.secrets) = (used.variables, used.secrets);
+        header.server_variables = used.server_variables;
+        header.chat |= given.chat;
 
-        if header.task.as_ref().map_or(workflow.lacks_task(), |task| task.trim().is_empty()) {
+        if !header.chat
+            && header.task.as_ref().map_or(workflow.lacks_task(), |task| task.trim().is_empty())
+        {
             return Err(Stop::Invalid(format!(
                 "there is no task; give one after the file's name, or add `task:` to {}",
                 path.display()
@@ -114,6 +155,9 @@ fn parse_input<'a>(input: &'a str, workflow: &Workflow) -> Result<(&'a str, Valu
 
 /// A replay has no use for these, and a journal must not hold them.
 fn sets_credentials(setting: &str) -> bool {
-    let keys: Vec<&str> = setting.split('=').next().unwrap_or_default().split('.').collect();
-    matches!(keys[..], ["models", _, "api_key" | "headers", ..])
+    matches!(keys_of(setting)[..], ["models", _, "api_key" | "headers", ..])
+}
+
+fn keys_of(setting: &str) -> Vec<&str> {
+    setting.split('=').next().unwrap_or_default().split('.').collect()
 }

@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
+
 use super::magentic::MAGENTIC_NAMES;
 use super::model::{SAMPLING_KEYS, read_sampling};
 use super::reader::At;
-use super::{Model, Models, Schema, Template};
+use super::{Model, Models, Provider, Schema, Template};
 use crate::chat::Sampling;
 
-const KEYS: &[&str] = &["description", "instructions", "model", "tools", "output_schema", "expect"];
+const KEYS: &[&str] =
+    &["description", "instructions", "model", "tools", "context", "output_schema", "expect"];
 
 pub(crate) struct Agent {
     pub name: String,
@@ -16,6 +19,9 @@ pub(crate) struct Agent {
     pub instructions: Option<Template>,
     pub model: Arc<Model>,
     pub tools: Vec<String>,
+    pub context: Vec<String>,
+    /// The tools that its providers may add.
+    provided_tools: Vec<String>,
     pub output_schema: Option<Schema>,
     pub expect: Vec<Template>,
     /// The agent's own keys over its model's.
@@ -23,11 +29,29 @@ pub(crate) struct Agent {
 }
 
 impl Agent {
-    pub(super) fn read(name: &str, at: At<'_>, models: &Models) -> Option<Self> {
+    /// Whether it has `tool`, by that name or with the whole of its MCP server.
+    pub(super) fn has(&self, tool: &str) -> bool {
+        let server = tool.split_once('.').map(|(server, _)| server);
+        self.tools
+            .iter()
+            .chain(&self.provided_tools)
+            .any(|own| own == tool || Some(own.as_str()) == server)
+    }
+
+    pub(super) fn read(
+        name: &str,
+        at: At<'_>,
+        models: &Models,
+        providers: &IndexMap<String, Provider>,
+    ) -> Option<Self> {
         let fields = at.fields(&[KEYS, SAMPLING_KEYS].concat())?;
         let description = fields.read("description", At::text).unwrap_or_default();
         let instructions = fields.read("instructions", |at| at.prose(&[]));
-        let tools = fields.list("tools", |at| at.name_among("tool", &at.file.declared("tools")));
+        let tools = fields.list("tools", At::tools);
+        let context = fields
+            .list("context", |at| at.name_among("context provider", &at.file.declared("context")));
+        let own_providers = context.iter().filter_map(|name| providers.get(name));
+        let provided_tools = own_providers.flat_map(Provider::written_tools).cloned().collect();
         let output_schema = fields.read("output_schema", At::schema);
         let expect =
             fields.list("expect", |at| at.condition(&[&["answer"], MAGENTIC_NAMES].concat()));
@@ -55,6 +79,8 @@ impl Agent {
             instructions,
             model,
             tools,
+            context,
+            provided_tools,
             output_schema,
             expect,
             sampling,

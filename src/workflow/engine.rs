@@ -10,6 +10,13 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
+use super::csv;
+use crate::chat::json::unfenced;
+use crate::chat::percent_encoded;
+
+/// The name under which a template's values are percent-encoded.
+pub(super) const URL_TEMPLATE: &str = "url";
+
 /// Enough for a table of a hundred thousand rows, and gone within a second in an endless loop.
 const FUEL: u64 = 20_000_000;
 
@@ -20,12 +27,22 @@ pub(super) static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     engine.set_auto_escape_callback(|_| AutoEscape::None);
     engine.set_undefined_behavior(UndefinedBehavior::Strict);
     engine.set_fuel(Some(FUEL));
-    engine.set_formatter(|output, _, value| {
-        Ok(match value.kind() {
-            ValueKind::Undefined | ValueKind::None => Ok(()),
-            ValueKind::String | ValueKind::Number => write!(output, "{value}"),
-            _ => output.write_str(&serde_json::to_string(value).map_err(invalid)?),
-        }?)
+    engine.set_formatter(|output, state, value| {
+        let written = if state.name() == URL_TEMPLATE && !value.is_safe() {
+            url_encoded(value)?
+        } else {
+            printed(value)?
+        };
+        Ok(output.write_str(&written)?)
+    });
+    engine.add_filter("urlencode", |value: &Value| url_encoded(value).map(Value::from_safe_string));
+    engine.add_filter("from_json", |text: &str| from_json(text, None));
+    engine.add_filter("from_jsonl", |text: &str| {
+        let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+        lines.map(|(line, number)| from_json(line, Some(number))).collect::<Result<Vec<_>, _>>()
+    });
+    engine.add_filter("from_csv", |text: &str| {
+        csv::parse(text).map(|rows| Value::from(Serde(rows))).map_err(invalid)
     });
     engine.add_filter("tojson", to_json);
     engine
@@ -33,6 +50,28 @@ pub(super) static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {
 
 pub(super) fn invalid(why: impl ToString) -> Error {
     Error::new(ErrorKind::InvalidOperation, why.to_string())
+}
+
+/// Null prints as nothing, and all but text as JSON.
+fn printed(value: &Value) -> Result<String, Error> {
+    match value.kind() {
+        ValueKind::Undefined | ValueKind::None => Ok(String::new()),
+        ValueKind::String | ValueKind::Number => Ok(value.to_string()),
+        _ => serde_json::to_string(value).map_err(invalid),
+    }
+}
+
+fn url_encoded(value: &Value) -> Result<String, Error> {
+    Ok(percent_encoded(&printed(value)?))
+}
+
+fn from_json(text: &str, line: Option<usize>) -> Result<Value, Error> {
+    let parsed =
+        serde_json::from_str::<serde_json::Value>(unfenced(text.trim_start_matches('\u{feff}')));
+    parsed.map(|value| Value::from(Serde(value))).map_err(|error| match line {
+        Some(line) => invalid(format!("line {line} is not JSON ({error})")),
+        None => invalid(format!("the text is not JSON ({error})")),
+    })
 }
 
 /// The built-in filter escapes for HTML, which a prompt has no use for.
@@ -64,6 +103,23 @@ impl Names {
     pub fn set(&mut self, name: &'static str, value: impl Serialize) {
         self.0.retain(|(known, _)| *known != name);
         self.0.push((name, Value::from(Serde(value))));
+    }
+
+    /// Replaces one member of a map, and leaves the others as they are.
+    pub fn set_member(&mut self, name: &'static str, key: &str, value: impl Serialize) {
+        if let Some((_, map)) = self.0.iter_mut().find(|(known, _)| *known == name) {
+            let keys = map.try_iter().into_iter().flatten();
+            let members = keys.map(|key| (key.clone(), map.get_item(&key).unwrap_or_default()));
+            *map = Value::from_pairs(
+                members.chain([(key.into(), Value::from(Serde(value)))]).collect::<Vec<_>>(),
+            );
+        }
+    }
+
+    /// Gives each of `names` the value that it has in `earlier`, or none.
+    pub fn restore(&mut self, earlier: &Self, names: &[&str]) {
+        self.0.retain(|(name, _)| !names.contains(name));
+        self.0.extend(earlier.0.iter().filter(|(name, _)| names.contains(name)).cloned());
     }
 
     /// These names and `more`, which win.

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::diagnostic::Diagnostic;
+use super::diagnostic::{Diagnostic, hint};
 use super::reader::At;
 use super::source::Place;
 use super::yaml::Kind;
@@ -64,6 +64,13 @@ impl<'a> At<'a> {
                 self.file.loader.report(Diagnostic::new(place, message, help).underline(key));
             }
         }
+    }
+
+    pub fn check_keys_among(self, what: &str, known: &[&str]) {
+        self.check_keys(|key| {
+            (!known.contains(&key))
+                .then(|| (format!("unknown {what} `{key}`"), hint(what, key, known)))
+        });
     }
 
     /// A single value counts as a list of one.

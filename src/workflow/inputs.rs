@@ -12,25 +12,30 @@ pub(crate) struct Inputs(IndexMap<String, Schema>);
 
 impl Inputs {
     pub(super) fn read(at: At<'_>) -> Option<Self> {
-        Some(Self(at.all_entries(|_, at| at.schema().inspect(|schema| schema.check_default(at)))))
+        Some(Self(at.all_entries(|_, at| at.schema_with_default())))
+    }
+
+    pub(super) fn schemas(&self) -> &IndexMap<String, Schema> {
+        &self.0
     }
 
     /// Text from the command line: itself for a string, else JSON.
     pub fn parse(&self, name: &str, text: &str) -> Result<Value, String> {
         let schema = self.schema(name)?;
-        let parsed = serde_json::from_str::<Value>(text);
-        match (schema.check(&text.into()), parsed) {
-            (Ok(()), _) if schema.json.get("type").is_some() => Ok(text.into()),
-            (_, Ok(value)) if schema.check(&value).is_ok() => Ok(value),
-            (Ok(()), _) => Ok(text.into()),
-            (Err(problem), Err(_))
-                if schema.json["type"] != "string" && schema.json.get("type").is_some() =>
+        let as_text = Value::from(text);
+        let takes_text = schema.json["type"] == "string";
+        match serde_json::from_str::<Value>(text) {
+            Ok(value)
+                if !takes_text
+                    && (schema.check(&value).is_ok() || schema.check(&as_text).is_err()) =>
             {
-                Err(format!("the input `{name}` must be written as JSON: {problem}"))
+                Ok(value)
             }
-            (Err(_), parsed) => {
-                Ok(parsed.ok().filter(|_| schema.json["type"] != "string").unwrap_or(text.into()))
-            }
+            Err(error) if schema.json["type"].is_string() && !takes_text => Err(format!(
+                "the input `{name}` takes {}, written as JSON: {error}",
+                schema.json["type"]
+            )),
+            _ => Ok(as_text),
         }
     }
 
@@ -41,8 +46,8 @@ impl Inputs {
             let missing =
                 || format!("the input `{name}` is required; give it with --input {name}=…");
             let value = given.get(name).or(schema.default()).ok_or_else(missing)?;
-            schema
-                .check(value)
+            let is_unset = value.is_null() && !given.contains_key(name);
+            if is_unset { Ok(()) } else { schema.check(value) }
                 .map_err(|problem| format!("the input `{name}` does not fit: {problem}"))?;
             Ok((name.clone(), value.clone()))
         };

@@ -10,6 +10,7 @@ pub(crate) struct Limits {
     pub max_stalls: u64,
     pub max_resets: u64,
     pub max_tool_rounds: u64,
+    pub max_iterations: u64,
     pub max_model_calls: u64,
     /// In bytes.
     pub max_tool_output: usize,
@@ -24,6 +25,7 @@ impl Default for Limits {
             max_stalls: 3,
             max_resets: 2,
             max_tool_rounds: 8,
+            max_iterations: 20,
             max_model_calls: 1000,
             max_tool_output: 256 << 10,
             max_total_tokens: None,
@@ -39,6 +41,7 @@ impl Limits {
             "max_stalls",
             "max_resets",
             "max_tool_rounds",
+            "max_iterations",
             "max_model_calls",
             "max_tool_output",
             "max_total_tokens",
@@ -53,6 +56,9 @@ impl Limits {
             max_tool_rounds: fields
                 .read("max_tool_rounds", At::positive)
                 .unwrap_or(default.max_tool_rounds),
+            max_iterations: fields
+                .read("max_iterations", At::positive)
+                .unwrap_or(default.max_iterations),
             max_model_calls: fields
                 .read("max_model_calls", At::positive)
                 .unwrap_or(default.max_model_calls),

@@ -1,22 +1,26 @@
 //! Loading a workflow with the files that it names. Files are read through a callback.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
 
 use super::diagnostic::Diagnostic;
+use super::flow::Outline;
 use super::reader::At;
 use super::secrets::SecretRules;
-use super::source::{Source, decode};
+use super::source::Source;
 use super::variables::Environment;
 use super::yaml::{self, Node};
-use super::{Workflow, overrides};
+use super::{Models, Workflow, overrides};
+use crate::chat::decode;
 
 const MAX_FILE: u64 = 4 << 20;
+const MAX_NESTING: usize = 16;
+const MAX_WORKFLOWS: usize = 1000;
 const MAX_SHOWN: usize = 30;
 
 pub(crate) struct Sources<'a> {
@@ -37,6 +41,8 @@ pub(crate) struct Loaded {
 #[derive(Default)]
 pub(crate) struct Used {
     pub variables: BTreeMap<String, String>,
+    /// Those of the variables that say which server and model to use.
+    pub server_variables: BTreeSet<String>,
     /// The secrets that the workflow names and that are set.
     pub secrets: BTreeSet<String>,
     /// Keys written into the workflow itself.
@@ -46,9 +52,10 @@ pub(crate) struct Used {
 
 /// The error is the whole report, ready to print.
 pub(crate) fn load(path: &Path, sources: Sources<'_>) -> Result<Loaded, String> {
-    let loader = Loader { sources, used: RefCell::default(), mistakes: RefCell::default() };
+    let (used, mistakes, in_models, models_read, workflows_read) = Default::default();
+    let loader = Loader { sources, used, mistakes, in_models, models_read, workflows_read };
     let source = loader.open(path)?;
-    let workflow = loader.workflow(path, &source, loader.sources.overrides);
+    let workflow = loader.workflow(path, &source, None);
     let mistakes = loader.mistakes.take();
     match workflow {
         Some(workflow) if mistakes.is_empty() => Ok(Loaded { workflow, used: loader.used.take() }),
@@ -66,6 +73,10 @@ pub(super) struct Loader<'a> {
     pub sources: Sources<'a>,
     pub used: RefCell<Used>,
     mistakes: RefCell<Vec<Diagnostic>>,
+    /// Set while a `models` section is being read.
+    pub in_models: Cell<bool>,
+    pub models_read: Cell<usize>,
+    workflows_read: Cell<usize>,
 }
 
 /// One workflow file being read.
@@ -76,6 +87,9 @@ pub(super) struct File<'a> {
     /// The same folder, from the folder of the workflow that was run.
     relative_folder: PathBuf,
     pub root: &'a Node,
+    pub outline: Outline<'a>,
+    /// This file, after those that include it.
+    chain: Vec<PathBuf>,
 }
 
 impl Loader<'_> {
@@ -103,10 +117,10 @@ impl Loader<'_> {
         &self,
         path: &Path,
         source: &Arc<Source>,
-        overrides: &[String],
+        caller: Option<Caller<'_>>,
     ) -> Option<Workflow> {
         let mut root = yaml::parse(source).map_err(|mistake| self.report(mistake)).ok()?;
-        for setting in overrides {
+        for setting in self.sources.overrides.iter().filter(|_| caller.is_none()) {
             overrides::apply(&mut root, setting, source)
                 .unwrap_or_else(|mistake| self.report(mistake));
         }
@@ -116,13 +130,16 @@ impl Loader<'_> {
         self.used.borrow_mut().rules.learn(&root);
 
         let folder = path.parent().unwrap_or(Path::new("")).to_owned();
-        let file = File {
-            loader: self,
-            source: source.clone(),
-            folder,
-            relative_folder: PathBuf::new(),
-            root: &root,
+        let (mut chain, relative_folder, inherited) = match caller {
+            Some(Caller { file, folder, models }) => {
+                (file.chain.clone(), file.relative_folder.join(folder), Some(models))
+            }
+            None => Default::default(),
         };
+        chain.push(normalized(path));
+        let (source, outline) = (source.clone(), Outline::of(&root));
+        let file =
+            File { loader: self, source, folder, relative_folder, root: &root, outline, chain };
         let at = At { node: &root, file: &file };
         if let Some(secrets) =
             root.get("secrets").and_then(|node| at.to(node).fields(&["include", "exclude"]))
@@ -130,19 +147,68 @@ impl Loader<'_> {
             secrets.list("include", At::text);
             secrets.list("exclude", At::text);
         }
-        Workflow::read(at, &path.file_stem().unwrap_or_default().to_string_lossy())
+        Workflow::read(at, &path.file_stem().unwrap_or_default().to_string_lossy(), inherited)
     }
 }
 
 impl File<'_> {
     /// This file's `${WORKFLOW_DIR}`, given that of the workflow that was run.
     pub fn folder_from(&self, top: &str) -> String {
-        let folder: PathBuf = Path::new(top).join(&self.relative_folder).components().collect();
-        folder.display().to_string()
+        normalized(&Path::new(top).join(&self.relative_folder)).display().to_string()
     }
 
     /// The names under a top-level key, whether or not their entries are valid.
     pub fn declared(&self, section: &str) -> Vec<&str> {
         self.root.get(section).into_iter().flat_map(Node::entries).map(|(name, _)| name).collect()
     }
+}
+
+/// The workflow that includes another.
+struct Caller<'a> {
+    file: &'a File<'a>,
+    /// The included file's folder, as the caller wrote it.
+    folder: &'a Path,
+    models: &'a Models,
+}
+
+impl At<'_> {
+    /// The workflow that this node names.
+    pub(super) fn workflow(self, models: &Models) -> Option<Workflow> {
+        let (file, loader, written) = (self.file, self.file.loader, PathBuf::from(self.text()?));
+        let path = file.folder.join(&written);
+        if file.chain.contains(&normalized(&path)) {
+            let chain: Vec<_> = file
+                .chain
+                .iter()
+                .chain([&normalized(&path)])
+                .map(|path| path.display().to_string())
+                .collect();
+            return self.refuse(
+                format!("this workflow includes itself: {}", chain.join(" → ")),
+                "use a `loop` to repeat work",
+            );
+        } else if file.chain.len() > MAX_NESTING {
+            return self.refuse(
+                "workflows are nested deeper than the limit of 16",
+                "include fewer levels",
+            );
+        } else if loader.workflows_read.replace(loader.workflows_read.get() + 1) >= MAX_WORKFLOWS {
+            return self.refuse("over the limit of 1,000 included workflows", "include fewer");
+        }
+        let folder = written.parent().unwrap_or(Path::new(""));
+        loader.workflow(&path, &self.open()?, Some(Caller { file, folder, models }))
+    }
+}
+
+/// Without `.`, and without a `..` that follows a name.
+fn normalized(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if normal.file_name().is_some() => _ = normal.pop(),
+            part => normal.push(part),
+        }
+    }
+    normal
 }

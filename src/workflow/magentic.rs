@@ -17,7 +17,7 @@ pub(crate) const LEDGER_FIELDS: [&str; 5] = [
 pub(super) const LEDGER_SCHEMA_FILE: &str = "progress_ledger.json";
 
 /// What every template of a Magentic flow sees.
-pub(super) const MAGENTIC_NAMES: &[&str] = &[
+pub(crate) const MAGENTIC_NAMES: &[&str] = &[
     "team",
     "facts",
     "missing_facts",
@@ -164,8 +164,8 @@ impl FactRule {
             Regex::new(&at.text()?).map_err(invalid).ok()
         });
         let named = fields.need("tool")?;
-        let tool = named.name_among("tool", &at.file.declared("tools"))?;
-        let owners = team?.iter().filter(|agent| agent.tools.contains(&tool));
+        let tool = named.one_tool()?;
+        let owners = team?.iter().filter(|agent| agent.has(&tool));
         let owners: Vec<String> = owners.map(|agent| agent.name.clone()).collect();
         if owners.is_empty() {
             return named.refuse(

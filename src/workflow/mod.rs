@@ -1,7 +1,9 @@
 //! From a workflow's sources to a checked [`Workflow`]. Every mistake that can be known without a
 //! model is found here, in one pass, and shown in place.
 
+mod action;
 mod agent;
+mod csv;
 mod diagnostic;
 mod engine;
 mod fields;
@@ -10,9 +12,11 @@ mod inputs;
 mod limits;
 mod loader;
 mod magentic;
+mod mcp;
 mod model;
 mod overrides;
 mod prompts;
+mod provider;
 mod reader;
 mod schema;
 mod secrets;
@@ -20,6 +24,7 @@ mod source;
 mod splice;
 mod template;
 mod tool;
+mod tree;
 mod variables;
 mod yaml;
 
@@ -27,31 +32,39 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+pub(crate) use action::Action;
 pub(crate) use agent::Agent;
 pub(crate) use engine::Names;
-pub(crate) use flow::Flow;
+pub(crate) use flow::{Flow, Loop, LoopBody, Step, Work};
 pub(crate) use inputs::Inputs;
 pub(crate) use limits::Limits;
 pub(crate) use loader::{Loaded, Sources, load};
-pub(crate) use magentic::{FactRule, Gather, LEDGER_FIELDS, Magentic};
+pub(crate) use magentic::{FactRule, Gather, LEDGER_FIELDS, MAGENTIC_NAMES, Magentic};
+pub(crate) use mcp::{McpServer, McpTransport};
 pub(crate) use model::Model;
 pub(crate) use prompts::{Prompt, Prompts, built_in_files};
+pub(crate) use provider::{Edit, Listed, Provider};
+use reader::At;
 pub(crate) use schema::Schema;
 pub(crate) use secrets::SecretRules;
-pub(crate) use source::decode;
 pub(crate) use template::Template;
 pub(crate) use tool::{Lookup, Tool, ToolKind};
+pub(crate) use tree::{Strand, Tree};
 pub(crate) use variables::{Environment, parse_dotenv};
-
-use reader::At;
 
 pub(crate) struct Workflow {
     pub name: String,
+    pub description: Option<String>,
     pub task: Option<Template>,
     pub inputs: Inputs,
     pub agents: IndexMap<String, Agent>,
     pub tools: IndexMap<String, Tool>,
+    pub mcp_servers: IndexMap<String, McpServer>,
+    pub state: IndexMap<String, Schema>,
+    pub context: IndexMap<String, Provider>,
     pub flow: Flow,
+    pub answer: Option<Template>,
+    pub fail_when: Option<Template>,
     /// The built-in prompts, with the workflow's replacements.
     pub prompts: Prompts,
     pub limits: Limits,
@@ -68,7 +81,12 @@ const KEYS: &[&str] = &[
     "models",
     "agents",
     "tools",
+    "mcp_servers",
+    "state",
+    "context",
     "flow",
+    "answer",
+    "fail_when",
     "prompts",
     "secrets",
     "limits",
@@ -77,25 +95,36 @@ const KEYS: &[&str] = &[
 impl Workflow {
     /// Whether a run has nothing to work on unless it is given a task.
     pub fn lacks_task(&self) -> bool {
-        self.task.as_ref().is_none_or(|task| task.source().trim().is_empty())
+        self.flow.needs_task()
+            && self.task.as_ref().is_none_or(|task| task.source().trim().is_empty())
     }
 
-    fn read(root: At<'_>, default_name: &str) -> Option<Self> {
+    /// `inherited` are the models of the workflow that includes this one.
+    fn read(root: At<'_>, default_name: &str, inherited: Option<&Models>) -> Option<Self> {
         let fields = root.fields(KEYS)?;
         if let Some(at) = fields.get("version").filter(|at| at.count().is_some_and(|v| v != 1)) {
             at.report("this runner reads only version 1", "upgrade runner, or write `version: 1`");
         }
-        fields.read("description", At::text);
-        let name = fields.read("name", At::text).unwrap_or_else(|| default_name.to_owned());
-        let task = fields.read("task", |at| at.prose(&[]));
-        let inputs = fields.read("inputs", Inputs::read).unwrap_or_default();
-        let models = Model::read_all(root, fields.get("models"));
-        let tools = fields.read("tools", Tool::read_all).unwrap_or_default();
-        let agents = fields.entries("agents", |name, at| Agent::read(name, at, &models));
-        let limits = fields.read("limits", Limits::read).unwrap_or_default();
+        let models = Model::read_all(root, fields.get("models"), inherited);
+        let state = fields.entries("state", |_, at| at.schema_with_default());
+        let context = fields.entries("context", |_, at| Provider::read(at, &state));
+        let agents = fields.entries("agents", |name, at| Agent::read(name, at, &models, &context));
         let replaced = fields.read("prompts", Prompts::read).unwrap_or_default();
-        let prompts = replaced.over(&root.file.loader.built_in_prompts());
-        let flow = Flow::read(fields.need("flow")?, &agents)?;
-        Some(Self { name, task, inputs, agents, tools, flow, prompts, limits })
+        Some(Self {
+            name: fields.read("name", At::text).unwrap_or_else(|| default_name.to_owned()),
+            description: fields.read("description", At::text),
+            task: fields.read("task", |at| at.prose(&[])),
+            inputs: fields.read("inputs", Inputs::read).unwrap_or_default(),
+            tools: fields.read("tools", |at| Tool::read_all(at, &models)).unwrap_or_default(),
+            mcp_servers: fields.read("mcp_servers", McpServer::read_all).unwrap_or_default(),
+            answer: fields.read("answer", |at| at.prose(&["answer"])),
+            fail_when: fields.read("fail_when", |at| at.condition(&["answer"])),
+            prompts: replaced.over(&root.file.loader.built_in_prompts()),
+            limits: fields.read("limits", Limits::read).unwrap_or_default(),
+            flow: Flow::read(fields.need("flow")?, &agents)?,
+            agents,
+            state,
+            context,
+        })
     }
 }

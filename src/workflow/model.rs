@@ -33,6 +33,8 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(3600);
 
 #[derive(Debug)]
 pub(crate) struct Model {
+    /// Tells it from every other model of the run, included workflows' too.
+    pub number: usize,
     /// Its name under `models`.
     pub entry: String,
     /// Its name on the server.
@@ -44,13 +46,24 @@ pub(crate) struct Model {
 }
 
 impl Model {
-    pub(super) fn read_all(root: At<'_>, declared: Option<At<'_>>) -> Models {
-        if let Some(at) = declared {
-            return at.all_entries(|entry, at| Self::read(entry, at).map(Arc::new));
-        }
-        let empty = Node { kind: Kind::Scalar(Value::Null), spot: root.node.spot.clone() };
-        let default = Self::read("default", root.to(&empty));
-        default.map(|model| ("default".to_owned(), Arc::new(model))).into_iter().collect()
+    pub(super) fn read_all(
+        root: At<'_>,
+        declared: Option<At<'_>>,
+        inherited: Option<&Models>,
+    ) -> Models {
+        let in_models = &root.file.loader.in_models;
+        in_models.set(true);
+        let models = match (declared, inherited) {
+            (Some(at), _) => at.all_entries(|entry, at| Self::read(entry, at).map(Arc::new)),
+            (None, Some(inherited)) => inherited.clone(),
+            (None, None) => {
+                let empty = Node { kind: Kind::Scalar(Value::Null), spot: root.node.spot.clone() };
+                let default = Self::read("default", root.to(&empty));
+                default.map(|model| ("default".to_owned(), Arc::new(model))).into_iter().collect()
+            }
+        };
+        in_models.set(false);
+        models
     }
 
     fn read(entry: &str, at: At<'_>) -> Option<Self> {
@@ -78,7 +91,9 @@ impl Model {
         let base_url = read_url(fields.get("base_url").unwrap_or(at.to(&url)))?;
         let api = api.unwrap_or_else(|| Api::by_host(&base_url));
         let endpoint = Endpoint { base_url, api, api_version, api_key, headers, stream, timeout };
+        let read = &at.file.loader.models_read;
         Some(Self {
+            number: read.replace(read.get() + 1),
             entry: entry.to_owned(),
             name: name?,
             endpoint,

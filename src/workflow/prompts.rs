@@ -51,6 +51,7 @@ prompts! {
     ReplyFormat "reply_format" ["schema"],
     ToolError "tool_error" ["tool", "kind", "problem", "tools"],
     WrapUp "wrap_up" [],
+    NextTurn "next_turn" ["answer"],
 }
 
 /// This release's built-in files by name. A journal stores them, so that it outlives them.

@@ -79,6 +79,11 @@ impl<'a> At<'a> {
         let looked_up: Vec<_> = (written.iter())
             .map(|part| match part {
                 Written::Text("") => Some(Vec::new()),
+                Written::IfSet { name, then } if self.is_set(name) => {
+                    self.variable(name, None, Secrets::Allowed)?;
+                    self.look_up(then, secrets)
+                }
+                Written::IfSet { .. } => Some(Vec::new()),
                 Written::Text(text) => Some(vec![Part::Text((*text).to_owned())]),
                 Written::Variable { name, default } => {
                     self.variable(name, default.as_deref(), secrets)
@@ -99,10 +104,7 @@ impl<'a> At<'a> {
         let (value, needle) = (environment.get(name), format!("${{{name}"));
         let is_secret = loader.used.borrow().rules.covers(name);
         if is_secret && secrets == Secrets::Allowed {
-            let recorded = environment.recorded_secrets.as_ref();
-            if value.is_some()
-                || recorded.is_some_and(|set| set.contains(name) || default.is_none())
-            {
+            if self.is_set(name) || (environment.recorded_secrets.is_some() && default.is_none()) {
                 loader.used.borrow_mut().secrets.insert(name.to_owned());
                 return Some(vec![Part::Secret(name.to_owned())]);
             }
@@ -116,6 +118,9 @@ impl<'a> At<'a> {
             );
         } else if let Some(value) = value {
             loader.used.borrow_mut().variables.insert(name.to_owned(), value.to_owned());
+            if loader.in_models.get() {
+                loader.used.borrow_mut().server_variables.insert(name.to_owned());
+            }
             let value =
                 if name == "WORKFLOW_DIR" { self.file.folder_from(value) } else { value.into() };
             return Some(vec![Part::Data(value)]);
@@ -130,21 +135,31 @@ impl<'a> At<'a> {
         }
     }
 
+    fn is_set(self, name: &str) -> bool {
+        let loader = self.file.loader;
+        let environment = loader.sources.environment;
+        let is_new_key = || {
+            loader.in_models.get()
+                && loader.used.borrow().rules.covers(name)
+                && environment.set_now.contains(name)
+        };
+        environment.get(name).is_some()
+            || environment.recorded_secrets.as_ref().is_some_and(|set| set.contains(name))
+            || is_new_key()
+    }
+
     /// Null, or only a `${X:-}` that came to nothing: as if the key were not there.
     pub fn is_left_out(self) -> bool {
         fn empty(written: &[Written<'_>], is_set: &dyn Fn(&str) -> bool) -> bool {
             written.iter().all(|part| match part {
                 Written::Text(text) => text.is_empty(),
+                Written::IfSet { name, .. } => !is_set(name),
                 Written::Variable { name, default } => {
                     !is_set(name) && default.as_ref().is_some_and(|default| empty(default, is_set))
                 }
             })
         }
-        let environment = self.file.loader.sources.environment;
-        let is_set = |name: &str| {
-            environment.get(name).is_some()
-                || environment.recorded_secrets.as_ref().is_some_and(|set| set.contains(name))
-        };
+        let is_set = |name: &str| self.is_set(name);
         let written =
             self.node.as_text().filter(|text| text.starts_with("${")).map(variables::parse);
         self.node.is_null() || written.is_some_and(|w| w.is_ok_and(|w| empty(&w, &is_set)))
@@ -217,8 +232,7 @@ impl<'a> At<'a> {
             Kind::Map(_) => Some(self.all_entries(|_, at| at.json()).into_iter().collect()),
             Kind::Text(_) => {
                 let text = self.text()?;
-                let typed = text.parse::<Value>().ok().filter(|v| v.is_number() || v.is_boolean());
-                Some(typed.filter(|_| self.is_untyped()).unwrap_or(text.into()))
+                Some(literal_in(&text).filter(|_| self.is_untyped()).unwrap_or(text.into()))
             }
         }
     }
@@ -236,4 +250,12 @@ pub(super) fn parse_flag(text: &str) -> Option<bool> {
         "false" | "0" | "no" | "off" => Some(false),
         _ => None,
     }
+}
+
+/// The number or boolean that `text` spells exactly.
+pub(super) fn literal_in(text: &str) -> Option<Value> {
+    let value =
+        text.parse::<Value>().ok().filter(|value| value.is_number() || value.is_boolean())?;
+    let spelling = value.to_string();
+    (spelling == text).then_some(value)
 }

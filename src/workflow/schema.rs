@@ -10,7 +10,7 @@ use super::reader::At;
 use super::source::{Place, Source, Spot};
 use super::yaml::{self, Node};
 use crate::chat::cut_middle;
-use crate::chat::json::{coerce, text_of};
+use crate::chat::json::coerce;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Schema {
@@ -21,23 +21,33 @@ pub(crate) struct Schema {
 impl At<'_> {
     /// A schema, inline or `{file: …}`.
     pub(super) fn schema(self) -> Option<Schema> {
-        let json = self.schema_json()?;
-        match jsonschema::validator_for(&json) {
-            Ok(validator) => Some(Schema { json, validator: Arc::new(validator) }),
-            Err(error) => {
-                let path = error.instance_path().to_string();
+        Schema::compile(self.schema_json()?)
+            .map_err(|(path, why)| {
                 let culprit = path
                     .split('/')
                     .skip(1)
                     .fold(self.node, |node, key| node.get(key).unwrap_or(node));
                 let help =
                     "write plain JSON Schema; a `$ref` can only point inside the same schema";
-                self.to(culprit).refuse(format!("this is not a valid JSON Schema: {error}"), help)
-            }
-        }
+                self.to(culprit).report(format!("this is not a valid JSON Schema: {why}"), help);
+            })
+            .ok()
     }
 
-    pub(super) fn schema_json(self) -> Option<Value> {
+    pub(super) fn schema_with_default(self) -> Option<Schema> {
+        let schema = self.schema()?;
+        if let Some(default) = schema.default().filter(|default| !default.is_null())
+            && let Err(problem) = schema.check(default)
+        {
+            self.report(
+                format!("the default does not fit: {problem}"),
+                "change the default or the schema",
+            );
+        }
+        Some(schema)
+    }
+
+    fn schema_json(self) -> Option<Value> {
         if self.node.is_null() {
             return Some(json!({}));
         }
@@ -92,6 +102,13 @@ pub(super) fn literal(node: &Node) -> Value {
 }
 
 impl Schema {
+    /// The error holds where in the schema the mistake is, and what it is.
+    pub fn compile(json: Value) -> Result<Self, (String, String)> {
+        let validator = jsonschema::validator_for(&json)
+            .map_err(|error| (error.instance_path().to_string(), error.to_string()))?;
+        Ok(Self { json, validator: Arc::new(validator) })
+    }
+
     /// The error names each wrong field and what it takes.
     pub fn check(&self, value: &Value) -> Result<(), String> {
         let describe = |error: jsonschema::ValidationError<'_>| {
@@ -115,15 +132,5 @@ impl Schema {
 
     pub fn default(&self) -> Option<&Value> {
         self.json.get("default")
-    }
-
-    pub(super) fn check_default(&self, at: At<'_>) {
-        if let Some(Err(problem)) = self.default().map(|default| self.check(default)) {
-            let default = text_of(&self.json["default"]);
-            at.report(
-                format!("the default `{default}` does not fit: {problem}"),
-                "change the default or the schema",
-            );
-        }
     }
 }

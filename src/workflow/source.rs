@@ -11,14 +11,6 @@ pub(super) struct Source {
     pub text: String,
 }
 
-/// The text of a file, however an editor saved it.
-pub(crate) fn decode(bytes: &[u8]) -> Result<String, &'static str> {
-    match encoding_rs::UTF_8.decode(bytes) {
-        (_, _, true) => Err("it is not UTF-8 text; save it as UTF-8"),
-        (text, _, false) => Ok(text.replace("\r\n", "\n")),
-    }
-}
-
 #[derive(Clone, Debug)]
 pub(super) enum Spot {
     /// The nth node of a YAML file. Its line is only worked out if there is something to report.

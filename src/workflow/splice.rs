@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use super::reader::literal_in;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Position {
     Text,
@@ -11,7 +13,7 @@ enum Position {
     Quoted(char),
 }
 
-/// Appends `value` to `template` as a literal.
+/// Appends `value` to `template` as a literal. `safe` keeps it from being encoded in a URL.
 pub(super) fn push_data(template: &mut String, value: &str) {
     let mut escaped = String::new();
     for c in value.chars() {
@@ -21,17 +23,15 @@ pub(super) fn push_data(template: &mut String, value: &str) {
             escaped.push(c);
         }
     }
-    let is_literal =
-        || value.parse::<serde_json::Value>().is_ok_and(|v| v.is_number() || v.is_boolean());
     let literal = match position_after(template) {
         Position::Text if template.ends_with('{') => {
             template.pop();
-            format!("{{{{ \"{{{escaped}\" }}}}")
+            format!("{{{{ \"{{{escaped}\" | safe }}}}")
         }
-        Position::Text => format!("{{{{ \"{escaped}\" }}}}"),
+        Position::Text => format!("{{{{ \"{escaped}\" | safe }}}}"),
         Position::Raw => format!("{{% endraw %}}{{{{ \"{escaped}\" }}}}{{% raw +%}}"),
         Position::Comment => String::new(),
-        Position::Tag if is_literal() => value.to_owned(),
+        Position::Tag if literal_in(value).is_some() => value.to_owned(),
         Position::Tag => format!("\"{escaped}\""),
         Position::Quoted(_) => escaped,
     };

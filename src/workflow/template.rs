@@ -8,9 +8,9 @@ use minijinja::{Error, ErrorKind};
 use serde_json::Value;
 
 use super::diagnostic::{Diagnostic, hint};
-use super::engine::{ENGINE, Names, invalid};
+use super::engine::{ENGINE, Names, URL_TEMPLATE, invalid};
 use super::loader::File;
-use super::reader::{At, Secrets, parse_flag};
+use super::reader::{At, Secrets, literal_in, parse_flag};
 use super::source::{Place, Source};
 use super::splice;
 use super::variables::Part;
@@ -34,6 +34,8 @@ enum Body {
     Text(Arc<str>),
     /// Exactly one `{{ expression }}`, which keeps its type.
     Expression(Arc<str>),
+    /// Text whose values are percent-encoded.
+    Url(Arc<str>),
 }
 
 impl At<'_> {
@@ -71,6 +73,14 @@ impl At<'_> {
         self.checked(Template::compile(&text, self.place()), extra)
     }
 
+    pub(super) fn url_template(self, parts: &[Part], extra: &[&str]) -> Option<Template> {
+        let mut template = self.template_of(parts, extra)?;
+        if let Body::Text(text) | Body::Expression(text) = template.body {
+            template.body = Body::Url(text);
+        }
+        Some(template)
+    }
+
     pub(super) fn condition(self, extra: &[&str]) -> Option<Template> {
         let template = self.prose(extra)?;
         match &template.body {
@@ -98,8 +108,21 @@ impl At<'_> {
 }
 
 impl Template {
-    fn constant(value: Value, place: Place) -> Self {
+    pub(super) fn constant(value: Value, place: Place) -> Self {
         Self { body: Body::Constant(Arc::new(value)), place, reads: Arc::default() }
+    }
+
+    /// Constant text that spells a number or a boolean becomes one.
+    pub(super) fn typed(self) -> Self {
+        match literal_in(&self.source()).filter(|_| matches!(self.body, Body::Constant(_))) {
+            Some(value) => Self::constant(value, self.place),
+            None => self,
+        }
+    }
+
+    /// A report that points at this template.
+    pub fn mistake(&self, message: &str, help: &str) -> String {
+        Diagnostic::new(self.place.clone(), message, help).to_string()
     }
 
     pub(super) fn compile(text: &str, place: Place) -> Result<Self, Diagnostic> {
@@ -116,12 +139,14 @@ impl Template {
     }
 
     fn check_names(&self, file: &File<'_>, extra: &[&str]) {
-        let known = [extra, &EVERYWHERE].concat();
+        let known = [extra, &file.outline.names, &EVERYWHERE].concat();
         for path in self.reads.iter() {
             let mut segments = path.split('.');
             let (name, member) = (segments.next().unwrap_or_default(), segments.next());
             let (what, unknown, known) = match (name, member) {
                 ("inputs", Some(input)) => ("input", input, file.declared("inputs")),
+                ("state", Some(member)) => ("state", member, file.declared("state")),
+                ("steps", Some(id)) => ("step", id, file.outline.ids.keys().copied().collect()),
                 _ if ENGINE.globals().any(|(global, _)| global == name) => continue,
                 _ => ("name", name, known.clone()),
             };
@@ -146,7 +171,7 @@ impl Template {
     pub fn source(&self) -> String {
         match &self.body {
             Body::Constant(value) => text_of(value),
-            Body::Text(text) => text.to_string(),
+            Body::Text(text) | Body::Url(text) => text.to_string(),
             Body::Expression(text) => expression_in(text).unwrap_or(text).trim().to_owned(),
         }
     }
@@ -164,7 +189,8 @@ impl Template {
     pub fn render(&self, names: &Names) -> Result<Value, String> {
         let (text, rendered) = match &self.body {
             Body::Constant(value) => return Ok(Value::clone(value)),
-            Body::Text(text) => (text, render_text(text, names)),
+            Body::Text(text) => (text, render_text("", text, names)),
+            Body::Url(text) => (text, render_text(URL_TEMPLATE, text, names)),
             Body::Expression(text) => (text, evaluate(text, names)),
         };
         rendered.map_err(|error| {
@@ -204,15 +230,15 @@ fn evaluate(text: &str, names: &Names) -> Result<Value, Error> {
     let value = expression.eval(names.context())?;
     if value.is_undefined() {
         // Printing tells an undefined name from an `if` without an `else`.
-        return render_text(text, names);
+        return render_text("", text, names);
     }
     serde_json::to_writer(Bounded(Vec::new()), &value).map_err(invalid)?;
     serde_json::to_value(value).map_err(invalid)
 }
 
-fn render_text(text: &str, names: &Names) -> Result<Value, Error> {
+fn render_text(name: &str, text: &str, names: &Names) -> Result<Value, Error> {
     let mut output = Bounded(Vec::new());
-    ENGINE.template_from_str(text)?.render_captured_to(names.context(), &mut output)?;
+    ENGINE.template_from_named_str(name, text)?.render_captured_to(names.context(), &mut output)?;
     Ok(String::from_utf8_lossy(&output.0).into())
 }
 

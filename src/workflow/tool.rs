@@ -1,23 +1,33 @@
 //! A workflow's `tools`.
 
-use indexmap::IndexMap;
+use std::time::Duration;
 
-use super::reader::At;
-use super::{Schema, Template};
+use indexmap::IndexMap;
+use serde_json::json;
+
+use super::fields::Fields;
+use super::reader::{At, Secrets};
+use super::{Action, Models, Schema, Template, Tree, Workflow};
 use crate::chat::{ToolSpec, names};
 
-const KEYS: &[&str] = &["description", "parameters"];
-const KINDS: &[&str] = &["template", "lookup"];
+const KEYS: &[&str] = &["description", "parameters", "timeout", "approval"];
+const KINDS: &[&str] =
+    &["template", "lookup", "ask", "workflow", "command", "http", "read_file", "write_file"];
 
 pub(crate) struct Tool {
     pub spec: ToolSpec,
     pub parameters: Option<Schema>,
+    pub timeout: Option<Duration>,
+    pub needs_approval: bool,
     pub kind: ToolKind,
 }
 
 pub(crate) enum ToolKind {
     Template(Template),
     Lookup(Lookup),
+    Ask { question: Template, each: Option<Tree> },
+    Workflow(Box<Workflow>),
+    Action(Box<Action>),
 }
 
 pub(crate) struct Lookup {
@@ -33,7 +43,7 @@ pub(crate) struct Row {
 }
 
 impl Tool {
-    pub(super) fn read_all(at: At<'_>) -> Option<IndexMap<String, Self>> {
+    pub(super) fn read_all(at: At<'_>, models: &Models) -> Option<IndexMap<String, Self>> {
         let declared = at.file.declared("tools");
         at.check_keys(|name| {
             let mut earlier = declared.iter().take_while(|other| **other != name);
@@ -47,13 +57,13 @@ impl Tool {
                 None => objection_to_name(name),
             }
         });
-        Some(at.all_entries(Self::read))
+        Some(at.all_entries(|name, at| Self::read(name, at, models)))
     }
 
-    fn read(name: &str, at: At<'_>) -> Option<Self> {
+    fn read(name: &str, at: At<'_>, models: &Models) -> Option<Self> {
         let fields = at.fields(&[KEYS, KINDS].concat())?;
-        let description = fields.read("description", At::text);
-        let parameters = fields.read("parameters", |at| {
+        let mut description = fields.read("description", At::text);
+        let mut parameters = fields.read("parameters", |at| {
             let schema = at.schema()?;
             let is_object = match schema.json.get("type") {
                 Some(kind) => kind == "object",
@@ -65,16 +75,71 @@ impl Tool {
             }
             Some(schema)
         });
+        let (timeout, needs_approval) =
+            (fields.read("timeout", At::duration), read_approval(&fields));
+        let kind = match fields.one_of(KINDS)? {
+            ("template", at) => ToolKind::Template(at.prose(&["args"])?),
+            ("lookup", at) => ToolKind::Lookup(Lookup::read(at)?),
+            ("ask", at) => {
+                let fields = at.fields(&["question", "each"])?;
+                let each = fields.read("each", |at| at.tree(&["args"], Secrets::Refused));
+                let sees: &[&str] =
+                    if fields.get("each").is_some() { &["args", "item"] } else { &["args"] };
+                ToolKind::Ask { question: fields.need("question")?.prose(sees)?, each }
+            }
+            ("workflow", at) => {
+                let mut workflow = at.workflow(models)?;
+                workflow.limits.timeout = workflow.limits.timeout.into_iter().chain(timeout).min();
+                description = description.or(workflow.description.clone());
+                parameters = parameters.or_else(|| parameters_of(&workflow));
+                ToolKind::Workflow(Box::new(workflow))
+            }
+            (kind, at) => ToolKind::Action(Box::new(Action::read(kind, at)?)),
+        };
         let spec = ToolSpec::new(
             name,
             description.as_deref().map(str::trim),
             parameters.as_ref().map(|p| &p.json),
         );
-        let kind = match fields.one_of(KINDS)? {
-            ("template", at) => ToolKind::Template(at.prose(&["args"])?),
-            (_, at) => ToolKind::Lookup(Lookup::read(at)?),
-        };
-        Some(Self { spec, parameters, kind })
+        Some(Self { spec, parameters, timeout, needs_approval, kind })
+    }
+}
+
+/// A workflow's task and inputs, as a tool's parameters.
+fn parameters_of(workflow: &Workflow) -> Option<Schema> {
+    let mut properties = json!({"task": {"type": "string"}});
+    let mut required: Vec<&str> = workflow.lacks_task().then_some("task").into_iter().collect();
+    for (name, schema) in workflow.inputs.schemas() {
+        properties[name] = schema.json.clone();
+        required.extend(schema.default().is_none().then_some(name.as_str()));
+    }
+    Schema::compile(json!({"type": "object", "properties": properties, "required": required})).ok()
+}
+
+pub(super) fn read_approval(fields: &Fields<'_>) -> bool {
+    fields.read("approval", |at| at.choice(&[("never", false), ("ask", true)])).unwrap_or(false)
+}
+
+impl At<'_> {
+    /// A tool, or `server.tool`. What an MCP server offers is only known once it runs.
+    pub(super) fn one_tool(self) -> Option<String> {
+        let name = self.tools()?;
+        if self.file.declared("mcp_servers").contains(&name.as_str()) {
+            return self.refuse(
+                format!("`{name}` is a whole MCP server"),
+                format!("name one of its tools, as `{name}.TOOL`"),
+            );
+        }
+        Some(name)
+    }
+
+    /// The same, or a whole MCP server.
+    pub(super) fn tools(self) -> Option<String> {
+        let (name, servers) = (self.text()?, self.file.declared("mcp_servers"));
+        match name.split_once('.') {
+            Some((server, _)) if servers.contains(&server) => Some(name),
+            _ => self.name_among("tool", &[self.file.declared("tools"), servers].concat()),
+        }
     }
 }
 

@@ -10,6 +10,8 @@ pub(crate) struct Environment {
     pub values: BTreeMap<String, String>,
     /// When loading from a journal, which has no secret values: the secrets that were set.
     pub recorded_secrets: Option<BTreeSet<String>>,
+    /// When resuming: the names set on this machine, so that a key which was missing is used now.
+    pub set_now: BTreeSet<String>,
 }
 
 impl Environment {
@@ -34,7 +36,15 @@ pub(crate) fn parse_dotenv(text: &str) -> Result<BTreeMap<String, String>, Strin
 #[derive(Debug, PartialEq)]
 pub(super) enum Written<'a> {
     Text(&'a str),
-    Variable { name: &'a str, default: Option<Vec<Written<'a>>> },
+    Variable {
+        name: &'a str,
+        default: Option<Vec<Written<'a>>>,
+    },
+    /// `${NAME:+text}`: the text if the variable is set, else nothing.
+    IfSet {
+        name: &'a str,
+        then: Vec<Written<'a>>,
+    },
 }
 
 /// The same string with its variables looked up.
@@ -45,6 +55,12 @@ pub(super) enum Part {
     /// A variable's value, which never is.
     Data(String),
     Secret(String),
+}
+
+impl Part {
+    pub fn written(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
 }
 
 const MAX_NESTING: usize = 100;
@@ -86,6 +102,10 @@ fn parse_variable(text: &str, nesting: usize) -> Option<(Written<'_>, &str)> {
     if name.is_empty() || nesting > MAX_NESTING {
         return None;
     }
+    if let Some(rest) = rest.strip_prefix(":+") {
+        let (then, rest) = parse_until(rest, nesting + 1).ok()?;
+        return Some((Written::IfSet { name, then }, rest.strip_prefix('}')?));
+    }
     let (default, rest) = match rest.strip_prefix(":-") {
         Some(rest) => {
             parse_until(rest, nesting + 1).map(|(default, rest)| (Some(default), rest)).ok()?
@@ -99,6 +119,7 @@ fn parse_variable(text: &str, nesting: usize) -> Option<(Written<'_>, &str)> {
 pub(super) fn names_in<'a>(written: &[Written<'a>]) -> Vec<&'a str> {
     let of = |part: &Written<'a>| match part {
         Written::Text(_) => Vec::new(),
+        Written::IfSet { then, .. } => names_in(then),
         Written::Variable { name, default } => {
             [vec![*name], default.as_deref().map(names_in).unwrap_or_default()].concat()
         }

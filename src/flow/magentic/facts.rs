@@ -132,7 +132,7 @@ impl<'a> Facts<'a> {
                     let on_task = !key.is_empty() && names::fold(&run.task).contains(&key);
                     self.add_failure(finding(message.as_str().into(), on_task));
                 }
-                Err(Failure::Failed(message)) => {
+                Err(Failure::Failed(message) | Failure::Refused(message)) => {
                     self.add_failure(finding(cut_middle(message, 500).into(), false))
                 }
                 Err(Failure::Unknown | Failure::Arguments(_)) => {}

@@ -7,7 +7,7 @@ use crate::chat::{Entry, Reply, ReplySchema, ToolChoice, Worth, json};
 use crate::flow::Halt;
 use crate::flow::budget::Spending;
 use crate::flow::model::{Ask, Wants};
-use crate::flow::tools::Offered;
+use crate::flow::offer::Offered;
 use crate::flow::turn::Turn;
 use crate::host::Purpose;
 use crate::workflow::{Agent, FactRule, Names, Prompt};

@@ -14,7 +14,9 @@ pub(super) fn read(text: &str, schema: &Value, team: &[&str]) -> Option<Ledger> 
     for (name, slot) in fields.as_object_mut()? {
         let Some(value) = field(written, name) else { continue };
         if LEDGER_FIELDS.contains(&name.as_str()) {
-            overlay(slot, value.is_object().then_some(value).unwrap_or(&Value::Null));
+            if value.is_object() {
+                overlay(slot, value);
+            }
             slot["answer"] = answer_of(value).clone();
         } else {
             overlay(slot, value);

@@ -17,7 +17,7 @@ use super::Halt;
 use super::budget::Limit;
 use super::run::Run;
 use crate::host::Stop;
-use crate::workflow::{Gather, Magentic};
+use crate::workflow::{Gather, MAGENTIC_NAMES, Magentic};
 use decide::{Ending, Next};
 use team::Team;
 
@@ -30,7 +30,7 @@ pub(super) async fn run<'a>(run: &mut Run<'a>, settings: &'a Magentic) -> Result
         Err(Halt::Stop(stop)) => Err(stop),
     };
     run.flow_prompts = outer.1;
-    run.names = outer.0;
+    run.names.restore(&outer.0, MAGENTIC_NAMES);
     answer
 }
 

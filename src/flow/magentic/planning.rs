@@ -6,7 +6,7 @@ use crate::chat::{Entry, Worth};
 use crate::flow::Halt;
 use crate::flow::checks::Problem;
 use crate::flow::model::Wants;
-use crate::host::{Event, Purpose, Question};
+use crate::host::{Event, Purpose, Question, approves};
 use crate::workflow::{Names, Prompt};
 
 impl Team<'_, '_> {
@@ -46,9 +46,7 @@ impl Team<'_, '_> {
                 format!("{text}\n\nThe last ledger before the stall:\n{}", ledger::summary(ledger));
         }
         let answer = self.run.ask(&self.manager.name, Question::Plan { text }).await?;
-        let answer = answer.trim();
-        let approves = ["", "y", "yes"].iter().any(|word| answer.eq_ignore_ascii_case(word));
-        Ok((!approves).then(|| answer.to_owned()))
+        Ok(Some(answer).filter(|answer| !answer.trim().is_empty() && !approves(answer)))
     }
 
     async fn write_fact_sheet(&mut self, prompt: Prompt) -> Result<(), Halt> {

@@ -125,7 +125,7 @@ impl<'a> Team<'_, 'a> {
         if answer.is_null() {
             return Ok(String::new());
         }
-        self.run.emit(Event::Said { agent: agent.name.clone(), text: text.clone() });
+
         let relay = self
             .run
             .prompt(Prompt::Relay, &Names::of("speaker", &agent.name).with("text", &text))

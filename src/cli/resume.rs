@@ -1,0 +1,43 @@
+//! `runner resume JOURNAL`.
+
+use std::path::PathBuf;
+
+use tokio_util::sync::CancellationToken;
+
+use super::output;
+use super::session::{Answers, Display, Settings, ticking};
+use crate::host::Stop;
+use crate::journal::{Recording, Writer};
+use crate::run::{Audience, Finished, Given, Prepared};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The journal of the run that stopped
+    journal: PathBuf,
+    #[command(flatten)]
+    settings: Settings,
+    #[command(flatten)]
+    answers: Answers,
+    #[command(flatten)]
+    display: Display,
+}
+
+pub(super) async fn run(args: Args, interrupt: CancellationToken) -> u8 {
+    output::conclude(finish(&args, interrupt).await, args.display, true)
+}
+
+async fn finish(args: &Args, interrupt: CancellationToken) -> Result<Finished, Stop> {
+    // Read before it is opened for writing, since a finished journal may be read-only.
+    if let Some(outcome) =
+        Recording::read(&args.journal)?.outcome.filter(|outcome| outcome.stop.is_none())
+    {
+        return Ok(Finished { outcome, journal: Some(args.journal.clone()) });
+    }
+    let (writer, recording) = Writer::reopen(&args.journal)?;
+    let given = Given { overrides: args.settings.set.clone(), ..Given::default() };
+    let prepared = Prepared::resumed(&recording.find_workflow()?, &recording.header, &given)?;
+    let progress = args.display.progress();
+    progress.recall(&recording.events);
+    let audience = Audience { person: args.answers.person(), watcher: &progress, interrupt };
+    Ok(ticking(|| progress.tick(), prepared.resume(&recording, writer, audience)).await.settle())
+}

@@ -1,0 +1,64 @@
+//! One agent on its own: a single turn, or a chat.
+
+use serde_json::Value;
+
+use super::Halt;
+use super::checks::describe;
+use super::run::{Run, unexpected};
+use super::thread::Thread;
+use super::turn::{Part, Turn};
+use crate::chat::{ToolChoice, Worth};
+use crate::host::{Effect, Event, Output, Question, Stop};
+use crate::workflow::{Agent, Flow};
+
+impl<'a> Run<'a> {
+    /// The answer is null if the reply could not be used.
+    pub async fn take_turn(
+        &mut self,
+        agent: &'a Agent,
+        thread: &mut Thread,
+        input: String,
+    ) -> Result<Value, Halt> {
+        let name = || agent.name.clone();
+        self.emit(Event::Turn {
+            agent: name(),
+            instruction: crate::chat::cut_middle(&input, 2000),
+        });
+        let is_first = thread.entries().is_empty();
+        thread.push_question(input, if is_first { Worth::Essential } else { Worth::Old });
+        let mut turn = Turn::new(agent, Part::Answerer, thread);
+        let reply = turn.converse(self, ToolChoice::Auto).await?;
+        let verdict = turn.conclude(self, reply, &|_| Vec::new()).await?;
+        if !verdict.problems.is_empty() {
+            self.fall_short(format!(
+                "{}'s reply is still at fault: {}",
+                agent.name,
+                describe(&verdict.problems)
+            ));
+        }
+        thread.settle();
+        Ok(verdict.answer)
+    }
+
+    /// An `agent` flow keeps its thread from one message to the next. Any other flow takes each
+    /// message as a new task.
+    pub async fn chat(&mut self) -> Result<(), Stop> {
+        let (workflow, mut thread) = (self.workflow, Thread::default());
+        loop {
+            let message =
+                match self.perform("message", &Effect::Question(Question::Message)).await?.output {
+                    Output::Answer(answer) => answer.text,
+                    Output::Goodbye => return Ok(()),
+                    other => return Err(unexpected(&other)),
+                };
+            self.set_task(&message);
+            let answer = match &workflow.flow {
+                Flow::Agent(name) => self.take_turn(self.agent(name), &mut thread, message).await,
+                flow => self.flow(flow).await,
+            };
+            let Some(answer) = self.within_limits(answer)? else { return Ok(()) };
+            let answer = self.shape(answer).await?;
+            self.emit(Event::Answered { answer });
+        }
+    }
+}

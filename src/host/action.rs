@@ -1,0 +1,167 @@
+//! A tool call that touches the outside. It displays as exactly what will happen.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Output, Stop};
+use crate::chat::{Sealed, SealedJson};
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Job {
+    #[serde(flatten)]
+    pub action: Action,
+    #[serde(skip)]
+    pub tool: String,
+    #[serde(skip)]
+    pub timeout: Duration,
+    /// In bytes; longer output keeps its head and tail.
+    #[serde(skip)]
+    pub max_output: usize,
+    /// A failure is a `Stop`, so that a resumed run tries again.
+    #[serde(skip)]
+    pub stops_run: bool,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(tag = "action", rename_all = "snake_case")]
+pub(crate) enum Action {
+    Command {
+        #[serde(flatten)]
+        process: Process,
+        stdin: Option<String>,
+        ok_exit_codes: Vec<i32>,
+    },
+    Http {
+        method: String,
+        url: Sealed,
+        query: Vec<(String, Sealed)>,
+        headers: Vec<(String, Sealed)>,
+        json: Option<SealedJson>,
+    },
+    ReadFile {
+        root: String,
+        path: String,
+    },
+    WriteFile {
+        root: String,
+        path: String,
+        content: String,
+    },
+    Mcp {
+        #[serde(flatten)]
+        connection: Connection,
+        tool: String,
+        arguments: Value,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct Process {
+    pub argv: Vec<String>,
+    pub cwd: Option<String>,
+    pub env: Vec<(String, Sealed)>,
+}
+
+/// How to reach an MCP server. Like a model's address, that is not recorded.
+#[derive(Debug, Serialize)]
+pub(crate) struct Connection {
+    pub server: String,
+    #[serde(skip)]
+    pub transport: Transport,
+    #[serde(skip)]
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Transport {
+    Stdio(Process),
+    Http { url: Sealed, headers: Vec<(String, Sealed)> },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct ToolOutput {
+    pub text: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub was_cut: bool,
+    /// An HTTP response's status.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+}
+
+impl Job {
+    pub fn failure(&self, why: String) -> Result<Output, Stop> {
+        if self.stops_run {
+            Err(Stop::tool_failed(&self.tool, &why))
+        } else {
+            Ok(Output::Failed(why))
+        }
+    }
+}
+
+impl Action {
+    /// The texts that may refer to secrets.
+    pub fn sealed_texts(&self) -> Vec<Sealed> {
+        let values = |pairs: &[(String, Sealed)]| {
+            pairs.iter().map(|(_, value)| value.clone()).collect::<Vec<_>>()
+        };
+        match self {
+            Self::Command { process, .. }
+            | Self::Mcp {
+                connection: Connection { transport: Transport::Stdio(process), .. },
+                ..
+            } => values(&process.env),
+            Self::Mcp {
+                connection: Connection { transport: Transport::Http { url, headers }, .. },
+                ..
+            } => [vec![url.clone()], values(headers)].concat(),
+            Self::Http { url, query, headers, json, .. } => [
+                vec![url.clone()],
+                values(query),
+                values(headers),
+                json.iter().flat_map(SealedJson::sealed_texts).collect(),
+            ]
+            .concat(),
+            Self::ReadFile { .. } | Self::WriteFile { .. } => Vec::new(),
+        }
+    }
+
+    pub fn is_safe_to_repeat(&self) -> bool {
+        matches!(self, Self::ReadFile { .. })
+    }
+}
+
+impl fmt::Display for Action {
+    /// Values are quoted, so that none can pass for two, or for a line of its own.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let quoted = |text: &str| Value::from(text);
+        let pairs = |f: &mut fmt::Formatter<'_>, what: &str, pairs: &[(String, Sealed)]| {
+            pairs.iter().try_for_each(|(name, value)| {
+                write!(f, "\n{what} {name}: {}", quoted(&value.to_string()))
+            })
+        };
+        match self {
+            Self::Command { process, stdin, .. } => {
+                write!(f, "run {}", Value::from(process.argv.clone()))?;
+                process.cwd.iter().try_for_each(|cwd| write!(f, "\nin {}", quoted(cwd)))?;
+                pairs(f, "env", &process.env)?;
+                stdin.iter().try_for_each(|stdin| write!(f, "\nstdin {}", quoted(stdin)))
+            }
+            Self::Http { method, url, query, headers, json } => {
+                write!(f, "{method} {url}")?;
+                pairs(f, "query", query)?;
+                pairs(f, "header", headers)?;
+                json.iter().try_for_each(|json| write!(f, "\njson {}", json.clone().into_shown()))
+            }
+            Self::ReadFile { root, path } => write!(f, "read {} in {}", quoted(path), quoted(root)),
+            Self::WriteFile { root, path, content } => {
+                write!(f, "write {} in {}:\n{content}", quoted(path), quoted(root))
+            }
+            Self::Mcp { connection, tool, arguments } => {
+                write!(f, "call {tool} on {} with {arguments}", connection.server)
+            }
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Output of any length as bounded text: its head and its tail.
+
+use std::io;
+
+use encoding_rs::{Decoder, Encoding, UTF_8};
+use tokio::io::{AsyncRead, AsyncReadExt};
+
+use super::Vault;
+use crate::chat::{cut_middle, join_ends};
+use crate::host::ToolOutput;
+
+/// Kept beyond the limit, so that a secret at a cut is still whole when it is masked.
+const MARGIN: usize = 8192;
+pub(super) const CHUNK: usize = 64 << 10;
+/// How much of stderr or of an error's body is shown.
+pub(super) const DIAGNOSIS: usize = 2000;
+
+pub(super) struct Capture {
+    decoder: Decoder,
+    limit: usize,
+    head: String,
+    tail: String,
+    has_gap: bool,
+    has_errors: bool,
+}
+
+impl Capture {
+    pub fn new(limit: usize) -> Self {
+        Self::decoding(UTF_8, limit)
+    }
+
+    pub fn decoding(encoding: &'static Encoding, limit: usize) -> Self {
+        let (head, tail) = Default::default();
+        Self {
+            decoder: encoding.new_decoder(),
+            limit,
+            head,
+            tail,
+            has_gap: false,
+            has_errors: false,
+        }
+    }
+
+    /// No bytes mark the end, as they do for a reader.
+    pub fn push(&mut self, bytes: &[u8]) {
+        let kept = self.limit.saturating_add(MARGIN);
+        let end = if self.head.len() < kept { &mut self.head } else { &mut self.tail };
+        end.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
+        self.has_errors |= self.decoder.decode_to_string(bytes, end, bytes.is_empty()).2;
+        if self.tail.len() / 2 > kept {
+            self.tail.drain(..self.tail.floor_char_boundary(self.tail.len() - kept));
+            self.has_gap = true;
+        }
+    }
+
+    pub async fn read(&mut self, mut source: impl AsyncRead + Unpin) -> io::Result<()> {
+        let mut chunk = vec![0; CHUNK];
+        loop {
+            let length = source.read(&mut chunk).await?;
+            self.push(&chunk[..length]);
+            if length == 0 {
+                return Ok(());
+            }
+        }
+    }
+
+    pub fn output(&self, vault: &Vault) -> Result<ToolOutput, String> {
+        if self.has_errors {
+            Err("its output is not UTF-8 text".into())
+        } else {
+            Ok(self.lossy(vault))
+        }
+    }
+
+    /// The text, to follow a message; nothing if there is none.
+    pub fn quoted(&self, vault: &Vault, label: &str) -> String {
+        match self.lossy(vault).text.trim() {
+            "" => String::new(),
+            text => format!("\n{label}: {text}"),
+        }
+    }
+
+    fn lossy(&self, vault: &Vault) -> ToolOutput {
+        let mask = |parts: &[&str]| vault.mask(parts.concat());
+        let (text, was_cut) = if self.has_gap {
+            (join_ends(&mask(&[&self.head]), &mask(&[&self.tail]), self.limit), true)
+        } else {
+            let whole = mask(&[&self.head, &self.tail]);
+            (cut_middle(&whole, self.limit), whole.len() > self.limit)
+        };
+        ToolOutput { text, was_cut, status: None }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cut_splits_neither_a_character_nor_a_secret() {
+        let mut vault = Vault::default();
+        vault.hide("KEY", "sk-12345678");
+        let text = format!("頭 sk-12345678{}sk-12345678 尾", "あ".repeat(50_000));
+        let mut capture = Capture::new(27);
+        text.as_bytes().chunks(1000).chain([&[][..]]).for_each(|chunk| capture.push(chunk));
+        assert_eq!(capture.output(&vault).unwrap().text, "頭 ${KEY}\n[…]\n${KEY} 尾");
+    }
+}

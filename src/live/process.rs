@@ -1,0 +1,73 @@
+//! Starting a program so that it, and all that it starts, ends with its handle.
+
+use std::env;
+use std::ffi::OsString;
+use std::process::{ExitStatus, Stdio};
+
+use process_wrap::tokio::{ChildWrapper, CommandWrap};
+use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+
+use super::Vault;
+use crate::host::Process;
+
+pub(super) struct Child(Box<dyn ChildWrapper>);
+
+pub(super) struct Pipes {
+    pub stdin: ChildStdin,
+    pub stdout: ChildStdout,
+    pub stderr: ChildStderr,
+}
+
+impl Child {
+    pub fn spawn(process: &Process, vault: &Vault) -> Result<(Self, Pipes), String> {
+        let (program, arguments) = process.argv.split_first().ok_or("`argv` names no program")?;
+        let cannot = |why: &dyn std::fmt::Display| format!("cannot start `{program}`: {why}");
+        let cwd = process.cwd.as_deref().unwrap_or(".");
+        let folder = std::path::absolute(cwd).ok().filter(|folder| folder.is_dir());
+        let folder =
+            folder.ok_or_else(|| cannot(&format!("there is no folder `{cwd}` to run it in")))?;
+        let own = process.env.iter().map(|(name, value)| Ok((name, vault.open(value)?)));
+        let own: Vec<_> =
+            own.collect::<Result<_, crate::host::Stop>>().map_err(|stop| cannot(&stop))?;
+        let path =
+            own.iter().find(|(name, _)| *name == "PATH").map(|(_, path)| OsString::from(path));
+        let found = which::which_in(program, path.or_else(|| env::var_os("PATH")), &folder);
+
+        let mut command = Command::new(found.map_err(|_| {
+            cannot(&"there is no such program; install it, or add its folder to PATH")
+        })?);
+        vault.names().for_each(|secret| _ = command.env_remove(secret));
+        command.args(arguments).envs(own).current_dir(folder);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut command = CommandWrap::from(command);
+        #[cfg(unix)]
+        command.wrap(process_wrap::tokio::ProcessGroup::leader());
+        #[cfg(windows)]
+        command.wrap(process_wrap::tokio::JobObject);
+
+        let mut child = Self(command.spawn().map_err(|error| cannot(&error))?);
+        let pipes = child.pipes().ok_or_else(|| cannot(&"it has no pipes"))?;
+        Ok((child, pipes))
+    }
+
+    fn pipes(&mut self) -> Option<Pipes> {
+        Some(Pipes {
+            stdin: self.0.stdin().take()?,
+            stdout: self.0.stdout().take()?,
+            stderr: self.0.stderr().take()?,
+        })
+    }
+
+    /// Waits for the program itself, then ends what it left behind, which may hold its pipes open.
+    pub async fn wait(&mut self) -> std::io::Result<ExitStatus> {
+        let status = self.0.inner_mut().wait().await;
+        let _ = self.0.start_kill();
+        status
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        let _ = self.0.start_kill();
+    }
+}
