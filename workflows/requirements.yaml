@@ -1,0 +1,167 @@
+name: requirements
+description: Turns a wish into a requirements document, through plan, do, check and act.
+task: Build me a web scraper.
+
+models:
+  # Azure OpenAI if its endpoint is set, else LM Studio or any server like it.
+  default:
+    base_url: ${AZURE_OPENAI_ENDPOINT:-${OPENAI_BASE_URL:-http://localhost:1234/v1}}
+    api: ${AZURE_OPENAI_ENDPOINT:+azure}
+    api_version: ${AZURE_OPENAI_API_VERSION:-}
+    model: ${AZURE_OPENAI_CHAT_DEPLOYMENT_NAME:-${OPENAI_MODEL:-openai/gpt-oss-20b}}
+    api_key: ${AZURE_OPENAI_API_KEY:-${OPENAI_API_KEY:-}}
+    max_tokens: 4000
+
+x-list: &list {type: array, items: {type: string}, uniqueItems: true, default: []}
+x-items: &items
+  parameters:
+    type: object
+    properties:
+      user_text: {type: string, description: "short items, separated by commas"}
+    required: [user_text]
+x-split: &split "{{ args.user_text | replace('、', ',') | split(',') | map('trim') | select | list }}"
+
+state:
+  summary: {type: string, default: ""}
+  functional_requirements: *list
+  nonfunctional_requirements: *list
+  clarification_questions: *list
+  contradictions: *list
+  architecture_references: *list
+  wishes: *list
+  phase: {enum: [plan, do, check, act, terminate], default: plan}
+  history: {type: array, items: {type: string}, default: []}
+  previous_result: {type: string, default: ""}
+
+tools:
+  decompose_functional_reqs:
+    <<: *items
+    description: Record what the system must do.
+    template: *split
+  decompose_nonfunctional_reqs:
+    <<: *items
+    description: Record how well it must do it.
+    template: *split
+  check_clarifications:
+    <<: *items
+    description: Ask the user about each unclear point.
+    ask: {each: *split, question: "{{ item }}"}
+  ask_further_wishes:
+    description: Ask the user whether anything is missing.
+    ask: {question: "Is there anything else that you want? (Enter for no)"}
+  detect_contradictions:
+    description: Record requirements that conflict with each other.
+    parameters:
+      type: object
+      properties:
+        contradictions: {type: array, items: {type: string}}
+      required: [contradictions]
+    template: "{{ args.contradictions }}"
+  add_architecture_references:
+    <<: *items
+    description: Record well-known patterns or technologies that fit.
+    template: *split
+
+context:
+  specification:
+    # The state stands in for earlier turns, so a request stays the same size however long the loop.
+    replace:
+      messages:
+        - role: user
+          content: |
+            The wish: {{ task }}
+            {% for name in ["wishes", "summary", "functional_requirements", "nonfunctional_requirements",
+                            "clarification_questions", "contradictions", "architecture_references"] if state[name] %}
+            {{ name }}: {{ state[name] }}
+            {% endfor %}
+    after:
+      - {tool: decompose_functional_reqs, append: {functional_requirements: "{{ result }}"}}
+      - {tool: decompose_nonfunctional_reqs, append: {nonfunctional_requirements: "{{ result }}"}}
+      - tool: check_clarifications
+        append:
+          clarification_questions: *split
+          functional_requirements: >-
+            {{ args.user_text | replace('、', ',') | split(',') | map('trim') | select
+               | zip(result | map('trim')) | selectattr('1') | map('join', ' → ') | list }}
+      - {tool: ask_further_wishes, when: "{{ result }}", append: {wishes: "{{ result }}"}}
+      - {tool: detect_contradictions, append: {contradictions: "{{ result }}"}}
+      - {tool: add_architecture_references, append: {architecture_references: "{{ result }}"}}
+      - {when: "{{ reply.comment }}", set: {summary: "{{ reply.comment }}"}}
+
+  cycle:
+    add:
+      instructions: |
+        When a phase's tools have returned, report in JSON. The report runs nothing.
+        action_type is tool_call, or final_answer at the end; tool_name, tool_args and action_result tell of your last call; comment sums up the system in one sentence.
+        next_planning_state follows plan, do, check, act. After act it is terminate, or plan if a wish is still uncovered.
+      messages:
+        - role: user
+          content: |
+            {% for line in state.history[-5:] %}
+            Done: {{ line }}
+            {% endfor %}
+            {% if state.previous_result %}
+            Previous result: {{ state.previous_result }}
+            {% endif %}
+            Iteration {{ iteration }}, phase {{ state.phase }}. {{ {
+              "plan": "Call decompose_functional_reqs with the features, and decompose_nonfunctional_reqs with the qualities.",
+              "do": "Call check_clarifications with one or two questions, and ask_further_wishes.",
+              "check": "Call detect_contradictions with the requirements that conflict, or with an empty list.",
+              "act": "Call add_architecture_references with patterns that fit.",
+            }[state.phase] }}
+    after:
+      - append:
+          history: "{{ iteration }}. {{ state.phase }}: {{ reply.tool_name or reply.action_type }}"
+        set:
+          previous_result: "{{ reply.action_result or '' }}"
+          # The model may go back, and end after `act`. It can neither skip a phase nor stand still.
+          phase: >-
+            {% set order = {"plan": 0, "do": 1, "check": 2, "act": 3, "terminate": 4} %}
+            {%- if not state.functional_requirements %}plan
+            {%- elif order[reply.next_planning_state or "terminate"] < order[state.phase]
+                 and reply.action_type != "final_answer" %}{{ reply.next_planning_state }}
+            {%- else %}{{ (order | list)[order[state.phase] + 1] }}{% endif %}
+
+agents:
+  Analyst:
+    instructions: You are a requirements analyst. Only what you pass to a tool is recorded. Be brief, in the language of the wish.
+    tools:
+      - decompose_functional_reqs
+      - decompose_nonfunctional_reqs
+      - check_clarifications
+      - ask_further_wishes
+      - detect_contradictions
+      - add_architecture_references
+    context: [specification, cycle]
+    output_schema: {file: ../schemas/analyst_report.json}
+
+flow:
+  loop:
+    agent: Analyst
+    until: "{{ state.phase == 'terminate' }}"
+    max_iterations: 12
+
+answer: |
+  # Requirements
+
+  > {{ task }}
+
+  {{ state.summary }}
+  {% for title, items in [
+    ["Further wishes", state.wishes],
+    ["Functional requirements", state.functional_requirements],
+    ["Non-functional requirements", state.nonfunctional_requirements],
+    ["Questions asked", state.clarification_questions],
+    ["Contradictions", state.contradictions],
+    ["Architecture references", state.architecture_references],
+    ["How the plan moved", state.history],
+  ] %}
+
+  ## {{ title }}
+
+  {% for item in items %}
+  - {{ item }}
+  {% else %}
+  None recorded.
+  {% endfor %}
+  {% endfor %}
