@@ -1,10 +1,13 @@
 //! The command line: a file for each command.
 
 mod chat;
+mod eval;
 mod output;
+mod report;
 mod resume;
 mod run;
 mod session;
+mod test;
 
 use std::process::ExitCode;
 
@@ -37,6 +40,12 @@ enum Command {
     Chat(chat::Args),
     /// Go on with a run from where it stopped
     Resume(resume::Args),
+    /// Replay journals, and fail where a request, the answer or the exit code differs
+    Test(test::Args),
+    /// Run a workflow live several times, and give its pass rate and cost
+    Eval(eval::Args),
+    /// Make one HTML page from a journal
+    Report(report::Args),
 }
 
 /// The `runner` program: parses this process's arguments, does what they say, and gives the exit
@@ -51,6 +60,9 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(args, interrupt).await,
         Command::Chat(args) => chat::run(args, interrupt).await,
         Command::Resume(args) => resume::run(args, interrupt).await,
+        Command::Test(args) => output::exit_code(test::run(args, interrupt).await),
+        Command::Eval(args) => eval::run(args, interrupt).await,
+        Command::Report(args) => output::exit_code(report::run(args)),
     })
     .into()
 }

@@ -6,8 +6,9 @@ use std::path::Path;
 use console::style;
 
 use super::session::Display;
-use crate::host::Stop;
-use crate::report::{answer_text, closing_line, harmless, json_summary};
+use crate::host::{Outcome, Stop};
+use crate::journal::Recording;
+use crate::report::{Trial, answer_text, closing_line, harmless, json_summary, junit};
 use crate::run::Finished;
 
 /// A reader that went away, as `head` does, is no failure.
@@ -20,6 +21,35 @@ pub(super) fn print(text: &str) -> Result<(), Stop> {
         }
         _ => Ok(()),
     }
+}
+
+/// Never overwrites a journal, which a slip in the arguments could name.
+pub(super) fn write_file(path: &Path, text: &str) -> Result<(), Stop> {
+    if path.is_file() && Recording::is_at(path) {
+        return Err(Stop::Invalid(format!(
+            "{} is a journal; name another file to write",
+            path.display()
+        )));
+    }
+    let written = std::fs::create_dir_all(path.parent().unwrap_or(path))
+        .and_then(|()| std::fs::write(path, text));
+    written.map_err(|error| Stop::Local(format!("cannot write {}: {error}", path.display())))
+}
+
+pub(super) fn write_junit(path: Option<&Path>, suite: &str, trials: &[Trial]) -> Result<(), Stop> {
+    let Some(path) = path else { return Ok(()) };
+    write_file(
+        path,
+        &junit(suite, trials)
+            .map_err(|error| Stop::Local(format!("cannot make the XML: {error}")))?,
+    )
+}
+
+/// A run's first few warnings and its stop, each on a new line.
+pub(super) fn reasons(outcome: &Outcome) -> String {
+    let all =
+        outcome.warnings.iter().take(3).cloned().chain(outcome.stop.as_ref().map(Stop::to_string));
+    all.map(|reason| format!("\n{reason}")).collect()
 }
 
 pub(super) fn note(text: &str) {
@@ -43,6 +73,10 @@ pub(super) fn fail(stop: &Stop) -> u8 {
     let message = harmless(message.strip_prefix("error: ").unwrap_or(&message));
     let _ = writeln!(io::stderr(), "{} {message}", style("error:").for_stderr().red().bold());
     stop.status().exit_code()
+}
+
+pub(super) fn exit_code(result: Result<u8, Stop>) -> u8 {
+    result.unwrap_or_else(|stop| fail(&stop))
 }
 
 pub(super) fn usage_error(error: &clap::Error) -> u8 {

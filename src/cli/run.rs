@@ -57,7 +57,7 @@ async fn finish(args: &Args, interrupt: CancellationToken) -> Result<Finished, S
         task,
         inputs: args.input.clone(),
         overrides: args.settings.set.clone(),
-        chat: false,
+        ..Given::default()
     };
     let progress = args.display.progress();
     let audience = Audience { person: args.answers.person(), watcher: &progress, interrupt };

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -10,7 +11,7 @@ use serde_json::value::RawValue;
 
 use super::format::{Entry, FORMAT, Header, Line};
 use super::{parts, paths};
-use crate::host::{EffectId, Event, Exchange, Outcome, Output, Stop};
+use crate::host::{Answer, EffectId, Event, Exchange, Outcome, Output, Stop};
 
 pub(crate) struct Recording {
     pub path: PathBuf,
@@ -33,11 +34,21 @@ impl Recording {
     }
 
     /// Tells a journal, even a damaged one, from other JSON Lines files.
-    pub fn resembles(bytes: &[u8]) -> bool {
-        let text = encoding_rs::UTF_8.decode(bytes).0;
+    pub fn is_at(path: &Path) -> bool {
+        let mut start = Vec::new();
+        if fs::File::open(path)
+            .and_then(|file| file.take(64 << 10).read_to_end(&mut start))
+            .is_err()
+        {
+            return true; // so that reading it reports why
+        }
         let is_header =
             |line: &str| line.starts_with("{\"format\":") && line.contains("\"runner\":");
-        text.lines().any(|line| is_header(line) || line.starts_with("{\"effect\":{\"id\":"))
+        encoding_rs::UTF_8
+            .decode(&start)
+            .0
+            .lines()
+            .any(|line| is_header(line) || line.starts_with("{\"effect\":{\"id\":"))
     }
 
     /// Also gives how many lines are whole.
@@ -142,6 +153,14 @@ impl Recording {
                 .ok_or_else(|| entry.stop.clone().unwrap_or(Stop::Interrupted)),
             at_ms: entry.at_ms,
             ms: entry.ms,
+        })
+    }
+
+    /// What the person, or `--yes`, answered, in order.
+    pub fn answers(&self) -> impl Iterator<Item = Answer> {
+        self.effects.values().filter_map(|entry| match entry.output() {
+            Ok(Some(Output::Answer(answer))) => Some(answer),
+            _ => None,
         })
     }
 

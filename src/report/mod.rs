@@ -2,12 +2,18 @@
 
 mod fork;
 mod lines;
+mod page;
 mod progress;
 mod screen;
 mod status;
 mod summary;
 mod text;
+mod trial;
 
+pub(crate) use fork::Tally;
+pub(crate) use page::{Trace, page};
 pub(crate) use progress::{Progress, Verbosity};
+pub(crate) use screen::Screen;
 pub(crate) use summary::{answer_text, closing_line, json_summary};
-pub(crate) use text::harmless;
+pub(crate) use text::{counted, harmless};
+pub(crate) use trial::{Score, Trial, junit, score_json, score_table};

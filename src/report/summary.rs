@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::text::{counted, duration};
-use crate::host::{Outcome, Stop};
+use crate::host::{Outcome, Stop, Usage};
 
 /// The answer as it is printed: text as it is, any other value as JSON.
 pub(crate) fn answer_text(answer: &Value) -> String {
@@ -18,7 +18,6 @@ pub(crate) fn answer_text(answer: &Value) -> String {
 }
 
 pub(crate) fn json_summary(outcome: &Outcome, journal: Option<&Path>) -> Value {
-    let usage = outcome.usage;
     let question =
         if let Some(Stop::Waiting(question)) = &outcome.stop { Some(question) } else { None };
     json!({
@@ -29,14 +28,18 @@ pub(crate) fn json_summary(outcome: &Outcome, journal: Option<&Path>) -> Value {
         "state": outcome.state,
         "question": question,
         "journal": journal.map(Path::to_string_lossy),
-        "usage": {
-            "model_calls": usage.model_calls,
-            "prompt_tokens": usage.prompt_tokens,
-            "completion_tokens": usage.completion_tokens,
-            "total_tokens": usage.tokens(),
-            "seconds": usage.ms as f64 / 1000.0,
-        },
+        "usage": usage_json(outcome.usage),
         "error": outcome.stop.as_ref().map(Stop::to_string),
+    })
+}
+
+pub(super) fn usage_json(usage: Usage) -> Value {
+    json!({
+        "model_calls": usage.model_calls,
+        "prompt_tokens": usage.prompt_tokens,
+        "completion_tokens": usage.completion_tokens,
+        "total_tokens": usage.tokens(),
+        "seconds": usage.ms as f64 / 1000.0,
     })
 }
 

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use crate::chat::decode;
 use crate::host::Stop;
-use crate::workflow::parse_dotenv;
+use crate::workflow::{Case, Environment, Sources, load_cases, parse_dotenv};
 
 const MAX_INPUT: u64 = 32 << 20;
 
@@ -27,6 +27,13 @@ pub(crate) fn read_stdin() -> Result<String, Stop> {
         "standard input",
         io::stdin().take(MAX_INPUT + 1).read_to_end(&mut bytes).map(|_| bytes),
     )
+}
+
+pub(crate) fn read_cases(path: &Path) -> Result<Vec<Case>, Stop> {
+    let environment = &Environment { values: variables()?, ..Environment::default() };
+    let sources =
+        Sources { read: &read_at_most, environment, overrides: &[], built_in: &BTreeMap::new() };
+    load_cases(path, sources).map_err(Stop::Invalid)
 }
 
 fn text_of(name: &str, bytes: io::Result<Vec<u8>>) -> Result<String, Stop> {

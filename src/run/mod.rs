@@ -11,7 +11,7 @@ use crate::flow::{self, Start};
 use crate::host::{Outcome, Stop, Watcher};
 use crate::journal::{Header, Journal, Matching, Past, Recording, Writer, workflow_path_for};
 use crate::live::{Live, Person};
-pub(crate) use files::{read_stdin, read_text};
+pub(crate) use files::{read_cases, read_stdin};
 pub(crate) use prepare::{Given, Prepared};
 
 const RUNS_FOLDER: &str = ".runner/runs";
@@ -43,19 +43,25 @@ pub(crate) struct Take {
 
 impl Take {
     /// Puts the journal in its place, if the run reached its end.
-    pub fn settle(self) -> Finished {
-        let is_whole = self.outcome.stop.is_none();
-        self.settle_if(is_whole)
-    }
-
-    pub fn settle_if(mut self, replaces: bool) -> Finished {
-        if let Some(Err(stop)) = self.writer.as_mut().filter(|_| replaces).map(Writer::take_place) {
+    pub fn settle(mut self) -> Finished {
+        if let Some(Err(stop)) =
+            self.writer.as_mut().filter(|_| self.outcome.stop.is_none()).map(Writer::take_place)
+        {
             self.outcome = self.outcome.stopped(stop);
         }
         Finished {
-            outcome: self.outcome,
             journal: self.writer.map(|writer| writer.path().to_owned()),
+            outcome: self.outcome,
         }
+    }
+
+    /// Puts the journal in its place, however the run ended.
+    pub fn replace(self) -> Result<(), Stop> {
+        self.writer.map_or(Ok(()), |mut writer| writer.take_place())
+    }
+
+    pub fn journal(&self) -> Option<&Path> {
+        self.writer.as_ref().map(Writer::path)
     }
 
     pub fn discard(self) {

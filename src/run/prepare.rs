@@ -18,6 +18,8 @@ pub(crate) struct Given {
     pub chat: bool,
     /// Each `name=value` or `name=@file`.
     pub inputs: Vec<String>,
+    /// Inputs that already have their types.
+    pub values: Map<String, Value>,
     pub overrides: Vec<String>,
 }
 
@@ -118,6 +120,9 @@ impl Prepared {
             .filter(|key| !SecretRules::is_placeholder(key))
             .for_each(|key| vault.hide("API_KEY", key));
 
+        header.inputs.extend(
+            given.values.iter().map(|(name, value)| (name.clone(), vault.mask_json(value.clone()))),
+        );
         for input in &given.inputs {
             let (name, value) = parse_input(input, &workflow)?;
             header.inputs.insert(name.to_owned(), vault.mask_json(value));

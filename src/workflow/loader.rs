@@ -15,7 +15,7 @@ use super::secrets::SecretRules;
 use super::source::Source;
 use super::variables::Environment;
 use super::yaml::{self, Node};
-use super::{Models, Workflow, overrides};
+use super::{Case, Models, Workflow, overrides};
 use crate::chat::decode;
 
 const MAX_FILE: u64 = 4 << 20;
@@ -52,21 +52,20 @@ pub(crate) struct Used {
 
 /// The error is the whole report, ready to print.
 pub(crate) fn load(path: &Path, sources: Sources<'_>) -> Result<Loaded, String> {
-    let (used, mistakes, in_models, models_read, workflows_read) = Default::default();
-    let loader = Loader { sources, used, mistakes, in_models, models_read, workflows_read };
+    let loader = Loader::new(sources);
+    let workflow = loader.workflow(path, &loader.open(path)?, None);
+    Ok(Loaded { workflow: loader.verdict(workflow)?, used: loader.used.take() })
+}
+
+pub(crate) fn load_cases(path: &Path, sources: Sources<'_>) -> Result<Vec<Case>, String> {
+    let loader = Loader::new(sources);
     let source = loader.open(path)?;
-    let workflow = loader.workflow(path, &source, None);
-    let mistakes = loader.mistakes.take();
-    match workflow {
-        Some(workflow) if mistakes.is_empty() => Ok(Loaded { workflow, used: loader.used.take() }),
-        _ => {
-            let shown: IndexSet<_> =
-                mistakes.iter().take(MAX_SHOWN).map(ToString::to_string).collect();
-            let more = (mistakes.len() > MAX_SHOWN)
-                .then(|| format!("… and {} more", mistakes.len() - MAX_SHOWN));
-            Err(shown.into_iter().chain(more).collect::<Vec<_>>().join("\n\n"))
-        }
-    }
+    let root = yaml::parse(&source).map_err(|mistake| mistake.to_string())?;
+    let (relative_folder, outline, chain) = Default::default();
+    let folder = path.parent().unwrap_or(Path::new("")).to_owned();
+    let file =
+        File { loader: &loader, source, folder, relative_folder, root: &root, outline, chain };
+    loader.verdict(Case::read_all(At { node: &root, file: &file }))
 }
 
 pub(super) struct Loader<'a> {
@@ -92,7 +91,24 @@ pub(super) struct File<'a> {
     chain: Vec<PathBuf>,
 }
 
-impl Loader<'_> {
+impl<'a> Loader<'a> {
+    fn new(sources: Sources<'a>) -> Self {
+        let (used, mistakes, in_models, models_read, workflows_read) = Default::default();
+        Self { sources, used, mistakes, in_models, models_read, workflows_read }
+    }
+
+    /// What was read, unless any mistake was reported.
+    fn verdict<T>(&self, read: Option<T>) -> Result<T, String> {
+        let mistakes = self.mistakes.take();
+        read.filter(|_| mistakes.is_empty()).ok_or_else(|| {
+            let shown: IndexSet<_> =
+                mistakes.iter().take(MAX_SHOWN).map(ToString::to_string).collect();
+            let more = (mistakes.len() > MAX_SHOWN)
+                .then(|| format!("… and {} more", mistakes.len() - MAX_SHOWN));
+            shown.into_iter().chain(more).collect::<Vec<_>>().join("\n\n")
+        })
+    }
+
     pub fn report(&self, mistake: Diagnostic) {
         self.mistakes.borrow_mut().push(mistake);
     }

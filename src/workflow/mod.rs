@@ -3,6 +3,7 @@
 
 mod action;
 mod agent;
+mod cases;
 mod csv;
 mod diagnostic;
 mod engine;
@@ -34,11 +35,12 @@ use indexmap::IndexMap;
 
 pub(crate) use action::Action;
 pub(crate) use agent::Agent;
+pub(crate) use cases::Case;
 pub(crate) use engine::Names;
 pub(crate) use flow::{Flow, Loop, LoopBody, Step, Work};
 pub(crate) use inputs::Inputs;
 pub(crate) use limits::Limits;
-pub(crate) use loader::{Loaded, Sources, load};
+pub(crate) use loader::{Loaded, Sources, load, load_cases};
 pub(crate) use magentic::{FactRule, Gather, LEDGER_FIELDS, MAGENTIC_NAMES, Magentic};
 pub(crate) use mcp::{McpServer, McpTransport};
 pub(crate) use model::Model;

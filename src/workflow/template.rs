@@ -144,6 +144,7 @@ impl Template {
             let mut segments = path.split('.');
             let (name, member) = (segments.next().unwrap_or_default(), segments.next());
             let (what, unknown, known) = match (name, member) {
+                _ if extra.contains(&name) => continue,
                 ("inputs", Some(input)) => ("input", input, file.declared("inputs")),
                 ("state", Some(member)) => ("state", member, file.declared("state")),
                 ("steps", Some(id)) => ("step", id, file.outline.ids.keys().copied().collect()),

@@ -1,0 +1,204 @@
+//! `runner test PATH…`.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use tokio_util::sync::CancellationToken;
+use walkdir::WalkDir;
+
+use super::output;
+use super::session::{Display, ticking};
+use crate::host::{Outcome, Status, Stop, Unwatched};
+use crate::journal::{self, Matching, Recording};
+use crate::live::Person;
+use crate::report::{Trial, answer_text, counted, harmless};
+use crate::run::{Audience, Given, Prepared};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Journals, or folders to look for them in
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    /// Serve the responses without comparing the requests
+    #[arg(long, group = "mode")]
+    loose: bool,
+    /// Record each journal again, with its task, inputs and replies, on today's server
+    #[arg(long, group = "mode")]
+    live: bool,
+    /// Keep each journal's responses and rewrite its requests; calls nothing
+    #[arg(long, group = "mode")]
+    accept: bool,
+    /// Also write the results as JUnit XML
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+/// How a journal that could be read came out.
+enum Verdict {
+    Passed(&'static str),
+    Failed(String),
+}
+
+pub(super) async fn run(args: Args, interrupt: CancellationToken) -> Result<u8, Stop> {
+    let (mut trials, mut code) = (Vec::new(), 0);
+    for path in find_journals(&args.paths)? {
+        let start = Instant::now();
+        let verdict = test(&path, &args, &interrupt).await;
+        // A replay never waits, so a signal has had no other chance to be seen.
+        tokio::task::yield_now().await;
+        if interrupt.is_cancelled() {
+            return Err(Stop::Interrupted);
+        }
+        let (word, failure, own_code) = match verdict {
+            Ok(Verdict::Passed(word)) => (word, None, 0),
+            Ok(Verdict::Failed(why)) => ("FAILED", Some(why), 1),
+            Err(stop) => ("ERROR", Some(stop.to_string()), stop.status().exit_code()),
+        };
+        code = own_code.max(code);
+        let mut text = format!("{word:8} {}\n", path.display());
+        failure
+            .iter()
+            .flat_map(|why| why.lines())
+            .for_each(|line| _ = writeln!(text, "    {line}"));
+        output::print(&harmless(&text))?;
+        let (group, name) =
+            (path.parent().unwrap_or(&path).display().to_string(), path.display().to_string());
+        trials.push(Trial {
+            group,
+            name,
+            failure,
+            journal: Some(path),
+            usage: Default::default(),
+            took: start.elapsed(),
+        });
+    }
+    let failed = trials.iter().filter(|trial| trial.failure.is_some()).count();
+    output::print(&format!(
+        "\n{}: {} passed, {failed} failed\n",
+        counted(trials.len() as u64, "journal"),
+        trials.len() - failed
+    ))?;
+    output::write_junit(args.junit.as_deref(), "runner test", &trials)?;
+    Ok(code)
+}
+
+fn find_journals(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Stop> {
+    let mut found = indexmap::IndexSet::new();
+    for path in paths {
+        let is_searched = |entry: &walkdir::DirEntry| {
+            entry.depth() == 0 || !matches!(entry.file_name().to_str(), Some(".runner" | ".git"))
+        };
+        for entry in WalkDir::new(path).sort_by_file_name().into_iter().filter_entry(is_searched) {
+            let entry = entry
+                .map_err(|error| Stop::Invalid(format!("cannot look for journals: {error}")))?;
+            let is_journal = |path: &Path| {
+                path.extension().is_some_and(|extension| extension == "jsonl")
+                    && Recording::is_at(path)
+            };
+            if !entry.path().is_dir() && (entry.depth() == 0 || is_journal(entry.path())) {
+                found.insert(entry.into_path());
+            }
+        }
+    }
+    if found.is_empty() {
+        return Err(Stop::Invalid(
+            "no journal was found; record one with `runner FILE --record NAME.jsonl`".into(),
+        ));
+    }
+    Ok(found.into_iter().collect())
+}
+
+async fn test(path: &Path, args: &Args, interrupt: &CancellationToken) -> Result<Verdict, Stop> {
+    let recording = Recording::read(path)?;
+    let (workflow, word) =
+        (recording.find_workflow()?, output::shell_word(&path.to_string_lossy()));
+    if args.live {
+        return record_again(&workflow, &recording, interrupt).await;
+    }
+    let Some(recorded) = &recording.outcome else {
+        return Ok(Verdict::Failed(format!(
+            "the recorded run never ended\nto finish it: runner resume {word}"
+        )));
+    };
+    let prepared = Prepared::recorded(&workflow, &recording.header, &Given::default())?;
+    let audience = || Audience {
+        person: Person::default(),
+        watcher: &Unwatched,
+        interrupt: interrupt.clone(),
+    };
+    let matching = if args.loose { Matching::Loose } else { Matching::Strict };
+    let record_it = format!("if the change is meant, record it again: runner test --live {word}");
+    match difference(recorded, &prepared.replay(&recording, matching, audience()).await.outcome) {
+        None => {
+            if recording.header.accepted {
+                output::warn(&format!("{}: {}", path.display(), output::ACCEPTED));
+            }
+            Ok(Verdict::Passed("ok"))
+        }
+        Some(_) if args.accept => {
+            let take = prepared.accept(&recording, audience()).await?;
+            if let Some(why) = exit_difference(recorded, &take.outcome) {
+                take.discard();
+                return Ok(Verdict::Failed(format!(
+                    "the recorded responses no longer fit: {why}\n{record_it}"
+                )));
+            }
+            take.replace().map(|()| Verdict::Passed("accepted"))
+        }
+        Some(why) => Ok(Verdict::Failed(format!(
+            "{why}\n{record_it}\nor keep the recorded responses, with no model: runner test --accept {word}"
+        ))),
+    }
+}
+
+fn difference(recorded: &Outcome, now: &Outcome) -> Option<String> {
+    exit_difference(recorded, now).or_else(|| {
+        let diff = || journal::diff(&answer_text(&recorded.answer), &answer_text(&now.answer));
+        (recorded.answer != now.answer)
+            .then(|| format!("the answer differs from the recording:\n{}", diff()))
+    })
+}
+
+fn exit_difference(recorded: &Outcome, now: &Outcome) -> Option<String> {
+    let (was, is) = (recorded.status.exit_code(), now.status.exit_code());
+    match &now.stop {
+        Some(Stop::Diverged(why)) => Some(why.clone()),
+        _ if was == is => None,
+        _ => Some(format!("the exit code was {was}, and is now {is}{}", output::reasons(now))),
+    }
+}
+
+async fn record_again(
+    workflow: &Path,
+    recording: &Recording,
+    interrupt: &CancellationToken,
+) -> Result<Verdict, Stop> {
+    let (automatic, typed): (Vec<_>, Vec<_>) =
+        recording.answers().partition(|answer| answer.automatic);
+    let person =
+        Person::new(!automatic.is_empty(), typed.into_iter().map(|answer| answer.text).collect());
+    let (prepared, progress) = (
+        Prepared::again(workflow, &recording.header)?,
+        Display { json: true, ..Display::default() }.progress(),
+    );
+    let audience = Audience { person, watcher: &progress, interrupt: interrupt.clone() };
+    let take =
+        ticking(|| progress.tick(), prepared.record(Some(&recording.path), audience)).await?;
+
+    let (was, now) = (recording.outcome.as_ref().map(|outcome| outcome.status), &take.outcome);
+    let is_better = now.status == Status::Answered && was != Some(Status::Flagged);
+    if now.stop.is_none() && (is_better || was.is_none_or(|was| was == now.status)) {
+        return take.replace().map(|()| Verdict::Passed("recorded"));
+    }
+    let why = format!(
+        "the new run exits {}, so the old recording is kept{}",
+        now.status.exit_code(),
+        output::reasons(now)
+    );
+    Ok(Verdict::Failed(
+        take.journal()
+            .into_iter()
+            .fold(why, |why, path| format!("{why}\nthe new run is in {}", path.display())),
+    ))
+}
