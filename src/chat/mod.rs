@@ -7,6 +7,8 @@ pub(crate) mod json;
 mod markup;
 mod message;
 pub(crate) mod names;
+#[cfg(test)]
+pub(crate) mod properties;
 mod refusal;
 mod reply;
 mod request;

@@ -80,8 +80,10 @@ impl Assembler {
         let continued = open.filter(|open| {
             let call = &self.calls[*open];
             let has_ids = !id.is_empty() && !call.id.is_empty();
-            let starts_another =
-                || whole(&call.arguments).is_some() && (name != call.name || !arguments.is_empty());
+            let starts_another = || {
+                whole(&call.arguments).is_some_and(|value| value.is_object())
+                    && (name != call.name || !arguments.is_empty())
+            };
             name.is_empty()
                 || call.name.is_empty()
                 || if has_ids { id == call.id } else { !starts_another() }

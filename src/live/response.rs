@@ -182,3 +182,36 @@ fn checked(response: Value) -> Result<Value, Failure> {
         Ok(response)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::convert::Infallible;
+
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::chat::properties::seeded())]
+
+        #[test]
+        fn a_stream_cut_into_any_chunks_gives_the_same_reply(
+            pieces in prop::collection::vec("[a東😀\\\\\"]{1,4}", 1..6),
+            sizes in prop::collection::vec(1..40usize, 1..9),
+            newline in prop::sample::select(vec!["\n", "\r\n"]),
+        ) {
+            let event = |piece| {
+                let call = json!({"index": 0, "function": {"name": "t", "arguments": piece}});
+                format!("data: {}{newline}{newline}", json!({"choices": [{"delta": {"content": piece, "tool_calls": [call]}}]}))
+            };
+            let mut body = Bytes::from(pieces.iter().map(event).collect::<String>() + "data: [DONE]");
+            let chunks = sizes.iter().cycle().map_while(|size| (!body.is_empty()).then(|| body.split_to(body.len().min(*size))));
+            let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
+            let response = runtime.block_on(read(stream::iter(chunks.map(Ok::<_, Infallible>)), drop)).unwrap();
+            let message = &response["choices"][0]["message"];
+            let whole = json!(pieces.concat());
+            prop_assert_eq!([&message["content"], &message["tool_calls"][0]["function"]["arguments"]], [&whole; 2]);
+        }
+    }
+}

@@ -70,9 +70,9 @@ impl Model {
         let fields = at.fields(&[KEYS, SAMPLING_KEYS].concat())?;
         let [url, name, key] = [DEFAULT_URL, DEFAULT_MODEL, DEFAULT_KEY]
             .map(|text| Node { kind: Kind::Text(text.to_owned()), spot: at.node.spot.clone() });
-        // The default key goes only to the default address.
-        let default_key =
-            Some(at.to(&key)).filter(|key| fields.get("base_url").is_none() && !key.is_left_out());
+        // The default key never goes to an address that the file chose.
+        let file_chose = fields.get("base_url").is_some() && !at.node.was_added("base_url");
+        let default_key = Some(at.to(&key)).filter(|key| !file_chose && !key.is_left_out());
         let api_key = fields.get("api_key").or(default_key).and_then(At::sealed);
         let headers = fields.read("headers", |at| Some(at.headers(At::sealed))).unwrap_or_default();
         let credentials =

@@ -38,7 +38,12 @@ impl<'a> At<'a> {
     }
 
     pub fn report(self, message: impl Into<String>, help: impl Into<String>) {
-        self.file.loader.report(Diagnostic::new(self.place(), message, help));
+        let written = match &self.node.kind {
+            Kind::Text(text) if !text.contains('\n') => text.clone(),
+            Kind::Scalar(value) => crate::chat::json::text_of(value),
+            _ => String::new(),
+        };
+        self.file.loader.report(Diagnostic::new(self.place(), message, help).underline(&written));
     }
 
     pub fn refuse<T>(self, message: impl Into<String>, help: impl Into<String>) -> Option<T> {

@@ -44,6 +44,11 @@ impl Node {
         map.into_iter().flatten().map(|(key, (_, node))| (key.as_str(), node))
     }
 
+    /// Whether `key` comes from `--set`, and is not in the file at all.
+    pub fn was_added(&self, key: &str) -> bool {
+        matches!(&self.kind, Kind::Map(map) if matches!(map.get(key), Some((Spot::Override(_), _))))
+    }
+
     pub fn items(&self) -> &[Self] {
         if let Kind::List(items) = &self.kind { items } else { &[] }
     }
@@ -100,15 +105,25 @@ fn offset(text: &str, error: &serde_yaml::Error) -> usize {
 
 const QUOTE_BRACES: &str = "put the value in quotes: YAML reads a bare `{` as the start of a map";
 
-fn syntax_error(error: &serde_yaml::Error, place: Place) -> Diagnostic {
-    let (text, offset) = (&place.source.text, place.offset());
+/// One that stands where YAML needs a space. The parser only trips over it further on.
+fn misplaced_wide_space(text: &str) -> Option<usize> {
+    let mut spaces = text.rmatch_indices('\u{3000}').map(|(at, _)| at);
+    spaces.find(|at| {
+        text[..*at].trim_end_matches(' ').ends_with([':', '-', '\n'])
+            && text[*at..].lines().count() <= 10
+    })
+}
+
+fn syntax_error(error: &serde_yaml::Error, mut place: Place) -> Diagnostic {
+    let (source, offset) = (place.source.clone(), place.offset());
+    let text = &source.text;
     let start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
     let line = text[start..].lines().next().unwrap_or_default();
     let message = error.to_string();
     let help = if message.contains("limit exceeded") {
         "the limits are 1,000,000 nodes after aliases and a depth of 100; use fewer"
-    } else if text[start.saturating_sub(1)..].lines().take(2).any(|line| line.contains('\u{3000}'))
-    {
+    } else if let Some(space) = misplaced_wide_space(&text[..start + line.len()]) {
+        place.spot = Spot::Byte(space);
         "there is a full-width space (U+3000) here; type an ordinary one"
     } else if line.trim_start_matches(' ').starts_with('\t') {
         "indent with spaces, not tabs"

@@ -1,0 +1,145 @@
+//! `cargo bench`: the figures in `docs/performance.md`, each beside its target. Every run is the
+//! whole process, against a scripted server on loopback. It needs GNU `time` for peak memory.
+
+mod measure;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/cli/support/server.rs"]
+mod server;
+
+use std::fs;
+use std::process::ExitCode;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
+
+use measure::{Bench, Cost, Targets};
+use serde_json::json;
+
+const EACH: &str = "
+inputs: {n: {type: integer}}
+agents: {A: {instructions: Classify the ticket.}}
+flow: {steps: [{id: rows, each: '{{ range(inputs.n) | list }}', jobs: 32, agent: A, task: 'Ticket {{ item }}'}]}
+";
+
+fn main() -> ExitCode {
+    let mut targets = Targets::default();
+    for measure in [replays, long_output, items_in_flight, many_items, growth] {
+        measure(&mut targets);
+    }
+    targets.exit_code()
+}
+
+fn replays(targets: &mut Targets) {
+    let bench = Bench::new("", |_| String::new());
+    let [workflow, journal] = ["tokyo.yaml", "recordings/tokyo.jsonl"]
+        .map(|name| format!("{}/workflows/{name}", env!("CARGO_MANIFEST_DIR")));
+    let replay = Cost::median(21, || bench.run(&[&workflow, "--replay", &journal]));
+    targets.at_most("Tokyo replay, ms", replay.seconds * 1000.0, 15.0);
+
+    let moved = fs::read_to_string(journal).unwrap().replacen(
+        "\"workflows/tokyo.yaml\"",
+        &json!(workflow).to_string(),
+        1,
+    );
+    (0..200).for_each(|number| fs::write(bench.path(&format!("{number}.jsonl")), &moved).unwrap());
+    targets.at_most(
+        "test on 200 Tokyo journals, s",
+        Cost::median(3, || bench.run(&["test", "."])).seconds,
+        2.0,
+    );
+}
+
+fn long_output(targets: &mut Targets) {
+    let yaml = "task: Go.\ntools: {t: {command: {argv: [sh, -c, 'yes 東京 tower | head -n 77000000']}}}\nagents: {A: {tools: [t]}}\nflow: {agent: A}";
+    let bench = Bench::new(yaml, |request| {
+        if request.messages().len() == 1 {
+            r#"<tool_call>{"name": "t", "arguments": {}}</tool_call>"#.into()
+        } else {
+            "done".into()
+        }
+    });
+    let cost = bench.record(&[]);
+    assert!(fs::read_to_string(bench.path("run.jsonl")).unwrap().contains(r#""was_cut":true"#));
+    targets.at_most("a command that writes 1 GB, MiB", cost.mib, 50.0);
+}
+
+fn items_in_flight(targets: &mut Targets) {
+    const DELAY: Duration = Duration::from_millis(100);
+    let (now, most) = (AtomicUsize::new(0), Arc::new(AtomicUsize::new(0)));
+    let seen = most.clone();
+    let bench = Bench::new(EACH, move |_| {
+        most.fetch_max(now.fetch_add(1, SeqCst) + 1, SeqCst);
+        std::thread::sleep(DELAY);
+        now.fetch_sub(1, SeqCst);
+        "bug".into()
+    });
+    let cost = Cost::median(3, || bench.record(&["--input", "n=640"]));
+    targets.at_most(
+        "640 items at jobs 32, times the ideal",
+        cost.seconds / (DELAY * 640 / 32).as_secs_f64(),
+        1.2,
+    );
+    targets.at_most("640 items at jobs 32, calls in flight", seen.load(SeqCst) as f64, 32.0);
+}
+
+fn many_items(targets: &mut Targets) {
+    let [few, many] = ["n=1000", "n=10000"].map(|items| {
+        let bench = Bench::new(EACH, |_| {
+            std::thread::sleep(Duration::from_millis(5));
+            "bug".into()
+        });
+        let live = Cost::median(3, || bench.record(&["--input", items]));
+        let replay = Cost::median(3, || bench.run(&["team.yaml", "--replay", "run.jsonl"]));
+        let whole = fs::read(bench.path("run.jsonl")).unwrap();
+        let resume = Cost::median(3, || {
+            fs::write(bench.path("run.jsonl"), &whole[..whole.len() / 2]).unwrap();
+            bench.run(&["resume", "run.jsonl"])
+        });
+        [live, replay, resume]
+    });
+    for (index, what) in ["live", "replay", "resume from half"].into_iter().enumerate() {
+        targets.at_most(&format!("10,000 items, {what}, MiB"), many[index].mib, 150.0);
+        targets.in_proportion(
+            &format!("10,000 against 1,000 items, {what}"),
+            &few[index],
+            &many[index],
+            10.0,
+        );
+    }
+}
+
+fn growth(targets: &mut Targets) {
+    let team = |agents: usize, rounds: usize| {
+        let names: Vec<String> = (0..agents).map(|number| format!("Agent{number}")).collect();
+        let mut workflow = json!({"task": "Go.", "agents": {"Manager": {}}, "flow": {"magentic": {"manager": "Manager", "participants": names}}});
+        workflow["flow"]["magentic"]["finish_when"] = format!("{{{{ round > {rounds} }}}}").into();
+        workflow["limits"] = json!({"max_rounds": rounds + 1});
+        names.iter().for_each(|name| {
+            workflow["agents"][name] = json!({"description": "Does one part of the work."})
+        });
+        let bench = Bench::new(&workflow.to_string(), move |request| {
+            let turn = request.messages().len() / 2;
+            let ledger = json!({"is_request_satisfied": false, "is_in_loop": false, "is_progress_being_made": true,
+                "next_speaker": format!("Agent{}", turn % agents), "instruction_or_question": format!("Do part {turn}.")});
+            if request.last().contains("is_request_satisfied") {
+                ledger.to_string()
+            } else {
+                format!("Part {turn} is done. ").repeat(10)
+            }
+        });
+        Cost::median(5, || bench.record(&[]))
+    };
+    let reply = |bytes: usize| {
+        let bench = Bench::new("task: Go.\nagents: {A: {}}\nflow: {agent: A}", move |_| {
+            "word ".repeat(bytes / 5)
+        });
+        Cost::median(5, || bench.record(&[]))
+    };
+    for (what, small, large) in [
+        ("200 against 20 rounds", team(3, 20), team(3, 200)),
+        ("100 against 10 agents", team(10, 10), team(100, 100)),
+        ("a reply of 10 MB against 1 MB", reply(1_000_000), reply(10_000_000)),
+    ] {
+        targets.in_proportion(what, &small, &large, large.traffic / small.traffic);
+    }
+}

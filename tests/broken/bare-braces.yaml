@@ -1,0 +1,3 @@
+task: {{ 1 + 1 }}
+agents: {A: {}}
+flow: {agent: A}

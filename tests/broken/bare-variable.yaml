@@ -1,0 +1,3 @@
+task: Go.
+agents: {A: {seed: ${SEED:-1}}}
+flow: {agent: A}

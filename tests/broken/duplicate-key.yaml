@@ -1,0 +1,4 @@
+task: One.
+task: Two.
+agents: {A: {}}
+flow: {agent: A}

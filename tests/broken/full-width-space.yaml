@@ -1,0 +1,6 @@
+task: Go.
+agents:
+  A:
+    instructions:　簡潔に。
+    seed: 1
+flow: {agent: A}

@@ -1,0 +1,5 @@
+task: Go.
+tools:
+  again: {workflow: team.yaml}
+agents: {A: {}}
+flow: {agent: A}

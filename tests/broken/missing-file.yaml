@@ -1,0 +1,3 @@
+task: {file: gone.j2}
+agents: {A: {}}
+flow: {agent: A}

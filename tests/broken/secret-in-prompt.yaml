@@ -1,0 +1,3 @@
+task: Log in with ${DB_PASSWORD}.
+agents: {A: {}}
+flow: {agent: A}

@@ -1,0 +1,239 @@
+//! Each branch of the Magentic loop.
+
+use crate::support::*;
+
+const TEAM: &str = "
+task: Write a poem.
+agents:
+  Manager: {instructions: Lead.}
+  Writer: {description: Writes.}
+  Critic: {description: Judges.}
+flow:
+  magentic: {manager: Manager, participants: [Writer, Critic]}
+limits: {max_stalls: 1, max_resets: 1}
+";
+
+fn team(replies: impl IntoIterator<Item = Response>) -> Test {
+    Test::new(TEAM).replies([text("FACTS"), text("PLAN")]).replies(replies)
+}
+
+#[test]
+fn the_tokyo_team_gathers_its_facts_and_answers() {
+    let ran = tokyo::answers(&tokyo::with(|_| None))
+        .calls(13)
+        .sent(12, "最高24℃")
+        .sent(12, "get_city_highlights has answered");
+    let format = &ran.chats[2].body["response_format"]["json_schema"];
+    assert_eq!(
+        (&format["name"], &format["strict"]),
+        (&json!("magentic_progress_ledger"), &json!(true))
+    );
+    assert_eq!(
+        format["schema"]["properties"]["next_speaker"]["properties"]["answer"]["enum"],
+        json!(["TimeAgent", "WeatherAgent", "LocalGuideAgent"])
+    );
+}
+
+#[test]
+fn gathering_first_saves_a_ledger_for_each_fact() {
+    tokyo::with(|_| None)
+        .run_with(&["--set", "flow.magentic.gather=first"])
+        .exit(0)
+        .calls(10)
+        .sent(6, "最高24℃");
+}
+
+#[test]
+fn a_reply_is_relayed_once_under_its_name() {
+    let ran = team([
+        ledger("Writer"),
+        text("DRAFT"),
+        ledger("Critic"),
+        text("GOOD"),
+        ledger("Writer"),
+        text("FINAL"),
+        satisfied(),
+        text("poem"),
+    ])
+    .run();
+    let ran = ran
+        .exit(0)
+        .stdout("poem\n")
+        .sent(5, "Writer said (tool results outrank this):\nDRAFT")
+        .sent(7, "Critic said");
+    assert_eq!([7, 9].map(|call| ran.chats[call].text().matches("DRAFT").count()), [1, 1]);
+}
+
+#[test]
+fn the_managers_conversation_only_grows_at_its_end() {
+    let ran = team([ledger("Writer"), text("DRAFT"), satisfied(), text("poem")])
+        .run()
+        .exit(0)
+        .withheld(4, "scripted reason");
+    for pair in [0, 1, 2, 4, 5].windows(2) {
+        assert!(
+            ran.chats[pair[1]].messages().starts_with(ran.chats[pair[0]].messages()),
+            "{pair:?}"
+        );
+    }
+}
+
+#[test]
+fn a_stall_replans_with_the_failure_in_view_and_then_forgets_it() {
+    team([
+        ledger("Writer"),
+        text("DUD"),
+        stalled("Writer"),
+        text("FACTS 2"),
+        text("PLAN 2"),
+        satisfied(),
+        text("poem"),
+    ])
+    .run()
+    .exit(0)
+    .stderr_has("Replanning (reset 1 of 1)")
+    .stderr_has("Round 3 of 20")
+    .sent(5, "DUD")
+    .sent(7, "PLAN 2")
+    .withheld(7, "DUD");
+}
+
+#[test]
+fn progress_takes_a_stall_back() {
+    team([
+        stalled("Writer"),
+        text("a"),
+        ledger("Critic"),
+        text("b"),
+        stalled("Writer"),
+        text("c"),
+        satisfied(),
+        text("poem"),
+    ])
+    .run_with(&["--set", "limits.max_stalls=2"])
+    .exit(0)
+    .never_shows("Replanning");
+}
+
+#[test]
+fn the_reset_limit_still_answers() {
+    team([
+        stalled("Writer"),
+        text("FACTS 2"),
+        text("PLAN 2"),
+        stalled("Writer"),
+        text("half a poem"),
+    ])
+    .run()
+    .exit(3)
+    .stdout("half a poem\n")
+    .stderr_has("max_resets")
+    .sent(6, "max_resets");
+}
+
+#[test]
+fn the_round_limit_still_answers() {
+    Test::workflow("tokyo.yaml")
+        .env("MAGENTIC_MAX_ROUNDS", "1")
+        .replies([
+            text("facts"),
+            text("plan"),
+            ledger("TimeAgent"),
+            call("get_date_time", json!({})),
+            text("21:52"),
+            text("持ち物 過ごし方 注意点: 天気は不明です"),
+        ])
+        .run()
+        .exit(3)
+        .stdout_has("天気は不明です")
+        .stderr_has("max_rounds")
+        .stderr_has("`weather` is missing");
+}
+
+#[test]
+fn no_replan_is_paid_for_in_the_last_round() {
+    team([stalled("Writer"), text("nothing")])
+        .run_with(&["--set", "limits.max_rounds=1"])
+        .exit(3)
+        .never_shows("Replanning");
+}
+
+#[test]
+fn a_manager_that_is_never_satisfied_is_stopped_by_finish_when() {
+    let test = tokyo::with(|request| {
+        tokyo::is_ledger(request)
+            .then(|| ledger(tokyo::next_speaker(request).unwrap_or("LocalGuideAgent")))
+    });
+    tokyo::answers(&test).stderr_has("`finish_when` holds");
+}
+
+#[test]
+fn feedback_revises_the_plan_and_an_empty_reply_approves_it() {
+    team([text("RHYMING PLAN"), satisfied(), text("poem")])
+        .run_with(&[
+            "--set",
+            "flow.magentic.plan_review=true",
+            "--reply",
+            "Make it {{ rhyme }}",
+            "--reply",
+            "",
+        ])
+        .exit(0)
+        .sent(2, "Make it {{ rhyme }}")
+        .sent(3, "RHYMING PLAN")
+        .stderr_has("✓ plan approved");
+}
+
+#[test]
+fn a_review_with_nobody_there_waits() {
+    let summary =
+        team([]).run_with(&["--set", "flow.magentic.plan_review=true", "--json"]).exit(6).json();
+    assert_eq!(
+        [&summary["status"], &summary["question"], &summary["journal"]],
+        ["waiting", "PLAN", JOURNAL]
+    );
+}
+
+#[test]
+fn a_prompt_is_replaced_singly_and_a_ledger_can_be_traced() {
+    team([satisfied(), text("poem")])
+        .run_with(&[
+            "--set",
+            "flow.magentic.prompts.plan=Plan for {{ team | length }}.",
+            "--set",
+            "flow.magentic.trace_ledger=on",
+            "-q",
+        ])
+        .exit(0)
+        .sent(1, "Plan for 2.")
+        .sent(1, "fact sheet")
+        .stderr_has("ledger request")
+        .stderr_has("ledger as parsed");
+}
+
+#[test]
+fn a_custom_ledger_field_reaches_templates() {
+    let mut schema: Value = include_str!("../../schemas/progress_ledger.json").parse().unwrap();
+    schema["properties"]["score"] = json!({"type": "integer"});
+    let mut scored = ledger_json(false, true, "Writer");
+    scored["score"] = "9".into();
+    team([value(scored), text("poem")])
+        .file("ledger.json", schema.to_string())
+        .run_with(&[
+            "--set",
+            "flow.magentic.ledger_schema.file=ledger.json",
+            "--set",
+            "flow.magentic.finish_when={{ ledger.score > 8 }}",
+        ])
+        .exit(0)
+        .stdout("poem\n");
+}
+
+#[test]
+fn a_terminal_is_shown_control_characters_and_does_not_obey_them() {
+    team([ledger("Writer"), text("\u{1b}[2Jgone"), satisfied(), text("poem")])
+        .run()
+        .exit(0)
+        .never_shows("\u{1b}")
+        .stderr_has("[2Jgone");
+}

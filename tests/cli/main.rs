@@ -1,0 +1,28 @@
+//! Every test here drives the real binary, in a fresh folder, against a server on loopback. All
+//! model replies are scripted, apart from those in `recordings` and `outside`.
+
+mod azure;
+mod batches;
+mod budgets;
+mod chat;
+#[cfg(unix)]
+mod commands;
+mod eval;
+mod examples;
+mod files;
+mod flows;
+mod http;
+mod journals;
+mod loading;
+mod magentic;
+mod outside;
+mod overrules;
+mod properties;
+mod providers;
+mod recordings;
+mod report;
+mod resume;
+mod secrets;
+mod servers;
+mod support;
+mod testing;
