@@ -1,5 +1,12 @@
 //! Runs a team of LLM agents that is declared in YAML, records the run, and replays it with no
-//! model. See the README for the command line.
+//! model. The README describes the program; [`Run`] does the same from Rust.
+//!
+//! ```
+#![doc = include_str!("../examples/replay.rs")]
+//! ```
+
+#![forbid(unsafe_code)]
+#![warn(missing_docs)]
 
 mod chat;
 mod cli;
@@ -11,4 +18,6 @@ mod report;
 mod run;
 mod workflow;
 
+#[doc(hidden)]
 pub use cli::main;
+pub use run::embed::{Error, ErrorKind, Outcome, Run};

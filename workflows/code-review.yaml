@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../schemas/workflow.schema.json
 name: code-review
 description: Reviews a git diff from two sides at once, and exits 7 on a serious finding.
 

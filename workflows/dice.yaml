@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../schemas/workflow.schema.json
 name: dice
 description: コンテキストプロバイダーがリクエストをどう変えるかを見る。
 task: 今何時ですか？

@@ -1,14 +1,19 @@
+# yaml-language-server: $schema=../schemas/workflow.schema.json
 name: requirements-review
 description: Writes the requirements for a wish, then designs and reviews until the review passes.
 task: Build me a web scraper.
 
+# LM Studio or any server like it, unless Azure's endpoint is set. Each key goes only to its own.
+x-model: &model default${AZURE_OPENAI_ENDPOINT:+-azure}
 models:
   default:
-    base_url: ${AZURE_OPENAI_ENDPOINT:-${OPENAI_BASE_URL:-http://localhost:1234/v1}}
-    api: ${AZURE_OPENAI_ENDPOINT:+azure}
+    max_tokens: 4000
+  default-azure:
+    api: azure
+    base_url: ${AZURE_OPENAI_ENDPOINT:-}
     api_version: ${AZURE_OPENAI_API_VERSION:-}
-    model: ${AZURE_OPENAI_CHAT_DEPLOYMENT_NAME:-${OPENAI_MODEL:-openai/gpt-oss-20b}}
-    api_key: ${AZURE_OPENAI_API_KEY:-${OPENAI_API_KEY:-}}
+    model: ${AZURE_OPENAI_CHAT_DEPLOYMENT_NAME:-}
+    api_key: ${AZURE_OPENAI_API_KEY:-}
     max_tokens: 4000
 
 tools:
@@ -17,8 +22,10 @@ tools:
 
 agents:
   Designer:
+    model: *model
     instructions: Design a system for the requirements, in their language, as a list of at most five components with one sentence each.
   Reviewer:
+    model: *model
     instructions: Review the design. List only requirements that no component covers, and approve if there are none.
     output_schema:
       type: object

@@ -1,15 +1,19 @@
+# yaml-language-server: $schema=../schemas/workflow.schema.json
 name: requirements
 description: Turns a wish into a requirements document, through plan, do, check and act.
 task: Build me a web scraper.
 
+# LM Studio or any server like it, unless Azure's endpoint is set. Each key goes only to its own.
+x-model: &model default${AZURE_OPENAI_ENDPOINT:+-azure}
 models:
-  # Azure OpenAI if its endpoint is set, else LM Studio or any server like it.
   default:
-    base_url: ${AZURE_OPENAI_ENDPOINT:-${OPENAI_BASE_URL:-http://localhost:1234/v1}}
-    api: ${AZURE_OPENAI_ENDPOINT:+azure}
+    max_tokens: 4000
+  default-azure:
+    api: azure
+    base_url: ${AZURE_OPENAI_ENDPOINT:-}
     api_version: ${AZURE_OPENAI_API_VERSION:-}
-    model: ${AZURE_OPENAI_CHAT_DEPLOYMENT_NAME:-${OPENAI_MODEL:-openai/gpt-oss-20b}}
-    api_key: ${AZURE_OPENAI_API_KEY:-${OPENAI_API_KEY:-}}
+    model: ${AZURE_OPENAI_CHAT_DEPLOYMENT_NAME:-}
+    api_key: ${AZURE_OPENAI_API_KEY:-}
     max_tokens: 4000
 
 x-list: &list {type: array, items: {type: string}, uniqueItems: true, default: []}
@@ -124,6 +128,7 @@ context:
 
 agents:
   Analyst:
+    model: *model
     instructions: You are a requirements analyst. Only what you pass to a tool is recorded. Be brief, in the language of the wish.
     tools:
       - decompose_functional_reqs

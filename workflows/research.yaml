@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../schemas/workflow.schema.json
 name: research
 description: Answers a question from a folder of documents, and names its sources. Needs Node.js and grep.
 task: How long are backups kept?

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../schemas/workflow.schema.json
 name: tokyo
 description: 日時・天気・立ち寄り先をツールで確かめてから、午後の過ごし方を提案する Magentic チーム。
 task: ${MAGENTIC_TASK:-今日の午後は東京駅の周辺にいます。現在の日時、東京の天気、立ち寄り先を先に確認してから、持ち物、過ごし方、注意点を教えてください。}

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../schemas/workflow.schema.json
 name: triage
 description: Sorts a CSV of tickets, and prints one JSON line for each.
 

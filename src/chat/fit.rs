@@ -63,6 +63,12 @@ pub(crate) fn fit(entries: &mut Vec<Entry>, room: Room) -> (u64, Trimmed) {
         let changed = match worth {
             _ if excess == 0 => break,
             Worth::Spent | Worth::Old => drop_oldest(entries, worth, excess),
+            Worth::Context => {
+                let dropped = drop_reasoning(entries, excess);
+                let excess = size(entries).saturating_sub(allowed);
+                cut_longest(entries, worth, excess) || dropped
+            }
+
             _ => cut_longest(entries, worth, excess),
         };
         if changed {
@@ -88,6 +94,16 @@ fn drop_oldest(entries: &mut Vec<Entry>, worth: Worth, excess: u64) -> bool {
         opened |= !dropping && role == Role::User;
         !dropping
     });
+    freed > 0
+}
+
+/// A model can do without its earlier reasoning better than without a tool's result.
+fn drop_reasoning(entries: &mut [Entry], excess: u64) -> bool {
+    let mut freed = 0;
+    for entry in entries {
+        let reasoning = entry.message.reasoning.take_if(|_| freed < excess);
+        freed += reasoning.map_or(0, |reasoning| estimate_tokens(&reasoning.text));
+    }
     freed > 0
 }
 

@@ -9,6 +9,7 @@ const THINKING: [(&str, &str); 7] = [
     ("[THINK]", "[/THINK]"),
     ("◁think▷", "◁/think▷"),
 ];
+const MAX_THINKING_BLOCKS: usize = 16;
 const HARMONY_ENDS: [&str; 4] = ["<|end|>", "<|call|>", "<|return|>", "<|start|>"];
 const HARMONY_HEADS: [&str; 3] = ["<|channel|>", "<|constrain|>", "<|message|>"];
 const END_TOKENS: [&str; 6] =
@@ -23,8 +24,15 @@ pub(super) struct Parts {
 }
 
 pub(super) fn separate(content: &str) -> Parts {
-    let (thinking, rest) = split_thinking(content.trim());
-    let mut parts = Parts { thinking: thinking.trim().to_owned(), ..Parts::default() };
+    let (mut parts, mut rest) = (Parts::default(), content.trim());
+    for _ in 0..MAX_THINKING_BLOCKS {
+        let (thinking, after) = split_thinking(rest);
+        parts.thinking.push_str(thinking.trim());
+        if after.len() == rest.len() {
+            break;
+        }
+        rest = after.trim_start();
+    }
     if rest.contains("<|message|>") || rest.starts_with("<|channel|>") {
         read_channels(rest, &mut parts);
     } else {
@@ -58,7 +66,11 @@ fn split_thinking(text: &str) -> (&str, &str) {
 
 fn read_channels(text: &str, parts: &mut Parts) {
     let mut other = String::new();
-    let mut rest = text;
+    // A message whose own header the server has already taken off.
+    let (opening, mut rest) = text
+        .split_once("<|end|>")
+        .filter(|(opening, _)| !opening.contains("<|"))
+        .unwrap_or(("", text));
     while let Some((header, after)) = rest.split_once("<|message|>") {
         let ends = HARMONY_ENDS.iter().chain(&["<|channel|>"]);
         let (body, next) =
@@ -76,7 +88,11 @@ fn read_channels(text: &str, parts: &mut Parts) {
         rest = next;
     }
     if parts.text.is_empty() {
-        parts.text = other;
+        parts.text = if opening.trim().is_empty() || !parts.calls.is_empty() {
+            other
+        } else {
+            opening.to_owned()
+        };
     }
 }
 

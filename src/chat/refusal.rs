@@ -28,6 +28,8 @@ pub(crate) enum Refusal {
     Unsupported(Feature),
     CapName,
     StreamOptions,
+    /// The request is bad, and the words do not say whether every other would be.
+    Unexplained,
     Lasting {
         cure: &'static str,
     },
@@ -134,6 +136,12 @@ impl ServerError {
         let lasting = |cure| Refusal::Lasting { cure };
         let has_schema = request.schema.is_some();
         let requires_tool = request.tool_choice == Some(ToolChoice::Required);
+        // An error may go on to quote the whole request, so what it names first is its subject.
+        let first =
+            |phrases: &[&str]| phrases.iter().filter_map(|phrase| self.detail.find(phrase)).min();
+        let other = first(&[SCHEMA, ROLES, SYSTEM, &["tool_choice", "stream_options"]].concat());
+        let is_about_cap = first(&["max_tokens", "max_completion_tokens"])
+            .is_some_and(|cap| other.is_none_or(|other| cap < other));
         if let Some((_, cure)) = LASTING.iter().find(|(phrases, _)| says(phrases)) {
             return lasting(cure);
         }
@@ -142,12 +150,10 @@ impl ServerError {
             429 => Refusal::Passing,
             _ if says(OVERFLOW) => self.overflow(),
             _ if says(BAD_SAMPLE) => Refusal::Passing,
-            _ if says(&["max_tokens", "max_completion_tokens"])
-                && !says(&["too large", "at most"]) =>
-            {
-                Refusal::CapName
+            _ if is_about_cap && !says(&["too large", "at most"]) => Refusal::CapName,
+            _ if first(&["stream_options"]).is_some_and(|at| Some(at) == other) => {
+                Refusal::StreamOptions
             }
-            _ if says(&["stream_options"]) => Refusal::StreamOptions,
             _ if has_schema && says(SCHEMA) => Refusal::Unsupported(Feature::Schema),
             _ if requires_tool && says(&["tool_choice", "tool choice"]) => {
                 Refusal::Unsupported(Feature::RequiredTool)
@@ -163,6 +169,7 @@ impl ServerError {
             413 => self.overflow(),
             400 | 422 | 501 if has_schema => Refusal::Unsupported(Feature::Schema),
             400 | 422 | 501 if requires_tool => Refusal::Unsupported(Feature::RequiredTool),
+            400 | 422 => Refusal::Unexplained,
             200..=299 | 408 | 409 | 500.. => Refusal::Passing,
             _ => {
                 lasting("the server's log may say more; check the model's settings in the workflow")
@@ -172,7 +179,8 @@ impl ServerError {
 
     /// Whether the server objects to what this request says, and would take another.
     pub fn is_about_content(&self) -> bool {
-        OVERFLOW.iter().chain(FILTER).any(|phrase| self.detail.contains(phrase))
+        self.status == 413
+            || OVERFLOW.iter().chain(FILTER).any(|phrase| self.detail.contains(phrase))
     }
 
     fn overflow(&self) -> Refusal {

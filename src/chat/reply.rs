@@ -18,6 +18,8 @@ pub(crate) struct Reply {
     pub garbled_call: bool,
     /// The output cap or the window ended the reply.
     pub cut_short: bool,
+    /// The request carried a schema, which only the caller knows.
+    pub under_schema: bool,
     pub tokens: Tokens,
     pub model: Option<String>,
 }
@@ -56,12 +58,21 @@ impl Reply {
             if calls.is_empty() {
                 calls = written;
             }
-        } else if call_markup::is_attempt(&text) {
+        } else if call_markup::is_attempt(&text)
+            || (!offered.is_empty() && !written.is_empty() && text.contains("\"arguments\""))
+        {
             text.clear();
             garbled_call = true;
         }
 
         let finish = json::text_of(finish_reason(response)).to_lowercase();
+        let cut_short = finish.contains("length") || finish.starts_with("max_");
+        if let Some(call) = calls
+            .last_mut()
+            .filter(|call| cut_short && call.arguments.as_ref().is_ok_and(Map::is_empty))
+        {
+            call.arguments = Err("the reply was cut off before them".into());
+        }
         let count =
             |keys: [&str; 2]| keys.iter().find_map(|key| json::count(&response["usage"][key]));
         Self {
@@ -69,7 +80,8 @@ impl Reply {
             reasoning: reasoning(message, parts.thinking),
             calls,
             garbled_call,
-            cut_short: finish.contains("length") || finish.starts_with("max_"),
+            cut_short,
+            under_schema: false,
             tokens: Tokens {
                 prompt: count(["prompt_tokens", "input_tokens"]).filter(|count| *count > 0),
                 completion: count(["completion_tokens", "output_tokens"]),
@@ -78,10 +90,12 @@ impl Reply {
         }
     }
 
-    /// Where to look for JSON that was asked for: some servers leave it in the reasoning field.
+    /// Where to look for JSON that was asked for: under a schema, some servers leave it in the reasoning field.
     pub fn json_text(&self) -> &str {
         match &self.reasoning {
-            Some(reasoning) if self.text.is_empty() && !self.cut_short => &reasoning.text,
+            Some(reasoning) if self.under_schema && self.text.is_empty() && !self.cut_short => {
+                &reasoning.text
+            }
             _ => &self.text,
         }
     }
@@ -126,7 +140,8 @@ pub(super) fn message_of(response: &Value) -> &Value {
 }
 
 pub(super) fn finish_reason(response: &Value) -> &Value {
-    &first_choice(response)["finish_reason"]
+    let reason = &first_choice(response)["finish_reason"];
+    if matches!(reason.as_str(), Some("null" | "none" | "None")) { &Value::Null } else { reason }
 }
 
 pub(super) fn listed_calls(message: &Value) -> impl Iterator<Item = &Value> {

@@ -47,6 +47,10 @@ impl Assembler {
         let choice = reply::first_choice(chunk);
         let message =
             if choice["delta"].is_object() { &choice["delta"] } else { reply::message_of(chunk) };
+        if choice["delta"].is_null() && self.is_repeated_by(message) {
+            self.message.clear();
+            self.calls.clear();
+        }
         let mut delta = Delta::default();
         for (key, value) in message.as_object().into_iter().flatten() {
             let text = match (key.as_str(), value) {
@@ -67,6 +71,14 @@ impl Assembler {
         }
         reply::listed_calls(message).for_each(|piece| self.push_call(piece));
         delta
+    }
+
+    /// Some servers end a stream with the whole message once more.
+    fn is_repeated_by(&self, message: &Value) -> bool {
+        let so_far = self.message.get("content").and_then(Value::as_str).unwrap_or_default();
+        self.has_finished()
+            && !so_far.is_empty()
+            && message["content"].as_str().is_some_and(|whole| whole.starts_with(so_far))
     }
 
     /// Servers omit the index, give every call the same one, or repeat the id and name each time.

@@ -1,7 +1,10 @@
 //! The command line: a file for each command.
 
 mod chat;
+mod check;
+mod doctor;
 mod eval;
+mod init;
 mod output;
 mod report;
 mod resume;
@@ -11,7 +14,7 @@ mod test;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Run a team of LLM agents declared in YAML, record the run, and replay it with no model.
 #[derive(Parser)]
@@ -21,10 +24,7 @@ use clap::{Parser, Subcommand};
     args_conflicts_with_subcommands = true,
     arg_required_else_help = true
 )]
-#[command(
-    after_help = "Exit codes: 0 answered, 1 local failure, 2 wrong input, 3 answered in part, \
-    4 server failed, 5 replay differs, 6 waiting for a person, 7 fail_when held, 130 interrupted"
-)]
+#[command(after_help = include_str!("help.txt"))]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -46,6 +46,16 @@ enum Command {
     Eval(eval::Args),
     /// Make one HTML page from a journal
     Report(report::Args),
+    /// Show every mistake in a workflow, and call nothing
+    Check(check::Args),
+    /// Try whether a workflow's model servers can do what it needs
+    Doctor(doctor::Args),
+    /// Write a small team and a recording of it
+    Init(init::Args),
+    /// Print the JSON Schema of a workflow file, for editors
+    Schema,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// The `runner` program: parses this process's arguments, does what they say, and gives the exit
@@ -61,8 +71,25 @@ pub fn main() -> ExitCode {
         Command::Chat(args) => chat::run(args, interrupt).await,
         Command::Resume(args) => resume::run(args, interrupt).await,
         Command::Test(args) => output::exit_code(test::run(args, interrupt).await),
+        Command::Check(args) => output::exit_code(check::run(&args)),
+        Command::Doctor(args) => output::exit_code(doctor::run(args, interrupt).await),
+        Command::Init(args) => output::exit_code(init::run(&args)),
+        Command::Schema => output::exit_code(output::print(&schema_text()).map(|()| 0)),
+        Command::Completions { shell } => {
+            output::exit_code(output::print(&completions(shell)).map(|()| 0))
+        }
         Command::Eval(args) => eval::run(args, interrupt).await,
         Command::Report(args) => output::exit_code(report::run(args)),
     })
     .into()
+}
+
+fn schema_text() -> String {
+    format!("{:#}\n", crate::workflow::json_schema())
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "runner", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }

@@ -27,13 +27,21 @@ pub(super) async fn run(args: Args, interrupt: CancellationToken) -> u8 {
 }
 
 async fn finish(args: &Args, interrupt: CancellationToken) -> Result<Finished, Stop> {
-    // Read before it is opened for writing, since a finished journal may be read-only.
-    if let Some(outcome) =
-        Recording::read(&args.journal)?.outcome.filter(|outcome| outcome.stop.is_none())
-    {
-        return Ok(Finished { outcome, journal: Some(args.journal.clone()) });
+    // A run that was killed while it recorded over this journal could not name its own.
+    let partial = Writer::partial_path(&args.journal);
+    let path = if Recording::read(&partial).is_ok_and(|newer| newer.outcome.is_none()) {
+        &partial
+    } else {
+        &args.journal
+    };
+    if partial.exists() && *path != partial {
+        output::warn(&format!("a later run is in {}", partial.display()));
     }
-    let (writer, recording) = Writer::reopen(&args.journal)?;
+    // Read before it is opened for writing, since a finished journal may be read-only.
+    if let Some(outcome) = Recording::read(path)?.outcome.filter(|outcome| outcome.stop.is_none()) {
+        return Ok(Finished { outcome, journal: Some(path.clone()) });
+    }
+    let (writer, recording) = Writer::reopen(path)?;
     let given = Given { overrides: args.settings.set.clone(), ..Given::default() };
     let prepared = Prepared::resumed(&recording.find_workflow()?, &recording.header, &given)?;
     let progress = args.display.progress();

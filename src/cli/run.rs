@@ -35,6 +35,9 @@ pub(super) struct Args {
     /// With --replay: serve the responses without comparing the requests
     #[arg(long, requires = "replay")]
     loose: bool,
+    /// Print the first request, and call nothing
+    #[arg(long, conflicts_with_all = ["record", "replay"])]
+    dry_run: bool,
     #[command(flatten)]
     answers: Answers,
     #[command(flatten)]
@@ -42,10 +45,27 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(args: Args, interrupt: CancellationToken) -> u8 {
-    output::conclude(finish(&args, interrupt).await, args.display, args.replay.is_none())
+    if !args.dry_run {
+        return output::conclude(
+            finish(&args, interrupt).await,
+            args.display,
+            args.replay.is_none(),
+        );
+    }
+    dry_run(&args, &interrupt)
+        .await
+        .map_or_else(|stop| output::conclude(Err(stop), args.display, false), |()| 0)
 }
 
-async fn finish(args: &Args, interrupt: CancellationToken) -> Result<Finished, Stop> {
+async fn dry_run(args: &Args, interrupt: &CancellationToken) -> Result<(), Stop> {
+    let first = Prepared::live(&args.file, &given(args, interrupt).await?)?.dry_run().await?;
+    let (place, request) =
+        first.unwrap_or_else(|| ("this run would call nothing".into(), serde_json::Value::Null));
+    output::note(&place);
+    output::print(&format!("{request:#}\n"))
+}
+
+async fn given(args: &Args, interrupt: &CancellationToken) -> Result<Given, Stop> {
     let task = match args.task.as_ref().or(args.task_argument.as_ref()) {
         Some(dash) if dash == "-" => {
             let reading = interrupt.run_until_cancelled(tokio::task::spawn_blocking(read_stdin));
@@ -53,12 +73,16 @@ async fn finish(args: &Args, interrupt: CancellationToken) -> Result<Finished, S
         }
         task => task.cloned(),
     };
-    let given = Given {
+    Ok(Given {
         task,
         inputs: args.input.clone(),
         overrides: args.settings.set.clone(),
         ..Given::default()
-    };
+    })
+}
+
+async fn finish(args: &Args, interrupt: CancellationToken) -> Result<Finished, Stop> {
+    let given = given(args, &interrupt).await?;
     let progress = args.display.progress();
     let audience = Audience { person: args.answers.person(), watcher: &progress, interrupt };
     let Some(journal) = &args.replay else {

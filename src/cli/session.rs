@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::output;
-use crate::host::Stop;
+
 use crate::live::Person;
 use crate::report::{Progress, Verbosity, answer_text};
 
@@ -62,38 +62,32 @@ impl Display {
 
 /// Runs a command on one thread. Ctrl-C and SIGTERM cancel its token, so that it can end in order.
 pub(super) fn block_on(command: impl AsyncFnOnce(CancellationToken) -> u8) -> u8 {
-    let runtime = match tokio::runtime::Builder::new_current_thread().enable_all().build() {
-        Ok(runtime) => runtime,
-        Err(error) => return output::fail(&Stop::Local(format!("cannot start: {error}"))),
-    };
-    let interrupt = CancellationToken::new();
-    let code = runtime.block_on(async {
-        let (signal, trigger) = (signal(), interrupt.clone());
+    let run = crate::run::block_on(async {
+        let (signal, interrupt) = (signal(), CancellationToken::new());
+        let trigger = interrupt.clone();
         tokio::spawn(async move {
             signal.await;
             trigger.cancel();
         });
-        Box::pin(command(interrupt)).await
+        command(interrupt).await
     });
-    // A thread may still be waiting for a line from the terminal.
-    runtime.shutdown_background();
-    code
+    output::exit_code(run)
 }
 
 /// Listens from the moment it is called, not from when it is first awaited.
 #[cfg(unix)]
 fn signal() -> impl Future<Output = ()> {
     use tokio::signal::unix::{SignalKind, signal};
-    let signals = (signal(SignalKind::interrupt()), signal(SignalKind::terminate()));
-    async move {
-        let (Ok(mut interrupt), Ok(mut terminate)) = signals else {
-            return std::future::pending().await;
-        };
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    }
+    // Under nohup nothing is a terminal, and a hang-up must stay ignored.
+    let at_terminal = io::stdin().is_terminal() || io::stderr().is_terminal();
+    let kinds = [SignalKind::interrupt(), SignalKind::terminate()]
+        .into_iter()
+        .chain(at_terminal.then(SignalKind::hangup));
+    let mut signals: Vec<_> = kinds.flat_map(signal).collect();
+    std::future::poll_fn(move |context| {
+        let has_come = signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready());
+        if has_come { std::task::Poll::Ready(()) } else { std::task::Poll::Pending }
+    })
 }
 
 #[cfg(not(unix))]

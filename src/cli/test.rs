@@ -174,10 +174,7 @@ async fn record_again(
     recording: &Recording,
     interrupt: &CancellationToken,
 ) -> Result<Verdict, Stop> {
-    let (automatic, typed): (Vec<_>, Vec<_>) =
-        recording.answers().partition(|answer| answer.automatic);
-    let person =
-        Person::new(!automatic.is_empty(), typed.into_iter().map(|answer| answer.text).collect());
+    let person = Person::recalling(recording.answers());
     let (prepared, progress) = (
         Prepared::again(workflow, &recording.header)?,
         Display { json: true, ..Display::default() }.progress(),

@@ -44,6 +44,12 @@ impl Run<'_> {
                 }
             }
         }
+        // Servers continue a last message of the assistant's, so the input is repeated after one.
+        if rest.is_empty()
+            && draft.entries.last().is_some_and(|last| last.message.role == Role::Assistant)
+        {
+            draft.entries.extend(input.last().cloned());
+        }
         let system = Entry::new(Message::new(Role::System, draft.instructions), Worth::Essential);
         Ok(Context { entries: [&[system], &draft.entries[..], rest].concat(), tools: draft.tools })
     }
@@ -78,7 +84,7 @@ impl Run<'_> {
                 }
             }
             let former = if replaces { std::mem::take(&mut draft.entries) } else { Vec::new() };
-            draft.extend(messages, &former);
+            draft.extend(messages, &former, &self.task);
         }
         if let Some(listed) = &edit.tools {
             let tools = match listed {
@@ -121,7 +127,7 @@ impl Draft {
 
     /// A message that a filter let through from `former` keeps its worth. A filter may part a
     /// tool call from its result, and then both go.
-    fn extend(&mut self, mut messages: Vec<Message>, former: &[Entry]) {
+    fn extend(&mut self, mut messages: Vec<Message>, former: &[Entry], task: &str) {
         let answered: Vec<String> =
             messages.iter().filter_map(|message| message.tool_call_id.clone()).collect();
         messages
@@ -134,6 +140,9 @@ impl Draft {
                 (Role::System, _) => self.instruct(&message.content),
                 (Role::Tool, _) if !called.contains(&message.tool_call_id) => {}
                 (_, Some(entry)) => self.entries.push(entry.clone()),
+                (_, None) if !task.is_empty() && message.content.contains(task) => {
+                    self.entries.push(Entry { message, worth: Worth::Essential, apart: true })
+                }
                 (_, None) => {
                     self.entries.push(Entry { message, worth: Worth::Context, apart: true })
                 }

@@ -41,7 +41,7 @@ impl<'a> Run<'a> {
             }
         };
         if !items.is_empty() {
-            self.look_around(step).await?;
+            self.look_around(step, false).await?;
         }
         let scope = self.fresh_scope(if step.id.is_some() {
             self.scope.clone()
@@ -80,7 +80,7 @@ impl<'a> Run<'a> {
                 self.fall_short(why);
                 Ok(Value::Null)
             }
-            answer => Ok(answer?.unwrap_or_default()),
+            answer => Ok(answer?.filter(|_| !self.answer_is_faulty).unwrap_or_default()),
         }
     }
 
@@ -92,7 +92,7 @@ impl<'a> Run<'a> {
     ) -> Result<Value, Stop> {
         let mut scopes = Vec::new();
         for (position, step) in steps.iter().enumerate() {
-            self.look_around(step).await?;
+            self.look_around(step, step.when.is_some()).await?;
             let name = step.id.clone().unwrap_or_else(|| format!("parallel[{position}]"));
             scopes.push(self.fresh_scope(self.within(&name)));
         }
@@ -158,8 +158,11 @@ impl<'a> Run<'a> {
         Ok(answers.into())
     }
 
-    /// Reads windows and tool lists once before a fork, so that no branch has to.
-    async fn look_around(&mut self, step: &'a Step) -> Result<(), Stop> {
+    /// Reads windows and tool lists once before a fork, so that no branch has to. An MCP
+    /// server is not started for a step that may be skipped.
+    async fn look_around(&mut self, step: &'a Step, may_be_skipped: bool) -> Result<(), Stop> {
+        let may_be_skipped =
+            may_be_skipped || step.with_inner()[1..].iter().any(|inner| inner.when.is_some());
         let workflow: &'a Workflow = self.workflow;
         for step in step.with_inner() {
             let (agents, mut tools) = match &step.work {
@@ -173,6 +176,7 @@ impl<'a> Run<'a> {
                 match workflow.tools.get(name).map(|tool| &tool.kind) {
                     Some(ToolKind::Workflow(nested)) => agents.extend(nested.agents.values()),
                     Some(_) => {}
+                    None if may_be_skipped => {}
                     None => _ = self.offer(std::slice::from_ref(name)).await?,
                 }
             }

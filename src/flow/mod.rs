@@ -6,6 +6,7 @@ mod agent;
 mod budget;
 mod checks;
 mod context;
+mod doctor;
 mod fork;
 mod looping;
 mod magentic;
@@ -27,6 +28,7 @@ use serde_json::{Map, Value};
 use crate::host::{Event, Host, Outcome, Status, Stop};
 use crate::workflow::{Flow, Names, Template, Workflow};
 use budget::Limit;
+pub(crate) use doctor::{Finding, examine};
 use run::Run;
 use thread::Thread;
 
@@ -102,8 +104,13 @@ impl<'a> Run<'a> {
 
         let mut flagged = false;
         if let Some(condition) = &workflow.fail_when {
-            let verdict =
-                self.value_after_answers(condition, &Names::of("answer", &answer)).await?;
+            let names = Names::of("answer", &answer);
+            // With an answer in hand, a verdict that cannot be reached must not pass for a no.
+            let verdict = if answer.is_null() {
+                self.value_after_answers(condition, &names).await?
+            } else {
+                Some(self.value(condition, &names).await?)
+            };
             flagged = verdict.is_some_and(|verdict| Template::is_true(&verdict));
             if flagged {
                 self.warn(format!("`fail_when` holds: {}", condition.source()));

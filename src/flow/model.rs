@@ -54,7 +54,7 @@ impl Run<'_> {
             let cap = request.sampling.max_tokens.into_iter().chain(allowance.cap).min();
             request.sampling.max_tokens = cap;
 
-            let tools = request.tools.clone();
+            let (tools, under_schema) = (request.tools.clone(), request.schema.is_some());
             let features = [
                 Feature::Schema,
                 Feature::RequiredTool,
@@ -79,7 +79,7 @@ impl Run<'_> {
             let ms = done.ms();
             match done.output {
                 Output::Response(response) => {
-                    let reply = Reply::read(&response, &tools);
+                    let reply = Reply { under_schema, ..Reply::read(&response, &tools) };
                     self.learn_from_reply(model, estimate, &reply);
                     self.report_trimming(agent, trimmed, learnt.window.unwrap_or_default());
                     let written = || {

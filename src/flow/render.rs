@@ -11,9 +11,20 @@ use crate::host::{Effect, Output, Stop};
 use crate::workflow::{Names, Prompt, Strand, Template, Tree};
 
 impl Run<'_> {
+    /// Once a reply has failed its answer is null, and reading a field of that is the model's
+    /// fault, not the workflow's.
     pub async fn value(&mut self, template: &Template, extra: &Names) -> Result<Value, Stop> {
         let names = self.names_for(template, extra).await?;
-        template.render(&names).map_err(Stop::Invalid)
+        let rendered = match template.render(&names) {
+            Err(_) if self.has_fallen_short() => template.render_leniently(&names).inspect(|_| {
+                let source = crate::chat::cut_middle(&template.source(), 200);
+                self.warn(format!(
+                    "`{source}` reads a value that is missing, which was taken as nothing"
+                ));
+            }),
+            rendered => rendered,
+        };
+        rendered.map_err(Stop::Invalid)
     }
 
     pub async fn names_for(&mut self, template: &Template, extra: &Names) -> Result<Names, Stop> {
@@ -27,21 +38,19 @@ impl Run<'_> {
         }
     }
 
-    /// For a template that reads answers. Once a reply has failed its answer is null, and an
-    /// error that follows from that is the model's fault, not the workflow's.
+    /// For a template that a run can do without, if a failed reply leaves nothing to work it from.
     pub async fn value_after_answers(
         &mut self,
         template: &Template,
         extra: &Names,
     ) -> Result<Option<Value>, Stop> {
-        let names = self.names_for(template, extra).await?;
-        match template.render(&names) {
-            Err(_) if self.has_fallen_short() => {
+        match self.value(template, extra).await {
+            Err(Stop::Invalid(_)) if self.has_fallen_short() => {
                 let source = crate::chat::cut_middle(&template.source(), 200);
                 self.warn(format!("`{source}` could not be worked out from an incomplete answer"));
                 Ok(None)
             }
-            rendered => rendered.map(Some).map_err(Stop::Invalid),
+            rendered => rendered.map(Some),
         }
     }
 

@@ -35,6 +35,8 @@ pub(super) struct Run<'a> {
     pub changes: Vec<Change>,
     pub warnings: IndexSet<String>,
     pub shortfalls: u64,
+    /// The latest answer failed its checks.
+    pub answer_is_faulty: bool,
     times_asked: BTreeMap<String, u64>,
 }
 
@@ -71,6 +73,7 @@ impl<'a> Run<'a> {
             changes: Vec::new(),
             warnings: IndexSet::new(),
             shortfalls: 0,
+            answer_is_faulty: false,
             times_asked: BTreeMap::new(),
         }
     }
@@ -89,12 +92,13 @@ impl<'a> Run<'a> {
             changes: Vec::new(),
             warnings: IndexSet::new(),
             shortfalls: 0,
+            answer_is_faulty: false,
             times_asked: BTreeMap::new(),
             ..*self
         }
     }
 
-    /// A run of another workflow.
+    /// A run of another workflow, in a scope that no step's id can spell.
     pub fn nested(
         &mut self,
         name: &str,
@@ -103,7 +107,7 @@ impl<'a> Run<'a> {
         budget: Budget,
     ) -> Self {
         Self {
-            scope: self.fresh_scope(self.within(name)),
+            scope: self.fresh_scope(self.within(&format!("{name}()"))),
             budget,
             servers: self.servers.clone(),
 

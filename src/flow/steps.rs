@@ -7,11 +7,12 @@ use futures::future::LocalBoxFuture;
 use serde_json::{Map, Value, json};
 
 use super::Halt;
+use super::budget::Limit;
 use super::run::Run;
 use super::tools::Caller;
 use crate::chat::json::text_of;
 use crate::host::{Event, Stop};
-use crate::workflow::{Names, Step, Tree, Work};
+use crate::workflow::{Names, Step, ToolKind, Tree, Work};
 
 impl<'a> Run<'a> {
     /// The last step that ran gives the answer.
@@ -74,6 +75,11 @@ impl<'a> Run<'a> {
                 Ok(Value::Null)
             }
             Work::Flow(flow) => self.flow(flow).await,
+            Work::Tool { name, .. }
+                if self.budget.time_for_tool(true).is_zero() && self.takes_time(name) =>
+            {
+                Err(Halt::Limit(Limit::Time))
+            }
             Work::Tool { name, args } => {
                 self.tool_step(name, args.as_ref()).await.map_err(Halt::Stop)
             }
@@ -85,6 +91,10 @@ impl<'a> Run<'a> {
         self.task = outer.0;
         self.names.restore(&outer.1, &["task"]);
         self.within_limits(answer)
+    }
+
+    fn takes_time(&self, tool: &str) -> bool {
+        self.workflow.tools.get(tool).is_none_or(|tool| matches!(tool.kind, ToolKind::Action(_)))
     }
 
     async fn tool_step(&mut self, name: &str, args: Option<&Tree>) -> Result<Value, Stop> {

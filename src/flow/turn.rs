@@ -126,6 +126,7 @@ impl<'a, 't> Turn<'a, 't> {
         if !verdict.answer.is_null() && self.part != Part::Manager {
             run.emit(Event::Said { agent: self.agent.name.clone(), text: verdict.text.clone() });
         }
+        run.answer_is_faulty = !verdict.problems.is_empty();
         if verdict.problems.is_empty() {
             run.after(self.agent, None, || Names::of("reply", &verdict.answer)).await?;
         }
@@ -292,8 +293,13 @@ impl<'a, 't> Turn<'a, 't> {
 
     fn repeated_failure(&self) -> Option<&ToolUse> {
         let last = self.uses.last_chunk::<SAME_FAILURES>()?;
-        let is_same =
-            |used: &ToolUse| (&used.tool, &used.result) == (&last[0].tool, &last[0].result);
+        let is_same = |used: &ToolUse| {
+            used.tool == last[0].tool
+                && match (&used.result, &last[0].result) {
+                    (Err(Failure::Arguments(_)), Err(Failure::Arguments(_))) => true,
+                    (one, other) => one == other,
+                }
+        };
         (last[0].result.is_err() && last.iter().all(is_same)).then_some(&last[0])
     }
 

@@ -82,6 +82,10 @@ pub(crate) enum Question {
 }
 
 impl Question {
+    pub fn is_for_approval(&self) -> bool {
+        matches!(self, Self::Plan { .. } | Self::Approval { .. })
+    }
+
     pub fn text(&self) -> &str {
         match self {
             Self::Plan { text } | Self::Approval { text } | Self::Ask { text } => text,

@@ -157,6 +157,9 @@ impl Host for Journal<'_> {
         let Some(replay) = &self.replay else { return self.go_live(id, effect).await };
         let entry = replay.recording.effects.get(id);
         let Some(resume) = &self.resume else {
+            if replay.recording.uncertain.contains(id) {
+                self.write(|writer| writer.write(&Line::Started { id: id.clone() }));
+            }
             let entry = entry.ok_or_else(|| replay.missing(id))?;
             let result = replay.serve(entry, effect);
             self.record(id, effect, &result, entry.at_ms);

@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 
 use super::format::{Entry, FORMAT, Header, Line};
 use super::{parts, paths};
-use crate::host::{Answer, EffectId, Event, Exchange, Outcome, Output, Stop};
+use crate::host::{Answer, EffectId, Event, Exchange, Outcome, Output, Question, Stop};
 
 pub(crate) struct Recording {
     pub path: PathBuf,
@@ -156,11 +156,11 @@ impl Recording {
         })
     }
 
-    /// What the person, or `--yes`, answered, in order.
-    pub fn answers(&self) -> impl Iterator<Item = Answer> {
-        self.effects.values().filter_map(|entry| match entry.output() {
-            Ok(Some(Output::Answer(answer))) => Some(answer),
-            _ => None,
+    /// Each question, with what the person or `--yes` answered.
+    pub fn answers(&self) -> impl Iterator<Item = (EffectId, Question, Answer)> {
+        self.effects.values().filter_map(|entry| {
+            let Output::Answer(answer) = entry.output().ok()?? else { return None };
+            Some((entry.id.clone(), serde_json::from_str(entry.request.get()).ok()?, answer))
         })
     }
 

@@ -30,7 +30,7 @@ impl Writer {
     pub fn create(path: &Path, header: &Header) -> Result<Self, Stop> {
         let exists = fs::metadata(path).is_ok_and(|found| found.is_file());
         let replaced = exists.then(|| lock(path, File::open(path))).transpose()?;
-        let path = if exists { path.with_added_extension(PARTIAL) } else { path.to_owned() };
+        let path = if exists { Self::partial_path(path) } else { path.to_owned() };
         fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
             .map_err(|error| cannot_write(&path, &error))?;
         // Emptied only once it is locked, in case another run is writing it.
@@ -65,6 +65,10 @@ impl Writer {
         let parts = recording.parts.iter().map(|part| part.get().to_owned()).zip(0..).collect();
         let part_count = recording.parts.len();
         Ok((Self { file, path: path.to_owned(), _replaced: None, parts, part_count }, recording))
+    }
+
+    pub fn partial_path(replaced: &Path) -> PathBuf {
+        replaced.with_added_extension(PARTIAL)
     }
 
     pub fn path(&self) -> &Path {

@@ -23,7 +23,13 @@ const MAX_ERROR_BODY: usize = 1 << 20;
 
 /// What is known of each model that has responded, by its address and name.
 #[derive(Default)]
-pub(super) struct Servers(RefCell<HashMap<(Url, String), Dialect>>);
+pub(super) struct Servers(RefCell<HashMap<(Url, String), Known>>);
+
+#[derive(Clone, Copy, Default)]
+struct Known {
+    dialect: Dialect,
+    has_answered: bool,
+}
 
 impl Live<'_> {
     pub(super) async fn chat(&self, id: &EffectId, chat: &Chat) -> Result<Output, Stop> {
@@ -52,7 +58,7 @@ impl Live<'_> {
             .with_max_times(RETRIES)
             .with_jitter()
             .build();
-        let first_dialect = self.servers.0.borrow().get(&key).copied().unwrap_or_default();
+        let first_dialect = self.servers.0.borrow().get(&key).copied().unwrap_or_default().dialect;
         let mut dialect = first_dialect;
         loop {
             self.watcher.pulse(id, Pulse::Began { label: &chat.label });
@@ -72,12 +78,18 @@ impl Live<'_> {
                 .unwrap_or_else(|_| Err(too_slow()));
 
             if !matches!(result, Err(Failure::NoServer(_))) {
-                self.servers.0.borrow_mut().insert(key.clone(), dialect);
+                let mut servers = self.servers.0.borrow_mut();
+                let known = servers.entry(key.clone()).or_default();
+                if result.is_ok() {
+                    *known = Known { dialect, has_answered: true };
+                }
             }
-            let was_there = self.servers.0.borrow().contains_key(&key);
+            let known = self.servers.0.borrow().get(&key).copied();
             let (why, retry_after) = match result {
                 Ok(response) => return Ok(Output::Response(response)),
-                Err(Failure::NoServer(why)) if !was_there => return Err(no_server(address, &why)),
+                Err(Failure::NoServer(why)) if known.is_none() => {
+                    return Err(no_server(address, &why));
+                }
                 Err(Failure::Fatal(why)) => return Err(failed(why)),
                 Err(Failure::NoServer(why) | Failure::Cut(why)) => (why, None),
                 Err(Failure::Refused { error, retry_after }) => {
@@ -95,7 +107,10 @@ impl Live<'_> {
                             continue;
                         }
                         refusal => {
-                            let is_own_fault = chat.may_fail && error.is_about_content();
+                            let others_pass = refusal == Refusal::Unexplained
+                                && known.is_some_and(|known| known.has_answered);
+                            let is_own_fault =
+                                chat.may_fail && (error.is_about_content() || others_pass);
                             return react(refusal, error.message, chat).or_else(|cure| {
                                 match format!("{said}\n{cure}") {
                                     why if is_own_fault => Ok(Output::Failed(why)),
@@ -161,7 +176,7 @@ impl Live<'_> {
             });
         }
         let mut pending = String::new();
-        response::read(response.bytes_stream(), |delta| {
+        response::read(response.bytes_stream(), &self.vault, |delta| {
             if !delta.text.is_empty() {
                 pending.push_str(&delta.text);
                 self.watcher.pulse(id, Pulse::Text(&self.vault.release(&mut pending)));
@@ -185,6 +200,7 @@ fn react(refusal: Refusal, message: String, chat: &Chat) -> Result<Output, Strin
             window.or(chat.sizes.1).map_or("unknown".into(), |window| window.to_string()),
         )),
         Refusal::Lasting { cure } => Err(cure.into()),
+        Refusal::Unexplained => Err("the server's log may say more; check the model's settings in the workflow".into()),
         _ => Err("runner has no plainer form of this request; check the model's settings and its chat template".into()),
     }
 }

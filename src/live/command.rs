@@ -1,11 +1,19 @@
 //! The `command` tool.
 
+use std::pin::pin;
+use std::time::Duration;
+
+use futures::future::maybe_done;
 use tokio::io::AsyncWriteExt;
+use tokio::time::timeout;
 
 use super::Vault;
 use super::capture::{Capture, DIAGNOSIS};
 use super::process::{Child, Pipes};
 use crate::host::{Process, ToolOutput};
+
+/// How long the pipes are read once the program has ended. A daemon may hold them for ever.
+const LINGER: Duration = Duration::from_secs(2);
 
 pub(super) async fn run(
     process: &Process,
@@ -18,8 +26,17 @@ pub(super) async fn run(
     let (mut output, mut errors) = (Capture::new(limit), Capture::new(DIAGNOSIS));
     // A program need not read its input. The pipe closes when this ends.
     let feed = async move { _ = stdin.write_all(input.as_bytes()).await };
-    let (status, read, ..) =
-        tokio::join!(child.wait(), output.read(stdout), errors.read(stderr), feed);
+    let (status, read) = {
+        let mut piping = pin!(maybe_done(async {
+            tokio::join!(output.read(stdout), errors.read(stderr), feed).0
+        }));
+        let status = tokio::select! {
+        status = child.wait() => status,
+        () = &mut piping => child.wait().await,
+        };
+        let _ = timeout(LINGER, &mut piping).await;
+        (status, piping.take_output().unwrap_or(Ok(())))
+    };
 
     let status = read.and(status).map_err(|error| format!("its output was lost: {error}"))?;
     if status.code().is_some_and(|code| ok_exit_codes.contains(&code)) {

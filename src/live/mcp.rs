@@ -105,6 +105,11 @@ impl Live<'_> {
         }
     }
 
+    /// A server that is stuck would hold up every later call. It ends with its last open call.
+    pub(super) async fn abandon(&self, connection: &Connection) {
+        self.sessions.0.lock().await.retain(|session| session.transport != connection.transport);
+    }
+
     async fn session(&self, connection: &Connection) -> Result<Rc<Session>, String> {
         let mut sessions = self.sessions.0.lock().await;
         sessions.retain(|session| !session.service.is_transport_closed());

@@ -3,6 +3,7 @@
 mod capture;
 mod chat;
 mod command;
+mod dry;
 mod files;
 mod http;
 mod mcp;
@@ -11,6 +12,8 @@ mod probe;
 mod process;
 mod request;
 mod response;
+#[cfg(target_os = "linux")]
+mod strays;
 mod tool;
 mod vault;
 mod wire;
@@ -21,6 +24,7 @@ use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
 use crate::host::{Done, Effect, EffectId, Event, Host, Moment, Output, Pulse, Stop, Watcher};
+pub(crate) use dry::Dry;
 pub(crate) use person::Person;
 pub(crate) use vault::Vault;
 
@@ -60,7 +64,7 @@ impl<'a> Live<'a> {
             }
             Effect::Question(question) => {
                 let show = || self.watcher.pulse(id, Pulse::Asking(question));
-                self.person.answer(question, &self.vault, show).await
+                self.person.answer(id, question, &self.vault, show).await
             }
             Effect::Tool(job) => {
                 self.watcher.pulse(id, Pulse::Running { label: &job.tool });
@@ -70,12 +74,13 @@ impl<'a> Live<'a> {
                 self.watcher.pulse(id, Pulse::Running { label: &connection.server });
                 self.list_tools(connection).await.map(Output::Tools)
             }
-            Effect::Moment => Ok(Output::Moment(Moment {
-                time: jiff::ZonedDateTime::now().to_string(),
-                seed: rand::random(),
-            })),
+            Effect::Moment => Ok(moment()),
         }
     }
+}
+
+fn moment() -> Output {
+    Output::Moment(Moment { time: jiff::ZonedDateTime::now().to_string(), seed: rand::random() })
 }
 
 #[async_trait(?Send)]

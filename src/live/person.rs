@@ -1,6 +1,6 @@
 //! The person who answers questions: through `--yes`, `--reply` or the terminal.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::io::{self, BufRead};
 use std::path::Path;
 
@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
 use super::Vault;
-use crate::host::{Answer, Output, Question, Stop};
+use crate::host::{Answer, EffectId, Output, Question, Stop};
 
 const CHAT_HISTORY: &str = ".runner/chat_history";
 
@@ -19,6 +19,8 @@ pub(crate) struct Person {
     approves_all: bool,
     /// Held while a question is open, so that questions come one at a time.
     replies: Mutex<VecDeque<String>>,
+    /// What was answered to each question of an earlier run.
+    recalled: HashMap<EffectId, Answer>,
     at_terminal: bool,
     /// A chat's messages may be piped in, one a line.
     pipes_messages: bool,
@@ -29,6 +31,21 @@ impl Person {
         Self { approves_all, replies: Mutex::new(replies.into()), ..Self::default() }
     }
 
+    /// Answers each question as it was answered before. A new plan or call is approved only if
+    /// `--yes` gave every approval.
+    pub fn recalling(answers: impl Iterator<Item = (EffectId, Question, Answer)>) -> Self {
+        let answers: Vec<_> = answers.collect();
+        let mut approvals =
+            answers.iter().filter(|(_, question, _)| question.is_for_approval()).peekable();
+        let approves_all =
+            approvals.peek().is_some() && approvals.all(|(.., answer)| answer.automatic);
+        Self {
+            approves_all,
+            recalled: answers.into_iter().map(|(id, _, answer)| (id, answer)).collect(),
+            ..Self::default()
+        }
+    }
+
     /// Also answers on standard input.
     pub fn at_stdin(self, is_terminal: bool) -> Self {
         Self { at_terminal: is_terminal, pipes_messages: !is_terminal, ..self }
@@ -37,13 +54,15 @@ impl Person {
     /// `show` puts the question on the terminal.
     pub(super) async fn answer(
         &self,
+        id: &EffectId,
         question: &Question,
         vault: &Vault,
         show: impl FnOnce(),
     ) -> Result<Output, Stop> {
-        if self.approves_all
-            && matches!(question, Question::Plan { .. } | Question::Approval { .. })
-        {
+        if let Some(answer) = self.recalled.get(id) {
+            return Ok(Output::Answer(answer.clone()));
+        }
+        if self.approves_all && question.is_for_approval() {
             return Ok(Output::Answer(Answer { text: "y".into(), automatic: true }));
         }
         let is_message = *question == Question::Message;

@@ -10,7 +10,11 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use super::Vault;
 use crate::host::Process;
 
-pub(super) struct Child(Box<dyn ChildWrapper>);
+pub(super) struct Child {
+    inner: Box<dyn ChildWrapper>,
+    /// Taken when it is ended, since the number may then go to another process.
+    id: Option<u32>,
+}
 
 pub(super) struct Pipes {
     pub stdin: ChildStdin,
@@ -41,33 +45,42 @@ impl Child {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
-        command.wrap(process_wrap::tokio::ProcessGroup::leader());
+        command.wrap(process_wrap::tokio::ProcessSession);
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::JobObject);
 
-        let mut child = Self(command.spawn().map_err(|error| cannot(&error))?);
+        let inner = command.spawn().map_err(|error| cannot(&error))?;
+        let mut child = Self { id: inner.id(), inner };
         let pipes = child.pipes().ok_or_else(|| cannot(&"it has no pipes"))?;
         Ok((child, pipes))
     }
 
     fn pipes(&mut self) -> Option<Pipes> {
         Some(Pipes {
-            stdin: self.0.stdin().take()?,
-            stdout: self.0.stdout().take()?,
-            stderr: self.0.stderr().take()?,
+            stdin: self.inner.stdin().take()?,
+            stdout: self.inner.stdout().take()?,
+            stderr: self.inner.stderr().take()?,
         })
     }
 
     /// Waits for the program itself, then ends what it left behind, which may hold its pipes open.
     pub async fn wait(&mut self) -> std::io::Result<ExitStatus> {
-        let status = self.0.inner_mut().wait().await;
-        let _ = self.0.start_kill();
+        let status = self.inner.inner_mut().wait().await;
+        self.end();
         status
+    }
+
+    fn end(&mut self) {
+        if let Some(_id) = self.id.take() {
+            #[cfg(target_os = "linux")]
+            super::strays::end_session(_id);
+            let _ = self.inner.start_kill();
+        }
     }
 }
 
 impl Drop for Child {
     fn drop(&mut self) {
-        let _ = self.0.start_kill();
+        self.end();
     }
 }

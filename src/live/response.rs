@@ -10,6 +10,7 @@ use sse_stream::SseByteStream;
 use tokio::time::timeout;
 use tokio_util::bytes::Bytes;
 
+use super::Vault;
 use super::http::cause;
 use crate::chat::{Assembler, Delta, Reply, ServerError, cut_middle, json};
 
@@ -58,6 +59,7 @@ pub(super) fn silent(wait: Duration) -> Failure {
 /// other way round.
 pub(super) async fn read<E>(
     body: impl Stream<Item = Result<Bytes, E>>,
+    vault: &Vault,
     on_delta: impl FnMut(Delta),
 ) -> Result<Value, Failure>
 where
@@ -81,23 +83,29 @@ where
     while let Some(chunk) = chunks.try_next().await? {
         head.extend_from_slice(&chunk);
         if is_stream(&head) {
-            return read_events(stream::iter([Ok(head.into())]).chain(chunks), on_delta).await;
+            return read_events(stream::iter([Ok(head.into())]).chain(chunks), vault, on_delta)
+                .await;
         } else if head.len() > MAX_REPLY {
             return Err(too_large());
         }
     }
-    read_whole(&encoding_rs::UTF_8.decode(&head).0)
+    read_whole(&encoding_rs::UTF_8.decode(&head).0, vault)
 }
 
-fn read_whole(text: &str) -> Result<Value, Failure> {
+/// An error's text is shortened, so it is masked first: half a key would no longer be recognised.
+fn error_inside(body: &Value, vault: &Vault) -> Option<ServerError> {
+    ServerError::inside(body).and_then(|_| ServerError::inside(&vault.mask_json(body.clone())))
+}
+
+fn read_whole(text: &str, vault: &Vault) -> Result<Value, Failure> {
     let not_chat = || {
-        let shown = cut_middle(text.trim(), 200);
+        let shown = cut_middle(vault.mask(text.to_owned()).trim(), 200);
         Failure::Fatal(format!(
             "the reply is not a chat completion: {shown}; check `base_url`, which usually ends in /v1"
         ))
     };
     match serde_json::from_str::<Value>(text) {
-        Ok(response) => match ServerError::inside(&response) {
+        Ok(response) => match error_inside(&response, vault) {
             Some(error) => Err(error.into()),
             None if response.get("choices").or(response.get("message")).is_none() => {
                 Err(not_chat())
@@ -113,6 +121,7 @@ fn read_whole(text: &str) -> Result<Value, Failure> {
 
 async fn read_events(
     chunks: impl Stream<Item = Result<Bytes, Failure>>,
+    vault: &Vault,
     mut on_delta: impl FnMut(Delta),
 ) -> Result<Value, Failure> {
     let since_event = Cell::new(0);
@@ -140,7 +149,7 @@ async fn read_events(
         since_event.set(0);
         let data = event.data.unwrap_or_default();
         if event.event.as_deref() == Some("error") {
-            return Err(ServerError::new(200, &data).into());
+            return Err(ServerError::new(200, &vault.mask(data)).into());
         }
         // Without blank lines between them, several chunks arrive as one event.
         let (data, is_done) =
@@ -153,7 +162,7 @@ async fn read_events(
                     break 'events Err(Failure::Cut(format!("a chunk is broken JSON: {error}")));
                 }
             };
-            if let Some(error) = ServerError::inside(&chunk) {
+            if let Some(error) = error_inside(&chunk, vault) {
                 return Err(error.into());
             }
             on_delta(assembler.push(&chunk));
@@ -208,7 +217,7 @@ mod tests {
             let mut body = Bytes::from(pieces.iter().map(event).collect::<String>() + "data: [DONE]");
             let chunks = sizes.iter().cycle().map_while(|size| (!body.is_empty()).then(|| body.split_to(body.len().min(*size))));
             let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
-            let response = runtime.block_on(read(stream::iter(chunks.map(Ok::<_, Infallible>)), drop)).unwrap();
+            let response = runtime.block_on(read(stream::iter(chunks.map(Ok::<_, Infallible>)), &Vault::default(), drop)).unwrap();
             let message = &response["choices"][0]["message"];
             let whole = json!(pieces.concat());
             prop_assert_eq!([&message["content"], &message["tool_calls"][0]["function"]["arguments"]], [&whole; 2]);

@@ -9,15 +9,17 @@ impl Live<'_> {
     pub(super) async fn tool(&self, job: &Job) -> Result<Output, Stop> {
         // A secret that is not set is the user's to mend, not the model's.
         job.action.sealed_texts().iter().try_for_each(|text| self.vault.open(text).map(drop))?;
-        let too_slow =
-            |_| Err(format!("it did not finish within {:?}, and was stopped", job.timeout));
-        match timeout(job.timeout, self.act(&job.action, job.max_output))
-            .await
-            .unwrap_or_else(too_slow)
-        {
-            Ok(output) => Ok(Output::Tool(output)),
-            Err(why) => job.failure(why),
-        }
+        let why = match timeout(job.timeout, self.act(&job.action, job.max_output)).await {
+            Ok(Ok(output)) => return Ok(Output::Tool(output)),
+            Ok(Err(why)) => why,
+            Err(_) => {
+                if let Action::Mcp { connection, .. } = &job.action {
+                    self.abandon(connection).await;
+                }
+                format!("it did not finish within {:?}, and was stopped", job.timeout)
+            }
+        };
+        job.failure(why)
     }
 
     async fn act(&self, action: &Action, limit: usize) -> Result<ToolOutput, String> {

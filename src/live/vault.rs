@@ -33,6 +33,7 @@ impl Vault {
         let in_json = quoted[1..quoted.len() - 1].to_owned();
         for spelling in [
             value.to_owned(),
+            in_json.replace('/', "\\/"),
             in_json,
             percent_encoded(value),
             url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
@@ -92,6 +93,26 @@ impl Vault {
         }
     }
 
+    /// JSON has many ways to spell a value, and a template may parse it later.
+    fn mask_encoded(&self, text: String) -> String {
+        let text = self.mask(text);
+        if self.masks.is_empty() || !text.contains("\\u") {
+            return text;
+        }
+        let masked = |json: &str| {
+            let parsed: Value = json.parse().ok()?;
+            Some(self.mask_json(parsed.clone()))
+                .filter(|masked| *masked != parsed)
+                .map(|masked| masked.to_string())
+        };
+        masked(&text).unwrap_or_else(|| {
+            text.split('\n')
+                .map(|line| masked(line).unwrap_or_else(|| line.to_owned()))
+                .collect::<Vec<_>>()
+                .join("\n")
+        })
+    }
+
     pub(super) fn mask_output(&self, mut output: Output) -> Output {
         let mask = |text: &mut String| *text = self.mask(std::mem::take(text));
         match &mut output {
@@ -102,7 +123,9 @@ impl Vault {
             }
             Output::Answer(answer) => mask(&mut answer.text),
             Output::Failed(why) => mask(why),
-            Output::Tool(output) => mask(&mut output.text),
+            Output::Tool(output) => {
+                output.text = self.mask_encoded(std::mem::take(&mut output.text))
+            }
             Output::Tools(tools) => {
                 for tool in tools {
                     mask(&mut tool.description);

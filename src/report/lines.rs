@@ -23,7 +23,7 @@ pub(super) fn describe(event: &Event, verbose: bool) -> Option<String> {
     let heading = |text: &str| format!("\n{}", paint("bold", text));
     Some(match event {
         Event::Started { workflow, task } => {
-            format!("{} {}", paint("bold.cyan", workflow), short(task))
+            format!("{} {}", paint("bold.cyan", workflow), short(task)).trim_end().to_owned()
         }
         Event::FactSheet { text } => format!("{}\n{}", heading("Fact sheet"), block(text)),
         Event::Plan { text } => format!("{}\n{}", heading("Plan"), indented(text, true)),

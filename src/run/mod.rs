@@ -1,6 +1,8 @@
 //! Wires one run: a loaded workflow, a journal around the live host, and the flow.
 
+pub(crate) mod embed;
 mod files;
+mod open;
 mod prepare;
 
 use std::path::{Path, PathBuf};
@@ -10,11 +12,22 @@ use tokio_util::sync::CancellationToken;
 use crate::flow::{self, Start};
 use crate::host::{Outcome, Stop, Watcher};
 use crate::journal::{Header, Journal, Matching, Past, Recording, Writer, workflow_path_for};
-use crate::live::{Live, Person};
+use crate::live::{Dry, Live, Person};
 pub(crate) use files::{read_cases, read_stdin};
+pub(crate) use open::{Opened, check};
 pub(crate) use prepare::{Given, Prepared};
 
 const RUNS_FOLDER: &str = ".runner/runs";
+
+/// Runs `work` on this thread.
+pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Stop> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    let runtime = runtime.map_err(|error| Stop::Local(format!("cannot start: {error}")))?;
+    let result = runtime.block_on(Box::pin(work));
+    // A thread may still be waiting for a line from the terminal.
+    runtime.shutdown_background();
+    Ok(result)
+}
 
 /// Who is around a run.
 pub(crate) struct Audience<'a> {
@@ -111,6 +124,20 @@ impl Prepared {
         let added =
             self.header.overrides.get(recording.header.overrides.len()..).unwrap_or_default();
         self.run(Past::Resume(recording, added.to_vec()), Some(writer), audience).await
+    }
+
+    /// Where the first request would go, and what it would say; `None` if the run needs none.
+    pub async fn dry_run(&self) -> Result<Option<(String, serde_json::Value)>, Stop> {
+        let dry = Dry::default();
+        let outcome =
+            flow::run(&dry, &self.workflow, Start::Task(self.header.task.as_deref()), &self.inputs)
+                .await;
+        match dry.into_first() {
+            Some((place, request)) => {
+                Ok(Some((self.vault.mask(place), self.vault.mask_json(request))))
+            }
+            None => outcome.stop.map_or(Ok(None), Err),
+        }
     }
 
     async fn run(&self, past: Past<'_>, writer: Option<Writer>, audience: Audience<'_>) -> Take {

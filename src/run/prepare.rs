@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::files;
+use super::open::{Opened, environment_of};
 use crate::host::Stop;
 use crate::journal::Header;
 use crate::live::Vault;
-use crate::workflow::{self, Environment, Loaded, SecretRules, Sources, Workflow};
+use crate::workflow::{self, Environment, Sources, Workflow};
 
 /// What the command line gave. It goes over what a journal holds.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Given {
     pub task: Option<String>,
     pub chat: bool,
@@ -56,10 +57,7 @@ impl Prepared {
         let machine = files::variables()?;
         let mut values = machine.clone();
         values.extend(header.variables.clone());
-        let folder =
-            path.canonicalize().ok().and_then(|path| Some(path.parent()?.display().to_string()));
-        values.insert("WORKFLOW_DIR".into(), folder.unwrap_or_default());
-        Self::new(path, header, given, &Environment { values, ..Environment::default() }, &machine)
+        Self::new(path, header, given, &environment_of(path, values), &machine)
     }
 
     /// With a journal's variables and built-in prompts, and nothing from this machine.
@@ -106,19 +104,7 @@ impl Prepared {
         header.overrides.extend_from_slice(&given.overrides);
         let (overrides, built_in) = (&header.overrides, &header.built_in);
         let sources = Sources { read: &files::read_at_most, environment, overrides, built_in };
-        let Loaded { workflow, used } = workflow::load(path, sources).map_err(Stop::Invalid)?;
-
-        let mut vault = Vault::default();
-        for (name, value) in machine.iter().filter(|(name, _)| used.rules.covers(name)) {
-            vault.hold(name, value);
-            if !SecretRules::is_placeholder(value) {
-                vault.hide(name, value);
-            }
-        }
-        used.literal_keys
-            .iter()
-            .filter(|key| !SecretRules::is_placeholder(key))
-            .for_each(|key| vault.hide("API_KEY", key));
+        let Opened { workflow, vault, used } = Opened::new(path, sources, machine)?;
 
         header.inputs.extend(
             given.values.iter().map(|(name, value)| (name.clone(), vault.mask_json(value.clone()))),

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use super::fields::Fields;
+use super::keys;
 use super::reader::{At, Secrets};
 use super::tree::Strand;
 use super::variables::Part;
@@ -43,11 +44,11 @@ impl Action {
             "command" => Command::read(at).map(Self::Command),
             "http" => Http::read(at).map(Self::Http),
             "read_file" => {
-                let fields = at.fields(&["path", "root"])?;
+                let fields = at.section(&keys::READ_FILE)?;
                 Some(Self::ReadFile { root: root(&fields), path: needed(&fields, "path")? })
             }
             _ => {
-                let fields = at.fields(&["path", "content", "root"])?;
+                let fields = at.section(&keys::WRITE_FILE)?;
                 let (root, content) = (root(&fields), needed(&fields, "content"));
                 Some(Self::WriteFile { root, path: needed(&fields, "path")?, content: content? })
             }
@@ -57,7 +58,7 @@ impl Action {
 
 impl Command {
     fn read(at: At<'_>) -> Option<Self> {
-        let fields = at.fields(&["argv", "stdin", "cwd", "env", "ok_exit_codes"])?;
+        let fields = at.section(&keys::COMMAND)?;
         let codes =
             fields.list("ok_exit_codes", |at| at.parsed("an exit code", |text| text.parse().ok()));
         let (stdin, cwd) =
@@ -93,7 +94,7 @@ pub(super) fn read_env(at: At<'_>, extra: &[&str]) -> IndexMap<String, Tree> {
 
 impl Http {
     fn read(at: At<'_>) -> Option<Self> {
-        let fields = at.fields(&["method", "url", "query", "headers", "json", "result"])?;
+        let fields = at.section(&keys::HTTP)?;
         let value = |at: At<'_>| at.tree(ARGS, Secrets::Allowed);
         let methods = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
         let method = fields.read("method", |at| {

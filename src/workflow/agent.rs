@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::keys;
 use super::magentic::MAGENTIC_NAMES;
-use super::model::{SAMPLING_KEYS, read_sampling};
+use super::model::read_sampling;
 use super::reader::At;
 use super::{Model, Models, Provider, Schema, Template};
 use crate::chat::Sampling;
-
-const KEYS: &[&str] =
-    &["description", "instructions", "model", "tools", "context", "output_schema", "expect"];
 
 pub(crate) struct Agent {
     pub name: String,
@@ -44,7 +42,7 @@ impl Agent {
         models: &Models,
         providers: &IndexMap<String, Provider>,
     ) -> Option<Self> {
-        let fields = at.fields(&[KEYS, SAMPLING_KEYS].concat())?;
+        let fields = at.section(&keys::AGENT)?;
         let description = fields.read("description", At::text).unwrap_or_default();
         let instructions = fields.read("instructions", |at| at.prose(&[]));
         let tools = fields.list("tools", At::tools);

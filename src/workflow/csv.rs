@@ -95,16 +95,23 @@ fn regularity(rows: &[Row]) -> (usize, usize) {
     rows.iter().for_each(|row| *rows_of_width.entry(row.cells.len()).or_default() += 1);
     let position = header_position(rows);
     let width = rows.get(position).map_or(0, |header| header.cells.len());
-    // A header far down is only a stray separator in some value.
-    let is_table = width > 1 && position < rows.len() / 2 + 2;
+    // Under a line that may be a header itself, a separator in a few values makes no table.
+    let is_set_off = position == 0 || rows[position].after_gap || rows[0].cells.len() > 1;
+    let body = &rows[position.min(rows.len())..];
+    let mostly_split = body.iter().filter(|row| row.cells.len() > 1).count() * 4
+        >= rows.len().saturating_sub(position + 1) * 3;
+    let is_table = width > 1 && (is_set_off || (mostly_split && position < rows.len() / 2 + 1));
     (if is_table { rows_of_width[&width] } else { 0 }, usize::MAX - position)
 }
 
 /// A title is a row with one cell filled, or a narrower block with an empty row under it.
 fn header_position(rows: &[Row]) -> usize {
-    let widest = rows.iter().map(Row::filled).max().unwrap_or(0);
-    let first = rows.iter().position(|row| row.filled() > 1).unwrap_or(0);
-    let narrow = rows[first..].iter().take_while(|row| row.filled() < widest).count();
+    // An index column has values, and no name.
+    let has_index = rows.iter().any(|row| row.filled() > 1 && !row.cells[0].is_empty());
+    let width = |row: &Row| row.filled() + usize::from(has_index && row.cells[0].is_empty());
+    let widest = rows.iter().map(width).max().unwrap_or(0);
+    let first = rows.iter().position(|row| width(row) > 1).unwrap_or(0);
+    let narrow = rows[first..].iter().take_while(|row| width(row) < widest).count();
     let is_below_title = rows.get(first + narrow).is_some_and(|row| row.after_gap && narrow <= 10);
     if is_below_title { first + narrow } else { first }
 }
@@ -131,6 +138,19 @@ mod tests {
             json!(parse("body\n\"a, b\"\nc\n").unwrap()),
             json!([{"body": "a, b"}, {"body": "c"}])
         );
+    }
+
+    #[test]
+    fn no_row_of_data_is_taken_for_the_header() {
+        for (text, first) in [
+            ("body\nCannot log in; urgent\nRefund please\nDark mode", "Cannot log in; urgent"),
+            ("body\nHello, it crashes\nThanks, all good\nDark mode", "Hello, it crashes"),
+            (",body\n0,first\n1,second", "first"),
+            (",id,body\n\n0,T1,first\n\n1,T2,second", "first"),
+            ("Tickets\nid,body\n1,first", "first"),
+        ] {
+            assert_eq!(parse(text).unwrap()[0]["body"], first, "{text}");
+        }
     }
 
     #[test]

@@ -15,11 +15,18 @@ pub(super) struct Diagnostic {
     help: String,
     /// The text to underline, looked for from the place onward.
     needle: Option<String>,
+    pub depends_on_machine: bool,
 }
 
 impl Diagnostic {
     pub fn new(place: Place, message: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { place, message: message.into(), help: help.into(), needle: None }
+        Self {
+            place,
+            message: message.into(),
+            help: help.into(),
+            needle: None,
+            depends_on_machine: false,
+        }
     }
 
     /// A name that is not among `known`.

@@ -48,6 +48,13 @@ pub(super) static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     engine
 });
 
+/// Reads any part of null as nothing.
+pub(super) static LENIENT: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut engine = ENGINE.clone();
+    engine.set_undefined_behavior(UndefinedBehavior::Chainable);
+    engine
+});
+
 pub(super) fn invalid(why: impl ToString) -> Error {
     Error::new(ErrorKind::InvalidOperation, why.to_string())
 }

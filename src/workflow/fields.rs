@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 
 use super::diagnostic::{Diagnostic, hint};
+use super::keys::Section;
 use super::reader::At;
 use super::source::Place;
 use super::yaml::Kind;
@@ -16,6 +17,10 @@ pub(super) struct Fields<'a> {
 }
 
 impl<'a> At<'a> {
+    pub fn section(self, section: &Section) -> Option<Fields<'a>> {
+        self.fields(&section.names())
+    }
+
     pub fn fields(self, keys: &[&'static str]) -> Option<Fields<'a>> {
         let mut misspelt = Vec::new();
         match &self.node.kind {
@@ -73,11 +78,8 @@ impl<'a> At<'a> {
         });
     }
 
-    /// A single value counts as a list of one.
     pub fn list<T>(self, read: impl FnMut(Self) -> Option<T>) -> Vec<T> {
-        let is_list = matches!(self.node.kind, Kind::List(_));
-        let items = if is_list { self.node.items() } else { std::slice::from_ref(self.node) };
-        let items = items.iter().map(|node| At { node, ..self });
+        let items = self.node.as_list().iter().map(|node| At { node, ..self });
         items.filter(|at| at.node.is_null() || !at.is_left_out()).filter_map(read).collect()
     }
 }
@@ -110,6 +112,15 @@ impl<'a> Fields<'a> {
         read: impl FnMut(&'a str, At<'a>) -> Option<T>,
     ) -> IndexMap<String, T> {
         self.get(key).map(|at| at.all_entries(read)).unwrap_or_default()
+    }
+
+    pub fn only_with(&self, key: &str, partner: &str) {
+        if let (Some(at), None) = (self.get(key), self.get(partner)) {
+            at.report(
+                format!("`{key}` does nothing without `{partner}`"),
+                format!("add `{partner}`, or remove `{key}`"),
+            );
+        }
     }
 
     /// The one of `keys` that is present.

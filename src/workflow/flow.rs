@@ -2,12 +2,10 @@
 
 use indexmap::IndexMap;
 
-use super::fields::Fields;
+use super::keys;
 use super::reader::{At, Secrets};
 use super::yaml::Node;
 use super::{Agent, Magentic, Template, Tree};
-
-const FLOWS: &[&str] = &["magentic", "agent", "loop", "steps"];
 
 type Agents = IndexMap<String, Agent>;
 
@@ -46,7 +44,7 @@ pub(crate) enum Work {
 
 impl Flow {
     pub(super) fn read(at: At<'_>, agents: &Agents) -> Option<Self> {
-        let (kind, at) = at.fields(FLOWS)?.one_of(FLOWS)?;
+        let (kind, at) = at.section(&keys::FLOW)?.one_of(keys::FLOW.kinds)?;
         Self::read_kind(kind, at, agents)
     }
 
@@ -90,12 +88,12 @@ impl Flow {
 
 impl Loop {
     fn read(at: At<'_>, agents: &Agents) -> Option<Self> {
-        let fields = at.fields(&["agent", "prompt", "steps", "until", "max_iterations"])?;
+        let fields = at.section(&keys::LOOP)?;
         let until = fields.read("until", |at| at.condition(&["answer"]));
         let max_iterations = fields.read("max_iterations", At::positive);
         let prompt = fields.read("prompt", |at| at.prose(&["answer"]));
-        let (kind, at) = fields.one_of(&["agent", "steps"])?;
-        only_with(&fields, "prompt", "agent");
+        let (kind, at) = fields.one_of(keys::LOOP.kinds)?;
+        fields.only_with("prompt", "agent");
         let body = match kind {
             "agent" => LoopBody::Turns {
                 agent: at.name_among("agent", &at.file.declared("agents"))?,
@@ -116,9 +114,7 @@ impl Step {
     }
 
     fn read(at: At<'_>, agents: &Agents) -> Option<Self> {
-        let kinds = [FLOWS, &["tool", "parallel"]].concat();
-        let fields =
-            at.fields(&[&["id", "when", "task", "each", "jobs", "args"], &kinds[..]].concat())?;
+        let fields = at.section(&keys::STEP)?;
         let id = fields.read("id", read_id);
         let when = fields.read("when", |at| at.condition(&[]));
         let task = fields.read("task", |at| at.prose(&[]));
@@ -127,10 +123,10 @@ impl Step {
         let jobs = fields
             .read("jobs", At::positive)
             .map(|jobs| usize::try_from(jobs).unwrap_or(usize::MAX));
-        let (kind, at) = fields.one_of(&kinds)?;
-        only_with(&fields, "args", "tool");
+        let (kind, at) = fields.one_of(keys::STEP.kinds)?;
+        fields.only_with("args", "tool");
         if kind != "parallel" {
-            only_with(&fields, "jobs", "each");
+            fields.only_with("jobs", "each");
         }
         let work = match kind {
             "tool" => Work::Tool { name: at.one_tool()?, args },
@@ -179,15 +175,6 @@ fn read_id(at: At<'_>) -> Option<String> {
         at.report(format!("another step already has the id `{id}`"), "rename one of them");
     }
     Some(id)
-}
-
-fn only_with(fields: &Fields<'_>, key: &str, partner: &str) {
-    if let (Some(at), None) = (fields.get(key), fields.get(partner)) {
-        at.report(
-            format!("`{key}` does nothing without `{partner}`"),
-            format!("add `{partner}`, or remove `{key}`"),
-        );
-    }
 }
 
 /// What a file's flow makes visible to its templates, known before any of them is read.

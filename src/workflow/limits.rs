@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::keys;
 use super::reader::At;
 
 #[derive(Clone, Debug)]
@@ -36,17 +37,7 @@ impl Default for Limits {
 
 impl Limits {
     pub(super) fn read(at: At<'_>) -> Option<Self> {
-        let fields = at.fields(&[
-            "max_rounds",
-            "max_stalls",
-            "max_resets",
-            "max_tool_rounds",
-            "max_iterations",
-            "max_model_calls",
-            "max_tool_output",
-            "max_total_tokens",
-            "timeout",
-        ])?;
+        let fields = at.section(&keys::LIMITS)?;
         let default = Self::default();
         let size = |at: At<'_>| at.parsed("a size such as 4096, 256 KiB or 1 MiB", parse_size);
         Some(Self {

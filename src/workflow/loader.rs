@@ -10,6 +10,7 @@ use indexmap::IndexSet;
 
 use super::diagnostic::Diagnostic;
 use super::flow::Outline;
+use super::keys;
 use super::reader::At;
 use super::secrets::SecretRules;
 use super::source::Source;
@@ -55,6 +56,24 @@ pub(crate) fn load(path: &Path, sources: Sources<'_>) -> Result<Loaded, String> 
     let loader = Loader::new(sources);
     let workflow = loader.workflow(path, &loader.open(path)?, None);
     Ok(Loaded { workflow: loader.verdict(workflow)?, used: loader.used.take() })
+}
+
+/// Gives the warnings and the mistakes. A variable that is not set is only a warning here, since
+/// the machine that checks a workflow need not be the one that runs it.
+pub(crate) fn check(path: &Path, sources: Sources<'_>) -> (Vec<String>, Result<(), String>) {
+    let loader = Loader::new(sources);
+    if let Err(why) = loader.open(path).map(|source| loader.workflow(path, &source, None)) {
+        return (Vec::new(), Err(why));
+    }
+    let (warnings, mistakes): (Vec<_>, _) =
+        loader.mistakes.take().into_iter().partition(|found| found.depends_on_machine);
+    loader.mistakes.replace(mistakes);
+    let warnings: IndexSet<_> = warnings
+        .iter()
+        .take(MAX_SHOWN)
+        .map(|found| found.to_string().replacen("error: ", "", 1))
+        .collect();
+    (warnings.into_iter().collect(), loader.verdict(Some(())))
 }
 
 pub(crate) fn load_cases(path: &Path, sources: Sources<'_>) -> Result<Vec<Case>, String> {
@@ -158,7 +177,7 @@ impl<'a> Loader<'a> {
             File { loader: self, source, folder, relative_folder, root: &root, outline, chain };
         let at = At { node: &root, file: &file };
         if let Some(secrets) =
-            root.get("secrets").and_then(|node| at.to(node).fields(&["include", "exclude"]))
+            root.get("secrets").and_then(|node| at.to(node).section(&keys::SECRETS))
         {
             secrets.list("include", At::text);
             secrets.list("exclude", At::text);

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use regex::Regex;
 use serde_json::Value;
 
+use super::keys;
 use super::reader::At;
 use super::{Agent, Prompts, Template, schema};
 
@@ -29,19 +30,6 @@ pub(crate) const MAGENTIC_NAMES: &[&str] = &[
     "stalls",
     "resets",
     "rounds_since_new_fact",
-];
-
-const KEYS: &[&str] = &[
-    "manager",
-    "participants",
-    "plan_review",
-    "auto_approve",
-    "trace_ledger",
-    "facts",
-    "gather",
-    "finish_when",
-    "prompts",
-    "ledger_schema",
 ];
 
 pub(crate) struct Magentic {
@@ -75,7 +63,7 @@ pub(crate) struct FactRule {
 
 impl Magentic {
     pub(super) fn read(at: At<'_>, agents: &IndexMap<String, Agent>) -> Option<Self> {
-        let fields = at.fields(KEYS)?;
+        let fields = at.section(&keys::MAGENTIC)?;
         let declared = at.file.declared("agents");
         let manager = fields.need("manager").and_then(|at| at.name_among("agent", &declared));
         let listed = fields.need("participants")?;
@@ -150,7 +138,7 @@ fn read_ledger_schema(
 
 impl FactRule {
     fn read(name: &str, at: At<'_>, team: Option<&[&Agent]>) -> Option<Self> {
-        let fields = at.fields(&["tool", "required", "quote"])?;
+        let fields = at.section(&keys::FACT)?;
         let required = fields.read("required", At::flag).unwrap_or(true);
         let quote = fields.read("quote", |at| {
             let invalid = |error: regex::Error| {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use indexmap::IndexMap;
 
 use super::action::{read_env, read_url};
+use super::keys;
 use super::reader::{At, Secrets};
 use super::tool::{objection_to_name, read_approval};
 use super::tree::Strand;
@@ -32,12 +33,13 @@ impl McpServer {
     }
 
     fn read(at: At<'_>) -> Option<Self> {
-        let is_remote = at.node.get("url").is_some();
-        let own: &[&str] = if is_remote { &["headers"] } else { &["args", "env"] };
-        let fields = at.fields(&[&["command", "url", "approval", "timeout"], own].concat())?;
+        let fields = at.section(&keys::MCP_SERVER)?;
+        for (key, partner) in [("args", "command"), ("env", "command"), ("headers", "url")] {
+            fields.only_with(key, partner);
+        }
         let (needs_approval, timeout) =
             (read_approval(&fields), fields.read("timeout", At::duration));
-        let transport = match fields.one_of(&["command", "url"])? {
+        let transport = match fields.one_of(keys::MCP_SERVER.kinds)? {
             ("command", command) => McpTransport::Stdio {
                 env: fields.read("env", |at| Some(read_env(at, &[]))).unwrap_or_default(),
                 argv: command

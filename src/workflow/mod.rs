@@ -10,6 +10,7 @@ mod engine;
 mod fields;
 mod flow;
 mod inputs;
+mod keys;
 mod limits;
 mod loader;
 mod magentic;
@@ -39,8 +40,9 @@ pub(crate) use cases::Case;
 pub(crate) use engine::Names;
 pub(crate) use flow::{Flow, Loop, LoopBody, Step, Work};
 pub(crate) use inputs::Inputs;
+pub(crate) use keys::json_schema;
 pub(crate) use limits::Limits;
-pub(crate) use loader::{Loaded, Sources, load, load_cases};
+pub(crate) use loader::{Loaded, Sources, Used, check, load, load_cases};
 pub(crate) use magentic::{FactRule, Gather, LEDGER_FIELDS, MAGENTIC_NAMES, Magentic};
 pub(crate) use mcp::{McpServer, McpTransport};
 pub(crate) use model::Model;
@@ -74,26 +76,6 @@ pub(crate) struct Workflow {
 
 type Models = IndexMap<String, Arc<Model>>;
 
-const KEYS: &[&str] = &[
-    "version",
-    "name",
-    "description",
-    "task",
-    "inputs",
-    "models",
-    "agents",
-    "tools",
-    "mcp_servers",
-    "state",
-    "context",
-    "flow",
-    "answer",
-    "fail_when",
-    "prompts",
-    "secrets",
-    "limits",
-];
-
 impl Workflow {
     /// Whether a run has nothing to work on unless it is given a task.
     pub fn lacks_task(&self) -> bool {
@@ -101,9 +83,23 @@ impl Workflow {
             && self.task.as_ref().is_none_or(|task| task.source().trim().is_empty())
     }
 
+    /// The models of included workflows count too.
+    pub fn one_agent_for_each_model(&self) -> Vec<&Agent> {
+        let included = self.tools.values().flat_map(|tool| match &tool.kind {
+            ToolKind::Workflow(workflow) => workflow.one_agent_for_each_model(),
+            _ => Vec::new(),
+        });
+        let mut seen = std::collections::BTreeSet::new();
+        self.agents
+            .values()
+            .chain(included)
+            .filter(|agent| seen.insert(agent.model.number))
+            .collect()
+    }
+
     /// `inherited` are the models of the workflow that includes this one.
     fn read(root: At<'_>, default_name: &str, inherited: Option<&Models>) -> Option<Self> {
-        let fields = root.fields(KEYS)?;
+        let fields = root.section(&keys::WORKFLOW)?;
         if let Some(at) = fields.get("version").filter(|at| at.count().is_some_and(|v| v != 1)) {
             at.report("this runner reads only version 1", "upgrade runner, or write `version: 1`");
         }

@@ -8,24 +8,11 @@ use url::Url;
 
 use super::Models;
 use super::fields::Fields;
+use super::keys;
 use super::reader::At;
 use super::yaml::{Kind, Node};
 use crate::chat::{Api, Endpoint, Piece, Sampling, Sealed};
 
-pub(super) const SAMPLING_KEYS: &[&str] =
-    &["max_tokens", "temperature", "seed", "reasoning_effort", "extra_body"];
-const KEYS: &[&str] = &[
-    "base_url",
-    "model",
-    "api_key",
-    "headers",
-    "api",
-    "api_version",
-    "context_length",
-    "stream",
-    "timeout",
-    "structured_output",
-];
 const DEFAULT_URL: &str = "${OPENAI_BASE_URL:-http://localhost:1234/v1}";
 const DEFAULT_MODEL: &str = "${OPENAI_MODEL:-openai/gpt-oss-20b}";
 const DEFAULT_KEY: &str = "${OPENAI_API_KEY:-}";
@@ -67,7 +54,7 @@ impl Model {
     }
 
     fn read(entry: &str, at: At<'_>) -> Option<Self> {
-        let fields = at.fields(&[KEYS, SAMPLING_KEYS].concat())?;
+        let fields = at.section(&keys::MODEL)?;
         let [url, name, key] = [DEFAULT_URL, DEFAULT_MODEL, DEFAULT_KEY]
             .map(|text| Node { kind: Kind::Text(text.to_owned()), spot: at.node.spot.clone() });
         // The default key never goes to an address that the file chose.

@@ -62,6 +62,10 @@ pub(crate) fn built_in_files() -> BTreeMap<String, String> {
     prompts.chain([schema]).map(|(name, text)| (name, text.replace("\r\n", "\n"))).collect()
 }
 
+pub(super) fn names() -> Vec<&'static str> {
+    BUILT_IN.iter().map(|built_in| built_in.name).collect()
+}
+
 impl BuiltIn {
     fn file(&self) -> String {
         format!("{}.j2", self.name)
@@ -73,8 +77,7 @@ pub(crate) struct Prompts(BTreeMap<Prompt, Template>);
 
 impl Prompts {
     pub(super) fn read(at: At<'_>) -> Option<Self> {
-        let fields =
-            at.fields(&BUILT_IN.iter().map(|built_in| built_in.name).collect::<Vec<_>>())?;
+        let fields = at.fields(&names())?;
         let replaced = BUILT_IN.iter().filter_map(|built_in| {
             let template =
                 fields.get(built_in.name)?.prose(&[built_in.sees, MAGENTIC_NAMES].concat())?;

@@ -2,6 +2,7 @@
 
 use indexmap::IndexMap;
 
+use super::keys;
 use super::reader::{At, Secrets};
 use super::yaml::Kind;
 use super::{Schema, Template, Tree};
@@ -37,7 +38,7 @@ pub(crate) struct Rule {
 
 impl Provider {
     pub(super) fn read(at: At<'_>, state: &IndexMap<String, Schema>) -> Option<Self> {
-        let fields = at.fields(&["when", "add", "replace", "after"])?;
+        let fields = at.section(&keys::PROVIDER)?;
         Some(Self {
             when: fields.read("when", |at| at.condition(&[])),
             add: fields.read("add", Edit::read),
@@ -54,9 +55,9 @@ impl Provider {
 
 impl Edit {
     fn read(at: At<'_>) -> Option<Self> {
-        let fields = at.fields(&["instructions", "messages", "tools"])?;
+        let fields = at.section(&keys::EDIT)?;
         let message = |at: At<'_>| {
-            let fields = at.fields(&["role", "content"])?;
+            let fields = at.section(&keys::MESSAGE)?;
             let roles =
                 [("user", Role::User), ("assistant", Role::Assistant), ("system", Role::System)];
             let role = fields.need("role").and_then(|at| at.choice(&roles));
@@ -82,7 +83,7 @@ impl<T> Listed<T> {
 
 impl Rule {
     fn read(at: At<'_>, state: &IndexMap<String, Schema>) -> Option<Self> {
-        let fields = at.fields(&["tool", "when", "set", "append"])?;
+        let fields = at.section(&keys::RULE)?;
         let sees: &[&str] =
             if fields.get("tool").is_some() { &["args", "result"] } else { &["reply"] };
         let changes = |key| {

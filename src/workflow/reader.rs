@@ -132,12 +132,32 @@ impl<'a> At<'a> {
         }
         match default {
             Some(default) => self.look_up(default, secrets),
-            None => self.refuse_at(
-                &needle,
-                format!("the variable `{name}` is not set"),
-                format!("set it in the environment or in .env, or write ${{{name}:-default}}"),
-            ),
+            None => {
+                let help =
+                    format!("set it in the environment or in .env, or write ${{{name}:-default}}");
+                let mut mistake = Diagnostic::new(
+                    self.place(),
+                    format!("the variable `{name}` is not set"),
+                    help,
+                )
+                .underline(&needle);
+                mistake.depends_on_machine = true;
+                loader.report(mistake);
+                None
+            }
         }
+    }
+
+    /// The node's own text, with a stand-in for each variable.
+    pub fn parts_without_variables(self) -> Option<Vec<Part>> {
+        let part = |written| {
+            if let Written::Text(text) = written {
+                Part::Text(text.into())
+            } else {
+                Part::Data("0".into())
+            }
+        };
+        Some(variables::parse(self.node.as_text()?).ok()?.into_iter().map(part).collect())
     }
 
     fn is_set(self, name: &str) -> bool {

@@ -36,7 +36,7 @@ impl SecretRules {
     /// anything else is read, since it decides what the rest may hold.
     pub(super) fn learn(&mut self, root: &Node) {
         let listed = |key| {
-            let items = root.get("secrets").and_then(|secrets| secrets.get(key)).map(Node::items);
+            let items = root.get("secrets").and_then(|secrets| secrets.get(key)).map(Node::as_list);
             items.into_iter().flatten().filter_map(Node::as_text).map(str::to_owned)
         };
         self.included.extend(listed("include"));

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
-use minijinja::{Error, ErrorKind};
+use minijinja::{Environment, Error, ErrorKind};
 use serde_json::Value;
 
 use super::diagnostic::{Diagnostic, hint};
-use super::engine::{ENGINE, Names, URL_TEMPLATE, invalid};
+use super::engine::{ENGINE, LENIENT, Names, URL_TEMPLATE, invalid};
+use super::keys;
 use super::loader::File;
 use super::reader::{At, Secrets, literal_in, parse_flag};
 use super::source::{Place, Source};
@@ -46,14 +47,21 @@ impl At<'_> {
             Kind::Scalar(value) if !value.is_null() => {
                 Some(Template::constant(value.clone(), self.place()))
             }
-            Kind::Map(_) => match self.fields(&["file", "text"])?.one_of(&["file", "text"])? {
+            Kind::Map(_) => match self
+                .section(&keys::PROSE_SOURCE)?
+                .one_of(keys::PROSE_SOURCE.kinds)?
+            {
                 ("file", at) => {
                     let source = at.open()?;
                     self.checked(Template::compile(&source.text, Place::start_of(&source)), extra)
                 }
                 (_, at) => Some(Template::constant(at.text()?.into(), at.place())),
             },
-            _ => self.template_of(&self.parts(Secrets::Refused)?, extra),
+            // A variable in error has been reported, and must not hide the template's own mistakes.
+            _ => self.template_of(
+                &self.parts(Secrets::Refused).or_else(|| self.parts_without_variables())?,
+                extra,
+            ),
         }
     }
 
@@ -188,11 +196,20 @@ impl Template {
 
     /// The error is a report, ready to print.
     pub fn render(&self, names: &Names) -> Result<Value, String> {
+        self.render_with(&ENGINE, names)
+    }
+
+    /// The same, where a name or a field that is missing counts as nothing.
+    pub fn render_leniently(&self, names: &Names) -> Result<Value, String> {
+        self.render_with(&LENIENT, names)
+    }
+
+    fn render_with(&self, engine: &Environment<'_>, names: &Names) -> Result<Value, String> {
         let (text, rendered) = match &self.body {
             Body::Constant(value) => return Ok(Value::clone(value)),
-            Body::Text(text) => (text, render_text("", text, names)),
-            Body::Url(text) => (text, render_text(URL_TEMPLATE, text, names)),
-            Body::Expression(text) => (text, evaluate(text, names)),
+            Body::Text(text) => (text, render_text(engine, "", text, names)),
+            Body::Url(text) => (text, render_text(engine, URL_TEMPLATE, text, names)),
+            Body::Expression(text) => (text, evaluate(engine, text, names)),
         };
         rendered.map_err(|error| {
             let help = match error.kind() {
@@ -226,20 +243,25 @@ fn expression_in(text: &str) -> Option<&str> {
     Some(inner.trim_start_matches('-').trim_end_matches('-')).filter(|inner| !inner.contains("{{"))
 }
 
-fn evaluate(text: &str, names: &Names) -> Result<Value, Error> {
-    let expression = ENGINE.compile_expression(expression_in(text).unwrap_or_default())?;
+fn evaluate(engine: &Environment<'_>, text: &str, names: &Names) -> Result<Value, Error> {
+    let expression = engine.compile_expression(expression_in(text).unwrap_or_default())?;
     let value = expression.eval(names.context())?;
     if value.is_undefined() {
         // Printing tells an undefined name from an `if` without an `else`.
-        return render_text("", text, names);
+        return render_text(engine, "", text, names);
     }
     serde_json::to_writer(Bounded(Vec::new()), &value).map_err(invalid)?;
     serde_json::to_value(value).map_err(invalid)
 }
 
-fn render_text(name: &str, text: &str, names: &Names) -> Result<Value, Error> {
+fn render_text(
+    engine: &Environment<'_>,
+    name: &str,
+    text: &str,
+    names: &Names,
+) -> Result<Value, Error> {
     let mut output = Bounded(Vec::new());
-    ENGINE.template_from_named_str(name, text)?.render_captured_to(names.context(), &mut output)?;
+    engine.template_from_named_str(name, text)?.render_captured_to(names.context(), &mut output)?;
     Ok(String::from_utf8_lossy(&output.0).into())
 }
 

@@ -6,13 +6,10 @@ use indexmap::IndexMap;
 use serde_json::json;
 
 use super::fields::Fields;
+use super::keys;
 use super::reader::{At, Secrets};
 use super::{Action, Models, Schema, Template, Tree, Workflow};
 use crate::chat::{ToolSpec, names};
-
-const KEYS: &[&str] = &["description", "parameters", "timeout", "approval"];
-const KINDS: &[&str] =
-    &["template", "lookup", "ask", "workflow", "command", "http", "read_file", "write_file"];
 
 pub(crate) struct Tool {
     pub spec: ToolSpec,
@@ -61,7 +58,7 @@ impl Tool {
     }
 
     fn read(name: &str, at: At<'_>, models: &Models) -> Option<Self> {
-        let fields = at.fields(&[KEYS, KINDS].concat())?;
+        let fields = at.section(&keys::TOOL)?;
         let mut description = fields.read("description", At::text);
         let mut parameters = fields.read("parameters", |at| {
             let schema = at.schema()?;
@@ -77,11 +74,11 @@ impl Tool {
         });
         let (timeout, needs_approval) =
             (fields.read("timeout", At::duration), read_approval(&fields));
-        let kind = match fields.one_of(KINDS)? {
+        let kind = match fields.one_of(keys::TOOL.kinds)? {
             ("template", at) => ToolKind::Template(at.prose(&["args"])?),
             ("lookup", at) => ToolKind::Lookup(Lookup::read(at)?),
             ("ask", at) => {
-                let fields = at.fields(&["question", "each"])?;
+                let fields = at.section(&keys::ASK)?;
                 let each = fields.read("each", |at| at.tree(&["args"], Secrets::Refused));
                 let sees: &[&str] =
                     if fields.get("each").is_some() { &["args", "item"] } else { &["args"] };
@@ -155,11 +152,11 @@ pub(super) fn objection_to_name(name: &str) -> Option<(String, String)> {
 
 impl Lookup {
     fn read(at: At<'_>) -> Option<Self> {
-        let fields = at.fields(&["key", "rows", "otherwise"])?;
+        let fields = at.section(&keys::LOOKUP)?;
         let key = fields.need("key").and_then(|at| at.prose(&["args"]));
         let otherwise = fields.read("otherwise", |at| at.prose(&["args"]));
         let rows = fields.need("rows")?.list(|at| {
-            let row = at.fields(&["match", "result"])?;
+            let row = at.section(&keys::ROW)?;
             let result = row.need("result").and_then(|at| at.prose(&["args"]));
             let folded = |text: &str| Some(names::fold(text)).filter(|folded| !folded.is_empty());
             let matches =

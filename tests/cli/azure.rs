@@ -49,3 +49,10 @@ fn both_address_forms_work_with_no_request_refused() {
             && request.path.contains("deployments") != version.is_empty()));
     }
 }
+
+#[test]
+fn the_azure_key_goes_to_no_other_server() {
+    let test = Test::workflow("requirements.yaml").env("AZURE_OPENAI_API_KEY", KEY).model(analyst);
+    let ran = test.run_with(&["--reply", "Shops", "--reply", ""]).exit(0);
+    assert!(!format!("{:?}", ran.chats[0].headers).contains(KEY));
+}

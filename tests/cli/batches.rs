@@ -51,6 +51,8 @@ fn an_item_that_fails_is_null_and_the_others_are_kept() {
     for failure in [
         text(""),
         error(400, "content_filter"),
+        error(413, "Request Entity Too Large"),
+        message(json!({"content": "cut"}), "length"),
         error(400, "request (9000 tokens) exceeds the available context size (4096 tokens)"),
     ] {
         let test = Test::new(EACH)
@@ -127,4 +129,31 @@ flow: {steps: [{each: "{{ inputs.text | from_jsonl }}", tool: double, args: "{{ 
     test.run_with(&["--input", "text={}\n{"]).exit(2).stderr_has("line 2 is not JSON");
     test.edit("team.yaml", "from_jsonl", "from_json");
     assert_eq!(test.run_with(&["--input", r#"text=[{"n": 4}]"#]).exit(0).json(), json!([8]));
+}
+
+#[test]
+fn a_failed_item_hides_no_verdict_and_a_bad_request_stops_no_batch() {
+    let yaml = format!(
+        "{EACH}fail_when: \"{{{{ answer | selectattr('p', 'eq', 'high') | list or answer[1].p }}}}\""
+    );
+    let test = Test::new(&yaml).model(|request| {
+        if item(request) == 1 { error(400, "Invalid prompt") } else { value(json!({"p": "high"})) }
+    });
+    let flags = [
+        "--input",
+        "n=2",
+        "--set",
+        "flow.steps.0.jobs=1",
+        "--set",
+        "agents.A.output_schema={}",
+        "--set",
+        "models.default.structured_output=no",
+    ];
+    assert_eq!(test.run_with(&flags).exit(7).json(), json!([{"p": "high"}, null]));
+}
+
+#[test]
+fn a_skipped_branch_starts_no_server() {
+    let yaml = "task: Go.\nmcp_servers: {m: {command: no-such-program}}\nagents: {A: {}, B: {tools: [m]}}\nflow: {steps: [{parallel: [{agent: A}, {when: false, agent: B}]}]}";
+    Test::new(yaml).replies([text("a")]).run().exit(0);
 }

@@ -170,3 +170,39 @@ fn a_command_that_may_have_run_is_not_repeated_unasked() {
     test.runner(&["test", JOURNAL]).exit(0);
     assert_eq!(test.read("log"), "ran\nran\n");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_descendant_in_a_group_or_session_of_its_own_ends_too() {
+    for wrapper in ["timeout 600", "setsid"] {
+        let test =
+            tool(&LEAVES_A_GRANDCHILD.replace("sleep", &format!("{wrapper} sleep")), "timeout: 1s");
+        assert!(result(&test, json!({}), &[]).contains("did not finish"));
+        assert_grandchild_ends(&test);
+    }
+}
+
+#[test]
+fn a_step_is_not_started_once_the_time_is_spent() {
+    let test = tool("argv: [touch, late]", "").replies([silence()]);
+    test.run_with(&[
+        "--set",
+        "limits.timeout=1s",
+        "--set",
+        "agents.A.tools=",
+        "--set",
+        "flow={steps: [{agent: A}, {tool: t}]}",
+    ])
+    .exit(3);
+    assert!(!test.path("late").exists());
+}
+
+#[test]
+fn recording_again_keeps_a_refusal() {
+    let test = tool(r#"argv: [touch, "{{ args.a }}"]"#, "approval: ask");
+    let both = || calls(&[("t", json!({"a": "refused"})), ("t", json!({"a": "allowed"}))]);
+    test.then([both()]).run_with(&["--reply", "no"]).exit(6);
+    test.then([text("done")]).runner(&["resume", JOURNAL, "--yes"]).exit(0);
+    test.then([both(), text("done")]).runner(&["test", "--live", JOURNAL]).exit(0);
+    assert!(!test.path("refused").exists());
+}

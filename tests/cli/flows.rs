@@ -125,3 +125,17 @@ fn an_error_in_a_template_loses_no_work() {
     test.edit("team.yaml", ".nothing.here", "");
     test.runner(&["resume", JOURNAL]).exit(0).stdout("costly\n").requests(0);
 }
+
+#[test]
+fn a_field_of_a_failed_answer_is_nothing() {
+    let test = flow(
+        "flow: {steps: [{id: a, agent: A}, {when: '{{ not steps.a.answer.approved }}', agent: B}]}",
+    );
+    test.then([text(""), text(""), text("again")]).run().exit(3).stdout("again\n");
+}
+
+#[test]
+fn a_step_and_an_included_workflow_may_share_a_name() {
+    let test = flow("tools: {review: {workflow: sub.yaml}}\nflow: {steps: [{id: review, agent: A}, {tool: review}]}").file("sub.yaml", ONE_AGENT);
+    test.then([text("one"), text("two")]).run().exit(0).stdout("two\n");
+}

@@ -93,3 +93,12 @@ fn a_replay_needs_no_secret_and_no_api() {
     Test::new(API).file(JOURNAL, test.read(JOURNAL)).runner(&["test", JOURNAL]).exit(0).requests(0);
     assert!(test.server.take_requests().is_empty());
 }
+
+#[test]
+fn a_secret_is_masked_however_json_spells_it() {
+    let test = api(raw(200, r#"{"auth": "tok\u002d0123456789"}"#));
+    assert_eq!(
+        using(&test, json!({}), &["--set", "tools.t.http.result={{ response.json.auth }}"]).0,
+        "${API_TOKEN}"
+    );
+}

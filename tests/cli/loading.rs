@@ -6,7 +6,11 @@ use crate::support::*;
 fn each_mistake_is_shown_in_place_before_any_call() {
     insta::glob!("../broken", "*.yaml", |path| {
         let test = Test::new(&std::fs::read_to_string(path).unwrap());
-        insta::assert_snapshot!(test.run().exit(2).requests(0).stderr);
+        let run = test.run().exit(2).requests(0);
+        let check = test.runner(&["check", "team.yaml"]).requests(0);
+        assert_eq!(check.stderr.replace("warning:", "error:").trim(), run.stderr.trim());
+        assert_eq!(check.code, if path.ends_with("unset-variable.yaml") { 0 } else { 2 });
+        insta::assert_snapshot!(run.stderr);
     });
 }
 
@@ -78,4 +82,28 @@ fn json_is_printed_on_failure_too() {
             [&json!("invalid"), &json!(2), &Value::Null]
         );
     }
+}
+
+#[test]
+fn input_past_a_limit_is_refused_by_name() {
+    let aliases: String = (1..9)
+        .map(|n| format!("x-{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9)))
+        .collect();
+    for (yaml, limit) in [
+        (format!("x-0: &a0 [1]\n{aliases}"), "1,000,000"),
+        (format!("x-deep: {}{}", "[".repeat(101), "]".repeat(101)), "limit of 100"),
+        (format!("# {}", "x".repeat(4 << 20)), "4 MiB"),
+        ("answer: \"{% for _ in range(99) %}{{ 'x' * 999999 }}{% endfor %}\"".into(), "32 MiB"),
+    ] {
+        Test::new(&format!(
+            "tools: {{t: {{template: x}}}}\nflow: {{steps: [{{tool: t}}]}}\n{yaml}"
+        ))
+        .run()
+        .exit(2)
+        .stderr_has(limit);
+    }
+    Test::new(ONE_AGENT)
+        .piping(&"x".repeat(33 << 20), &["team.yaml", "-"])
+        .exit(2)
+        .stderr_has("32 MiB");
 }

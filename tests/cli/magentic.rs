@@ -237,3 +237,21 @@ fn a_terminal_is_shown_control_characters_and_does_not_obey_them() {
         .never_shows("\u{1b}")
         .stderr_has("[2Jgone");
 }
+
+#[test]
+fn junk_in_a_custom_field_ends_nothing() {
+    let mut schema: Value = include_str!("../../schemas/progress_ledger.json").parse().unwrap();
+    schema["properties"]["score"] = json!({"type": "integer"});
+    let mut scored = ledger_json(false, true, "Writer");
+    scored["score"] = "low".into();
+    team([value(scored), satisfied(), text("poem")])
+        .file("ledger.json", schema.to_string())
+        .run_with(&[
+            "--set",
+            "flow.magentic.ledger_schema.file=ledger.json",
+            "--set",
+            "flow.magentic.finish_when={{ ledger.score > 8 }}",
+        ])
+        .exit(0)
+        .sent(3, "`score` is missing, or does not fit");
+}

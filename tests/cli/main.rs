@@ -7,14 +7,18 @@ mod budgets;
 mod chat;
 #[cfg(unix)]
 mod commands;
+mod doctor;
 mod eval;
 mod examples;
 mod files;
+mod first_steps;
 mod flows;
 mod http;
 mod journals;
+mod library;
 mod loading;
 mod magentic;
+mod manual;
 mod outside;
 mod overrules;
 mod properties;

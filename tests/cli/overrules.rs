@@ -222,3 +222,34 @@ fn a_call_quoted_in_prose_is_not_run() {
     test.run().exit(0).stdout_has("You could write");
     assert!(test.events("tool_called").is_empty());
 }
+
+#[test]
+fn arguments_are_asked_for_without_a_schema_that_garbles() {
+    answers(&with(|request| match tool(request) {
+        _ if has_schema(request) && !is_ledger(request) => Some(text("{\"city\": ?")),
+        None if request.last().contains("Give the arguments") => Some(text("{\"city\": \"東京\"}")),
+        Some(_) if !has_result(request) => Some(text("I just know.")),
+        _ => None,
+    }));
+}
+
+#[test]
+fn a_fact_about_something_that_the_task_does_not_name_is_pointed_out() {
+    with(|_| None)
+        .run_with(&["福岡の天気は？"])
+        .stderr_has(r#"`weather` is about {"city":"東京"}, which the task does not name"#);
+}
+
+#[test]
+fn a_call_that_is_unknown_or_cut_off_is_neither_the_answer_nor_run() {
+    let test = Test::new(
+        "task: Go.\ntools: {t: {template: ran}}\nagents: {A: {tools: [t]}}\nflow: {agent: A}",
+    );
+    test.then([text(r#"{"name": "other", "arguments": {}}"#), text("words")])
+        .run()
+        .exit(0)
+        .stdout("words\n");
+    let cut =
+        message(json!({"tool_calls": [{"function": {"name": "t", "arguments": ""}}]}), "length");
+    test.then([cut, text("words")]).run().sent(1, "cut off before them");
+}

@@ -113,3 +113,24 @@ fn invalid_json_is_never_printed() {
         .stdout("")
         .stderr_has("does not fit `output_schema`");
 }
+
+#[test]
+fn json_in_reasoning_counts_only_under_a_schema() {
+    let musing =
+        message(json!({"reasoning": "The format is {\"n\": 0}. I must call t first."}), "stop");
+    assert_eq!(
+        Test::new(SCHEMA).replies([musing, value(json!({"n": 3}))]).run().exit(0).json(),
+        json!({"n": 3})
+    );
+}
+
+#[test]
+fn a_request_never_ends_with_the_assistant() {
+    let example =
+        "context.notes.add.messages=[{role: user, content: Q}, {role: assistant, content: A}]";
+    Test::new(NOTES)
+        .replies([text("one"), text("two")])
+        .run_with(&["--set", example])
+        .exit(0)
+        .sent(0, "Q\nA\nTake notes.");
+}

@@ -10,6 +10,7 @@ fn each_recording_replays_with_no_server_no_tool_and_no_person() {
             [format!("workflows/{name}.yaml"), format!("workflows/recordings/{name}.jsonl")];
         let test = Test::workflow("").env("PATH", "");
         test.runner(&["test", &journal]).exit(0).never_shows("warning");
-        insta::assert_snapshot!(test.runner(&[&workflow, "--replay", &journal]).requests(0));
+        let Ran { stdout, stderr, .. } = test.runner(&[&workflow, "--replay", &journal]).requests(0);
+        insta::assert_snapshot!(format!("{stderr}--- stdout\n{stdout}"));
     });
 }

@@ -115,3 +115,14 @@ fn no_branch_goes_live_if_another_no_longer_matches() {
     test.runner(&["resume", JOURNAL]).exit(5).requests(0).stderr_has("+Changed.");
     assert_eq!(test.read(JOURNAL), before);
 }
+
+#[test]
+fn a_run_killed_while_recording_over_a_journal_is_the_one_resumed() {
+    let test = Test::new(ONE_AGENT).replies([text("old")]);
+    test.run();
+    test.write(
+        "run.jsonl.partial",
+        test.read(JOURNAL).split_inclusive('\n').take(2).collect::<String>(),
+    );
+    test.then([text("new")]).runner(&["resume", JOURNAL]).exit(0).stdout("new\n");
+}

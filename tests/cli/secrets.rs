@@ -66,3 +66,22 @@ fn a_redirect_does_not_take_the_key_to_another_origin() {
         .stderr_has("another origin");
     assert!(other.take_requests().is_empty());
 }
+
+#[test]
+fn a_key_is_masked_before_a_long_error_is_shortened() {
+    let key = "sk-0123456789abcdefghijklmnopqrstuvwxyz";
+    let page = raw(200, format!("<p>{}{key}{}", "x".repeat(70), "y".repeat(500)));
+    Test::new(ONE_AGENT)
+        .env("OPENAI_API_KEY", key)
+        .replies([page])
+        .run()
+        .exit(4)
+        .never_shows("sk-0123");
+}
+
+#[test]
+fn one_name_is_as_good_as_a_list_under_include() {
+    let test = Test::new(&format!("{ONE_AGENT}secrets: {{include: PAT}}\nmodels: {{default: {{headers: {{X-Id: '${{PAT}}'}}}}}}")).env("PAT", KEY);
+    assert_eq!(test.then([text("hi")]).run().exit(0).chats[0].headers["x-id"], KEY);
+    assert!(!test.read(JOURNAL).contains(KEY));
+}

@@ -216,3 +216,36 @@ fn a_reply_past_its_limits_is_refused_by_name() {
     agent([calls(&vec![("t", json!({})); 129])]).run().exit(4).stderr_has("128 tool calls");
     agent([raw(200, vec![b' '; 17 << 20])]).run().exit(4).stderr_has("16 MiB");
 }
+
+#[test]
+fn a_stream_is_neither_doubled_nor_taken_for_finished() {
+    let again = json!({"choices": [{"message": {"content": "hi"}, "finish_reason": "stop"}]});
+    agent([events(&[delta(json!({"content": "hi"}), None), again])]).run().exit(0).stdout("hi\n");
+    agent([events(&[delta(json!({"content": "half"}), Some("null"))]), text("hi")])
+        .run()
+        .exit(0)
+        .stdout("hi\n");
+    agent([text("<think>a</think>\n<think>b</think>hi<|end|><|start|>assistant<|channel|>commentary<|message|>Done.")]).run().stdout("hi\n");
+}
+
+#[test]
+fn a_refusal_that_quotes_the_request_is_about_what_it_names_first() {
+    let refusal =
+        error(400, "response_format is not supported; got model, max_tokens, stream_options");
+    let ran = agent([refusal, text("1")])
+        .run_with(&["--set", "agents.A.output_schema={type: integer}"])
+        .exit(0);
+    assert!(ran.chats[1].body.get("response_format").is_none());
+}
+
+#[test]
+fn long_reasoning_gives_way_to_a_tools_result() {
+    let asks = json!({"reasoning": "Let me think. ".repeat(400), "tool_calls": [{"function": {"name": "t"}}]});
+    let yaml = "task: Read.\ntools: {t: {template: \"{{ 'word ' * 60 }}\"}}\nagents: {A: {tools: [t]}}\nflow: {agent: A}";
+    Test::new(yaml)
+        .route("/api/v1/models", loaded_with(600))
+        .replies([message(asks, "tool_calls"), text("read")])
+        .run()
+        .exit(0)
+        .withheld(1, "[…]");
+}

@@ -77,10 +77,17 @@ impl Team<'_, '_> {
             .gaps()
             .filter(|gap| self.facts.results().iter().any(|known| known.name == gap.name))
         {
-            self.run.fall_short(format!(
+            self.run.warn(format!(
                 "the fact `{}` is missing for {}: {}",
                 gap.name, gap.args, gap.result
             ));
+        }
+        for fact in self
+            .facts
+            .unasked()
+            .filter(|fact| fact.args.as_object().is_some_and(|args| !args.is_empty()))
+        {
+            self.run.warn(format!("the fact `{}` is about {}, which the task does not name; check that this was meant", fact.name, fact.args));
         }
     }
 

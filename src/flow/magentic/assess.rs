@@ -114,10 +114,12 @@ impl<'a> Team<'_, 'a> {
             let mut added = schemas.filter(|(name, _)| !LEDGER_FIELDS.contains(&name.as_str()));
             let lacking = added.find(|(name, schema)| {
                 condition.reads(&format!("ledger.{name}"))
-                    && ledger.fields[name] == ledger::blank(schema)
+                    && !ledger::is_usable(&ledger.fields[name], schema)
             });
             if let Some((name, _)) = lacking {
-                return Ok(Err(format!("the ledger's `{name}` is missing")));
+                return Ok(Err(format!(
+                    "the ledger's `{name}` is missing, or does not fit its schema"
+                )));
             }
             finish_when = self.run.holds(condition, &Names::of("ledger", &ledger.fields)).await?;
         }

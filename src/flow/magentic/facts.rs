@@ -125,7 +125,10 @@ impl<'a> Facts<'a> {
             };
             let mut new = None;
             match &used.result {
-                Ok(value) => new = self.add(finding(value.clone(), !used.off_task)),
+                Ok(value) => {
+                    new = self
+                        .add(finding(value.clone(), !used.off_task || self.gave(rule, &used.args)))
+                }
                 Err(Failure::NoRow { key, message }) => {
                     self.has_missed = true;
                     let key = names::fold(key);
@@ -162,6 +165,24 @@ impl<'a> Facts<'a> {
             }
         }
         has_stand_in
+    }
+
+    /// Whether another fact led to these arguments, as an order leads to its customer.
+    fn gave(&self, rule: &FactRule, args: &Value) -> bool {
+        let values =
+            args.as_object().into_iter().flatten().map(|(_, value)| names::fold(&text_of(value)));
+        let others =
+            || self.results.iter().filter(|known| known.name != rule.name && known.on_task);
+        values
+            .filter(|value| !value.is_empty())
+            .any(|value| others().any(|known| names::fold(&known.result).contains(&value)))
+    }
+
+    /// The results of facts that rest only on rows which the task does not name.
+    pub fn unasked(&self) -> impl Iterator<Item = &Finding> {
+        self.results.iter().filter(|finding| {
+            !self.results.iter().any(|other| other.name == finding.name && other.on_task)
+        })
     }
 
     /// Returns the finding if it is news.

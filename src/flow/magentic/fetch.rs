@@ -142,27 +142,40 @@ impl<'a> Team<'_, 'a> {
         ));
         let schema =
             ReplySchema { name: tool.spec.name.clone(), schema: tool.spec.parameters.clone() };
-        let wants = Wants::Json { schema, explained: false };
-        let ask = Ask {
+        let ask = |entries, wants| Ask {
             agent,
             purpose: Purpose::ToolArguments,
             spending: Spending::Work,
             entries,
             wants,
         };
-        let reply = self.run.call_model(ask).await?;
-        let objects = json::values_in(reply.json_text()).into_iter().rev().find_map(|value| {
-            // Without an enforced schema a model may write the whole call.
-            let is_call =
-                value["name"] == tool.spec.name.as_str() && value["arguments"].is_object();
-            (if is_call { &value["arguments"] } else { &value }).as_object().cloned()
-        });
-        Ok(objects.unwrap_or_default())
+        let format =
+            self.run.prompt(Prompt::ReplyFormat, &Names::of("schema", &schema.schema)).await?;
+        if !(self.schema_garbles && agent.model.number == self.manager.model.number) {
+            let reply = self
+                .run
+                .call_model(ask(entries.clone(), Wants::Json { schema, explained: false }))
+                .await?;
+            if let Some(arguments) = arguments_in(&reply, tool) {
+                return Ok(arguments);
+            }
+        }
+        entries.push(Entry::user(format, Worth::Essential));
+        Ok(arguments_in(&self.run.call_model(ask(entries, Wants::Words)).await?, tool)
+            .unwrap_or_default())
     }
 
     async fn tool_of(&mut self, rule: &FactRule) -> Result<Option<Offered<'a>>, Halt> {
         Ok(self.run.offer(std::slice::from_ref(&rule.tool)).await?.pop())
     }
+}
+
+fn arguments_in(reply: &Reply, tool: &Offered<'_>) -> Option<Map<String, Value>> {
+    json::values_in(reply.json_text()).into_iter().rev().find_map(|value| {
+        // Without an enforced schema a model may write the whole call.
+        let is_call = value["name"] == tool.spec.name.as_str() && value["arguments"].is_object();
+        (if is_call { &value["arguments"] } else { &value }).as_object().cloned()
+    })
 }
 
 fn names_of(rule: &FactRule, tool: Option<&Offered<'_>>) -> Names {

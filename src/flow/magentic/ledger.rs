@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use crate::chat::{json, names};
 use crate::host::Ledger;
-use crate::workflow::LEDGER_FIELDS;
+use crate::workflow::{LEDGER_FIELDS, Schema};
 
 /// The last ledger in `text`, since a model may restate the format before it answers.
 pub(super) fn read(text: &str, schema: &Value, team: &[&str]) -> Option<Ledger> {
@@ -91,6 +91,15 @@ pub(super) fn blank(schema: &Value) -> Value {
         }
         None => Value::Null,
     }
+}
+
+/// Whether an added field says something that its schema allows. Its reason does not matter.
+pub(super) fn is_usable(field: &Value, schema: &Value) -> bool {
+    let (value, schema) = schema["properties"]
+        .get("answer")
+        .map_or((field, schema), |answer| (&field["answer"], answer));
+    *value != blank(schema)
+        && Schema::compile(schema.clone()).ok().is_none_or(|schema| schema.check(value).is_ok())
 }
 
 fn overlay(slot: &mut Value, value: &Value) {

@@ -1,0 +1,30 @@
+//! `runner check FILE…`.
+
+use std::path::PathBuf;
+
+use super::output;
+use super::session::Settings;
+use crate::host::Stop;
+use crate::run::check;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The workflows
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+pub(super) fn run(args: &Args) -> Result<u8, Stop> {
+    let mut code = 0;
+    for file in &args.files {
+        let (warnings, verdict) = check(file, &args.settings.set);
+        warnings.iter().for_each(|warning| output::warn(&format!("{warning}\n")));
+        match verdict {
+            Ok(()) => output::print(&format!("{}: ok\n", file.display()))?,
+            Err(stop) => code = output::fail(&stop),
+        }
+    }
+    Ok(code)
+}

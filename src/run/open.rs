@@ -1,0 +1,73 @@
+//! Loading a workflow from disk, with the secrets that go with it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use super::files;
+use crate::host::Stop;
+use crate::live::Vault;
+use crate::workflow::{self, Environment, Loaded, SecretRules, Sources, Used, Workflow};
+
+type Variables = BTreeMap<String, String>;
+
+pub(crate) struct Opened {
+    pub workflow: Workflow,
+    pub vault: Vault,
+    pub used: Used,
+}
+
+impl Opened {
+    /// With today's environment and built-in prompts.
+    pub fn today(path: &Path, overrides: &[String]) -> Result<Self, Stop> {
+        let machine = files::variables()?;
+        let (environment, built_in) =
+            (&environment_of(path, machine.clone()), &workflow::built_in_files());
+        Self::new(
+            path,
+            Sources { read: &files::read_at_most, environment, overrides, built_in },
+            &machine,
+        )
+    }
+
+    /// `machine` is where the secrets' values come from.
+    pub(super) fn new(
+        path: &Path,
+        sources: Sources<'_>,
+        machine: &Variables,
+    ) -> Result<Self, Stop> {
+        let Loaded { workflow, used } = workflow::load(path, sources).map_err(Stop::Invalid)?;
+        let mut vault = Vault::default();
+        for (name, value) in machine.iter().filter(|(name, _)| used.rules.covers(name)) {
+            vault.hold(name, value);
+            if !SecretRules::is_placeholder(value) {
+                vault.hide(name, value);
+            }
+        }
+        used.literal_keys
+            .iter()
+            .filter(|key| !SecretRules::is_placeholder(key))
+            .for_each(|key| vault.hide("API_KEY", key));
+        Ok(Self { workflow, vault, used })
+    }
+}
+
+/// A workflow's warnings, and its mistakes.
+pub(crate) fn check(path: &Path, overrides: &[String]) -> (Vec<String>, Result<(), Stop>) {
+    let environment = &match files::variables() {
+        Ok(machine) => environment_of(path, machine),
+        Err(stop) => return (Vec::new(), Err(stop)),
+    };
+    let built_in = &workflow::built_in_files();
+    let (warnings, verdict) = workflow::check(
+        path,
+        Sources { read: &files::read_at_most, environment, overrides, built_in },
+    );
+    (warnings, verdict.map_err(Stop::Invalid))
+}
+
+pub(super) fn environment_of(workflow: &Path, mut values: Variables) -> Environment {
+    let folder =
+        workflow.canonicalize().ok().and_then(|path| Some(path.parent()?.display().to_string()));
+    values.insert("WORKFLOW_DIR".into(), folder.unwrap_or_default());
+    Environment { values, ..Environment::default() }
+}
