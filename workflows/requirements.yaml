@@ -108,10 +108,10 @@ context:
             Previous result: {{ state.previous_result }}
             {% endif %}
             Iteration {{ iteration }}, phase {{ state.phase }}. {{ {
-              "plan": "Call decompose_functional_reqs with the features, and decompose_nonfunctional_reqs with the qualities.",
-              "do": "Call check_clarifications with one or two questions, and ask_further_wishes.",
-              "check": "Call detect_contradictions with the requirements that conflict, or with an empty list.",
-              "act": "Call add_architecture_references with patterns that fit.",
+              "plan": "Name at least three features that it needs, a few words each, and call decompose_functional_reqs with them as one user_text, separated by commas. Likewise call decompose_nonfunctional_reqs with at least two qualities.",
+              "do": "What must the user still tell you? Call check_clarifications with one question as user_text. Also call ask_further_wishes.",
+              "check": "Do any two requirements or wishes conflict? Call detect_contradictions with a short sentence for each conflict, or with an empty list.",
+              "act": "Name at least two libraries or patterns that fit, and call add_architecture_references with them as one user_text, separated by commas.",
             }[state.phase] }}
     after:
       - append:

@@ -212,21 +212,17 @@ fn a_prompt_is_replaced_singly_and_a_ledger_can_be_traced() {
 }
 
 #[test]
-fn a_custom_ledger_field_reaches_templates() {
-    let mut schema: Value = include_str!("../../schemas/progress_ledger.json").parse().unwrap();
-    schema["properties"]["score"] = json!({"type": "integer"});
-    let mut scored = ledger_json(false, true, "Writer");
-    scored["score"] = "9".into();
-    team([value(scored), text("poem")])
-        .file("ledger.json", schema.to_string())
-        .run_with(&[
-            "--set",
-            "flow.magentic.ledger_schema.file=ledger.json",
-            "--set",
-            "flow.magentic.finish_when={{ ledger.score > 8 }}",
-        ])
-        .exit(0)
-        .stdout("poem\n");
+fn a_custom_ledger_field_reaches_templates_unless_it_is_junk() {
+let mut schema: Value = include_str!("../../schemas/progress_ledger.json").parse().unwrap();
+schema["properties"]["score"] = json!({"type": "integer"});
+let scored = |score: &str| {
+let mut ledger = ledger_json(false, true, "Writer");
+ledger["score"] = score.into();
+value(ledger)
+};
+team([scored("low"), scored("9"), text("poem")]).file("ledger.json", schema.to_string())
+.run_with(&["--set", "flow.magentic.ledger_schema.file=ledger.json", "--set", "flow.magentic.finish_when={{ ledger.score > 8 }}"])
+.exit(0).stdout("poem\n").sent(3, "`score` is missing, or does not fit");
 }
 
 #[test]
@@ -238,20 +234,3 @@ fn a_terminal_is_shown_control_characters_and_does_not_obey_them() {
         .stderr_has("[2Jgone");
 }
 
-#[test]
-fn junk_in_a_custom_field_ends_nothing() {
-    let mut schema: Value = include_str!("../../schemas/progress_ledger.json").parse().unwrap();
-    schema["properties"]["score"] = json!({"type": "integer"});
-    let mut scored = ledger_json(false, true, "Writer");
-    scored["score"] = "low".into();
-    team([value(scored), satisfied(), text("poem")])
-        .file("ledger.json", schema.to_string())
-        .run_with(&[
-            "--set",
-            "flow.magentic.ledger_schema.file=ledger.json",
-            "--set",
-            "flow.magentic.finish_when={{ ledger.score > 8 }}",
-        ])
-        .exit(0)
-        .sent(3, "`score` is missing, or does not fit");
-}
