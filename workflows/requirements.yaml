@@ -36,6 +36,9 @@ state:
   phase: {enum: [plan, do, check, act, terminate], default: plan}
   history: {type: array, items: {type: string}, default: []}
   previous_result: {type: string, default: ""}
+  # The phases whose tool has run since they last ended. A report can claim a call that never happened.
+  worked: *list
+  reminded: {type: boolean, default: false}
 
 tools:
   decompose_functional_reqs:
@@ -113,16 +116,32 @@ context:
               "check": "Do any two requirements or wishes conflict? Call detect_contradictions with a short sentence for each conflict, or with an empty list.",
               "act": "Name at least two libraries or patterns that fit, and call add_architecture_references with them as one user_text, separated by commas.",
             }[state.phase] }}
+            {% if state.reminded %}
+            Your last report ran nothing. Do not write a report now: make the tool call.
+            {% elif state.phase in ["check", "act"] %}
+            Make the tool call first, and report only after its result.
+            {% endif %}
     after:
+      - {tool: decompose_functional_reqs, when: "{{ result }}", append: {worked: plan}}
+      - {tool: check_clarifications, append: {worked: do}}
+      - {tool: detect_contradictions, append: {worked: check}}
+      - {tool: add_architecture_references, append: {worked: act}}
       - append:
-          history: "{{ iteration }}. {{ state.phase }}: {{ reply.tool_name or reply.action_type }}"
+          history: >-
+            {{ iteration }}. {{ state.phase }}: {{ "no tool was called" if state.phase not in state.worked else {
+              "plan": "decompose_functional_reqs", "do": "check_clarifications",
+              "check": "detect_contradictions", "act": "add_architecture_references"}[state.phase] }}
         set:
-          previous_result: "{{ reply.action_result or '' }}"
-          # The model may go back, and end after `act`. It can neither skip a phase nor stand still.
+          previous_result: "{{ reply.action_result or '' if state.phase in state.worked else '' }}"
+          reminded: "{{ state.phase not in state.worked and not state.reminded }}"
+      # A phase that skipped its tool gets one more turn. Otherwise the model may go back, or end
+      # after `act`; it can neither skip a phase nor stand still.
+      - when: "{{ state.functional_requirements and not state.reminded }}"
+        set:
+          worked: "{{ state.worked | reject('eq', state.phase) | list }}"
           phase: >-
             {% set order = {"plan": 0, "do": 1, "check": 2, "act": 3, "terminate": 4} %}
-            {%- if not state.functional_requirements %}plan
-            {%- elif order[reply.next_planning_state or "terminate"] < order[state.phase]
+            {%- if order[reply.next_planning_state or "terminate"] < order[state.phase]
                  and reply.action_type != "final_answer" %}{{ reply.next_planning_state }}
             {%- else %}{{ (order | list)[order[state.phase] + 1] }}{% endif %}
 

@@ -13,15 +13,15 @@ mcp_servers:
 
 tools:
   search:
-    description: List the lines that hold a word, each after its file's name. Fails if there is none.
+    description: List the lines that hold any of the words, each after its file's name. Fails if there is none.
     parameters:
       type: object
       properties:
-        word: {type: string, minLength: 2, description: one word}
-      required: [word]
+        query: {type: string, minLength: 2, description: one or two telling words}
+      required: [query]
     command:
-      # After -e, whatever the model writes is a pattern and never an option.
-      argv: [grep, -r, -i, -I, -F, -m, "3", -e, "{{ args.word }}", .]
+      # After -e, whatever the model writes is a pattern, one a line, and never an option.
+      argv: [grep, -r, -i, -I, -F, -m, "3", -e, "{{ args.query | split | join('\\n') }}", .]
       cwd: "{{ inputs.folder }}"
     timeout: 30s
 
@@ -33,7 +33,7 @@ agents:
       - "{{ not facts.matches or facts.matches | lines | map('split', ':') | map('first') | map('replace', './', '') | select('in', answer) | list }}"
   Searcher:
     description: Finds which files mention a word.
-    instructions: Always call search, with the one most telling word. Report the files' names.
+    instructions: Always call search, with one or two telling words. Report the files' names.
     tools: [search]
   Reader:
     description: Reads a file that the search found.

@@ -10,7 +10,7 @@ use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
-use super::csv;
+use super::{csv, growth};
 use crate::chat::json::unfenced;
 use crate::chat::percent_encoded;
 
@@ -27,7 +27,9 @@ pub(super) static ENGINE: LazyLock<Environment<'static>> = LazyLock::new(|| {
     engine.set_auto_escape_callback(|_| AutoEscape::None);
     engine.set_undefined_behavior(UndefinedBehavior::Strict);
     engine.set_fuel(Some(FUEL));
+    engine.add_filter(growth::FILTER, growth::measure);
     engine.set_formatter(|output, state, value| {
+        growth::measure(value)?;
         let written = if state.name() == URL_TEMPLATE && !value.is_safe() {
             url_encoded(value)?
         } else {

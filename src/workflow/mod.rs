@@ -9,6 +9,7 @@ mod diagnostic;
 mod engine;
 mod fields;
 mod flow;
+mod growth;
 mod inputs;
 mod keys;
 mod limits;

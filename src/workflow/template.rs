@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::diagnostic::{Diagnostic, hint};
 use super::engine::{ENGINE, LENIENT, Names, URL_TEMPLATE, invalid};
+use super::growth::{self, MAX_RENDER};
 use super::keys;
 use super::loader::File;
 use super::reader::{At, Secrets, literal_in, parse_flag};
@@ -18,12 +19,13 @@ use super::variables::Part;
 use super::yaml::Kind;
 use crate::chat::json::text_of;
 
-const MAX_RENDER: usize = 32 << 20;
 const EVERYWHERE: [&str; 6] = ["task", "inputs", "state", "steps", "now", "random"];
 
 #[derive(Clone, Debug)]
 pub(crate) struct Template {
     body: Body,
+    /// The body's text as it is run.
+    measured: Arc<str>,
     place: Place,
     /// The names that it reads, with their attributes: `inputs.city`.
     reads: Arc<BTreeSet<String>>,
@@ -117,7 +119,12 @@ impl At<'_> {
 
 impl Template {
     pub(super) fn constant(value: Value, place: Place) -> Self {
-        Self { body: Body::Constant(Arc::new(value)), place, reads: Arc::default() }
+        Self {
+            body: Body::Constant(Arc::new(value)),
+            measured: Arc::default(),
+            place,
+            reads: Arc::default(),
+        }
     }
 
     /// Constant text that spells a number or a boolean becomes one.
@@ -143,7 +150,7 @@ impl Template {
             expression_in(text).is_some_and(|inner| ENGINE.compile_expression(inner).is_ok());
         let body =
             if is_expression { Body::Expression(text.into()) } else { Body::Text(text.into()) };
-        Ok(Self { body, place, reads })
+        Ok(Self { body, measured: growth::measured(text).into(), place, reads })
     }
 
     fn check_names(&self, file: &File<'_>, extra: &[&str]) {
@@ -207,9 +214,9 @@ impl Template {
     fn render_with(&self, engine: &Environment<'_>, names: &Names) -> Result<Value, String> {
         let (text, rendered) = match &self.body {
             Body::Constant(value) => return Ok(Value::clone(value)),
-            Body::Text(text) => (text, render_text(engine, "", text, names)),
-            Body::Url(text) => (text, render_text(engine, URL_TEMPLATE, text, names)),
-            Body::Expression(text) => (text, evaluate(engine, text, names)),
+            Body::Text(text) => (text, render_text(engine, "", &self.measured, names)),
+            Body::Url(text) => (text, render_text(engine, URL_TEMPLATE, &self.measured, names)),
+            Body::Expression(text) => (text, evaluate(engine, &self.measured, names)),
         };
         rendered.map_err(|error| {
             let help = match error.kind() {

@@ -89,9 +89,17 @@ fn input_past_a_limit_is_refused_by_name() {
     let aliases: String = (1..9)
         .map(|n| format!("x-{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9)))
         .collect();
+    let doubling = |start: &str, step: &str| {
+        format!(
+            "answer: \"{{% set ns = namespace(it={start}) %}}{{% for _ in range(99) %}}{{% set ns.it = {step} %}}{{% endfor %}}\""
+        )
+    };
     for (yaml, limit) in [
         (format!("x-0: &a0 [1]\n{aliases}"), "1,000,000"),
         (format!("x-deep: {}{}", "[".repeat(101), "]".repeat(101)), "limit of 100"),
+        (doubling("'x'", "ns.it ~ ns.it"), "32 MiB"),
+        (doubling("[1]", "ns.it + ns.it"), "32 MiB"),
+        (doubling("'x'", "[ns.it, ns.it] | join"), "32 MiB"),
         (format!("# {}", "x".repeat(4 << 20)), "4 MiB"),
         ("answer: \"{% for _ in range(99) %}{{ 'x' * 999999 }}{% endfor %}\"".into(), "32 MiB"),
     ] {

@@ -213,16 +213,24 @@ fn a_prompt_is_replaced_singly_and_a_ledger_can_be_traced() {
 
 #[test]
 fn a_custom_ledger_field_reaches_templates_unless_it_is_junk() {
-let mut schema: Value = include_str!("../../schemas/progress_ledger.json").parse().unwrap();
-schema["properties"]["score"] = json!({"type": "integer"});
-let scored = |score: &str| {
-let mut ledger = ledger_json(false, true, "Writer");
-ledger["score"] = score.into();
-value(ledger)
-};
-team([scored("low"), scored("9"), text("poem")]).file("ledger.json", schema.to_string())
-.run_with(&["--set", "flow.magentic.ledger_schema.file=ledger.json", "--set", "flow.magentic.finish_when={{ ledger.score > 8 }}"])
-.exit(0).stdout("poem\n").sent(3, "`score` is missing, or does not fit");
+    let mut schema: Value = include_str!("../../schemas/progress_ledger.json").parse().unwrap();
+    schema["properties"]["score"] = json!({"type": "integer"});
+    let scored = |score: &str| {
+        let mut ledger = ledger_json(false, true, "Writer");
+        ledger["score"] = score.into();
+        value(ledger)
+    };
+    team([scored("low"), scored("9"), text("poem")])
+        .file("ledger.json", schema.to_string())
+        .run_with(&[
+            "--set",
+            "flow.magentic.ledger_schema.file=ledger.json",
+            "--set",
+            "flow.magentic.finish_when={{ ledger.score > 8 }}",
+        ])
+        .exit(0)
+        .stdout("poem\n")
+        .sent(3, "`score` is missing, or does not fit");
 }
 
 #[test]
@@ -233,4 +241,3 @@ fn a_terminal_is_shown_control_characters_and_does_not_obey_them() {
         .never_shows("\u{1b}")
         .stderr_has("[2Jgone");
 }
-

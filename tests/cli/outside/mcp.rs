@@ -78,7 +78,7 @@ fn research_reads_through_the_filesystem_server() {
     }
     let read = |path| call("files_read_text_file", json!({"path": path}));
     test.then([
-        call("search", json!({"word": "backups"})),
+        call("search", json!({"query": "backups retention"})),
         text("storage.md"),
         read("../../research.yaml"),
         read("storage.md"),
