@@ -36,9 +36,11 @@ state:
   phase: {enum: [plan, do, check, act, terminate], default: plan}
   history: {type: array, items: {type: string}, default: []}
   previous_result: {type: string, default: ""}
-  # The phases whose tool has run since they last ended. A report can claim a call that never happened.
-  worked: *list
-  reminded: {type: boolean, default: false}
+  # This turn has called its phase's tool. A report can claim a call that never happened.
+  worked: &flag {type: boolean, default: false}
+  reminded: *flag
+  # A wish or a contradiction has come since the requirements were last decomposed.
+  unsettled: *flag
 
 tools:
   decompose_functional_reqs:
@@ -122,28 +124,30 @@ context:
             Make the tool call first, and report only after its result.
             {% endif %}
     after:
-      - {tool: decompose_functional_reqs, when: "{{ result }}", append: {worked: plan}}
-      - {tool: check_clarifications, append: {worked: do}}
-      - {tool: detect_contradictions, append: {worked: check}}
-      - {tool: add_architecture_references, append: {worked: act}}
+      - {tool: decompose_functional_reqs, when: "{{ state.phase == 'plan' and result }}", set: {worked: true}}
+      - {tool: check_clarifications, when: "{{ state.phase == 'do' }}", set: {worked: true}}
+      - {tool: detect_contradictions, when: "{{ state.phase == 'check' }}", set: {worked: true}}
+      - {tool: add_architecture_references, when: "{{ state.phase == 'act' }}", set: {worked: true}}
+      - {tool: ask_further_wishes, when: "{{ result }}", set: {unsettled: true}}
+      - {tool: detect_contradictions, when: "{{ result }}", set: {unsettled: true}}
+      - {tool: decompose_functional_reqs, set: {unsettled: false}}
       - append:
           history: >-
-            {{ iteration }}. {{ state.phase }}: {{ "no tool was called" if state.phase not in state.worked else {
+            {{ iteration }}. {{ state.phase }}: {{ "its tool was not called" if not state.worked else {
               "plan": "decompose_functional_reqs", "do": "check_clarifications",
               "check": "detect_contradictions", "act": "add_architecture_references"}[state.phase] }}
         set:
-          previous_result: "{{ reply.action_result or '' if state.phase in state.worked else '' }}"
-          reminded: "{{ state.phase not in state.worked and not state.reminded }}"
-      # A phase that skipped its tool gets one more turn. Otherwise the model may go back, or end
-      # after `act`; it can neither skip a phase nor stand still.
+          previous_result: "{{ reply.action_result or '' if state.worked else '' }}"
+          reminded: "{{ not state.worked and not state.reminded }}"
+          worked: false
+      # A phase that skipped its tool gets one more turn, and then the cycle moves on. After `act`
+      # the model may go round again, but only while something is unsettled: a weak one never stops.
       - when: "{{ state.functional_requirements and not state.reminded }}"
         set:
-          worked: "{{ state.worked | reject('eq', state.phase) | list }}"
           phase: >-
-            {% set order = {"plan": 0, "do": 1, "check": 2, "act": 3, "terminate": 4} %}
-            {%- if order[reply.next_planning_state or "terminate"] < order[state.phase]
-                 and reply.action_type != "final_answer" %}{{ reply.next_planning_state }}
-            {%- else %}{{ (order | list)[order[state.phase] + 1] }}{% endif %}
+            {{ {"plan": "do", "do": "check", "check": "act"}[state.phase] if state.phase != "act"
+               else reply.next_planning_state if state.unsettled and reply.next_planning_state in ["plan", "do"]
+               else "terminate" }}
 
 agents:
   Analyst:

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
+use crate::chat::json::unfenced;
+
 /// Ends the text as a row of its own, unless an open quote swallows it.
 const END: &str = "\u{0}end";
 
@@ -20,7 +22,9 @@ impl Row {
 }
 
 pub(super) fn parse(text: &str) -> Result<Vec<IndexMap<String, String>>, String> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text = text.trim_start_matches('\u{feff}');
+    let text = if text.starts_with("```") { unfenced(text) } else { text };
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let (text, separators) = match text.as_bytes() {
         // Excel's own way to name the separator. Its line stays, empty, to keep the numbering.
         [b's', b'e', b'p', b'=', separator, b'\n', ..] => (&text[5..], vec![*separator]),
@@ -148,6 +152,7 @@ mod tests {
             (",body\n0,first\n1,second", "first"),
             (",id,body\n\n0,T1,first\n\n1,T2,second", "first"),
             ("Tickets\nid,body\n1,first", "first"),
+            ("```csv\nid,body\n1,first\n```\n", "first"),
         ] {
             assert_eq!(parse(text).unwrap()[0]["body"], first, "{text}");
         }

@@ -27,8 +27,11 @@ impl At<'_> {
                     .split('/')
                     .skip(1)
                     .fold(self.node, |node, key| node.get(key).unwrap_or(node));
-                let help =
-                    "write plain JSON Schema; a `$ref` can only point inside the same schema";
+                let help = if path.ends_with("/type") {
+                    "a `type` is one of: string, number, integer, boolean, array, object, null"
+                } else {
+                    "write plain JSON Schema; a `$ref` can only point inside the same schema"
+                };
                 self.to(culprit).report(format!("this is not a valid JSON Schema: {why}"), help);
             })
             .ok()

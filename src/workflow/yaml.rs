@@ -112,7 +112,7 @@ const QUOTE_BRACES: &str = "put the value in quotes: YAML reads a bare `{` as th
 
 /// One that stands where YAML needs a space. The parser only trips over it further on.
 fn misplaced_wide_space(text: &str) -> Option<usize> {
-    let mut spaces = text.rmatch_indices('\u{3000}').map(|(at, _)| at);
+    let mut spaces = text.rmatch_indices(['\u{3000}', '\u{a0}']).map(|(at, _)| at);
     spaces.find(|at| {
         text[..*at].trim_end_matches(' ').ends_with([':', '-', '\n'])
             && text[*at..].lines().count() <= 10
@@ -129,7 +129,13 @@ fn syntax_error(error: &serde_yaml::Error, mut place: Place) -> Diagnostic {
         "the limits are 1,000,000 nodes after aliases and a depth of 100; use fewer"
     } else if let Some(space) = misplaced_wide_space(&text[..start + line.len()]) {
         place.spot = Spot::Byte(space);
-        "there is a full-width space (U+3000) here; type an ordinary one"
+        if text[space..].starts_with('\u{a0}') {
+            "there is a no-break space (U+00A0) here; type an ordinary one"
+        } else {
+            "there is a full-width space (U+3000) here; type an ordinary one"
+        }
+    } else if line.starts_with("```") {
+        "remove the Markdown fence around the file"
     } else if line.trim_start_matches(' ').starts_with('\t') {
         "indent with spaces, not tabs"
     } else if line.contains("${") || line.contains("{{") || line.contains("{%") {

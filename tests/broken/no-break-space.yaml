@@ -1,0 +1,3 @@
+agents: {A: {}}
+task: Go.
+flow: {agent: A}
