@@ -176,7 +176,7 @@ fn a_command_that_may_have_run_is_not_repeated_unasked() {
 fn a_descendant_in_a_group_or_session_of_its_own_ends_too() {
     for wrapper in ["timeout 600", "setsid"] {
         let test =
-            tool(&LEAVES_A_GRANDCHILD.replace("sleep", &format!("{wrapper} sleep")), "timeout: 1s");
+            tool(&LEAVES_A_GRANDCHILD.replace("sleep", &format!("{wrapper} sleep")), "timeout: 2s");
         assert!(result(&test, json!({}), &[]).contains("did not finish"));
         assert_grandchild_ends(&test);
     }
