@@ -7,6 +7,11 @@
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
+// Small helpers for an optional part stay unconditional.
+#![cfg_attr(
+    not(all(feature = "a2a", feature = "mcp-server", feature = "otel")),
+    allow(dead_code, unused_imports)
+)]
 
 mod chat;
 mod cli;
@@ -16,6 +21,10 @@ mod journal;
 mod live;
 mod report;
 mod run;
+#[cfg(any(feature = "a2a", feature = "mcp-server"))]
+mod serve;
+#[cfg(feature = "otel")]
+mod trace;
 mod workflow;
 
 #[doc(hidden)]

@@ -24,6 +24,11 @@ x-items: &items
       user_text: {type: string, description: "short items, separated by commas"}
     required: [user_text]
 x-split: &split "{{ args.user_text | replace('、', ',') | split(',') | map('trim') | select | list }}"
+# A question may hold commas, so where there are question marks, those divide.
+x-questions: &questions >-
+  {{ (args.user_text | replace('?', '?\n') | replace('？', '？\n') if '?' in args.user_text or '？' in args.user_text
+      else args.user_text | replace('、', '\n') | replace(',', '\n'))
+     | split('\n') | map('trim', ' ,、') | select | list }}
 
 state:
   summary: {type: string, default: ""}
@@ -33,6 +38,8 @@ state:
   contradictions: *list
   architecture_references: *list
   wishes: *list
+  # The questions of the last call, in the order of its answers.
+  asked: {type: array, items: {type: string}, default: []}
   phase: {enum: [plan, do, check, act, terminate], default: plan}
   history: {type: array, items: {type: string}, default: []}
   previous_result: {type: string, default: ""}
@@ -54,7 +61,7 @@ tools:
   check_clarifications:
     <<: *items
     description: Ask the user about each unclear point.
-    ask: {each: *split, question: "{{ item }}"}
+    ask: {each: *questions, question: "{{ item }}"}
   ask_further_wishes:
     description: Ask the user whether anything is missing.
     ask: {question: "Is there anything else that you want? (Enter for no)"}
@@ -86,12 +93,10 @@ context:
     after:
       - {tool: decompose_functional_reqs, append: {functional_requirements: "{{ result }}"}}
       - {tool: decompose_nonfunctional_reqs, append: {nonfunctional_requirements: "{{ result }}"}}
+      - {tool: check_clarifications, set: {asked: *questions}, append: {clarification_questions: *questions}}
       - tool: check_clarifications
         append:
-          clarification_questions: *split
-          functional_requirements: >-
-            {{ args.user_text | replace('、', ',') | split(',') | map('trim') | select
-               | zip(result | map('trim')) | selectattr('1') | map('join', ' → ') | list }}
+          functional_requirements: "{{ state.asked | zip(result | map('trim')) | selectattr('1') | map('join', ' → ') | list }}"
       - {tool: ask_further_wishes, when: "{{ result }}", append: {wishes: "{{ result }}"}}
       - {tool: detect_contradictions, append: {contradictions: "{{ result }}"}}
       - {tool: add_architecture_references, append: {architecture_references: "{{ result }}"}}

@@ -89,11 +89,18 @@ flow:
         {% if missing_facts or unavailable_facts %}
         {{ (missing_facts + unavailable_facts) | join("、") }} は得られませんでした。「情報がありません」と明記し、推測や他の都市で補わないでください。
         {% endif %}
-        ツールの結果だけで、次の見出しごとに一、二文の最終回答を書いてください。値はそのまま写し、結果にない物や場所は加えません。
-        ## 日時と天気
+        最終回答を次の形で書いてください。根拠はツールの結果だけです。担当者の発言にしかない物、場所、助言は書きません。
+
+        ## 日時
+        {{ facts.current_date_time }}
+        ## 天気
+        （結果をそのまま写す{{ "。「" ~ quotes | join("」「") ~ "」はこの表記のまま" if quotes }}）
         ## 持ち物
+        （天気の結果に出てくる物だけを一文で）
         ## 過ごし方
+        （立ち寄り先の結果の場所だけを使い、一文で）
         ## 注意点
+        （天気の結果に書かれた注意だけを一文で）
     ledger_schema: {file: ../schemas/progress_ledger.json}
 
 limits:

@@ -1,7 +1,10 @@
 //! `cargo bench`: the figures in `docs/performance.md`, each beside its target. Every run is the
-//! whole process, against a scripted server on loopback. It needs GNU `time` for peak memory.
+//! whole process, against a scripted server on loopback. It needs Linux and GNU `time`.
 
 mod measure;
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/cli/support/served.rs"]
+mod served;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/cli/support/server.rs"]
 mod server;
@@ -10,10 +13,11 @@ use std::fs;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use measure::{Bench, Cost, Targets};
+use measure::{Bench, Cost, Targets, peak_mib_of};
 use serde_json::json;
+use served::{Served, answer_of, says};
 
 const EACH: &str = "
 inputs: {n: {type: integer}}
@@ -23,7 +27,7 @@ flow: {steps: [{id: rows, each: '{{ range(inputs.n) | list }}', jobs: 32, agent:
 
 fn main() -> ExitCode {
     let mut targets = Targets::default();
-    for measure in [replays, long_output, items_in_flight, many_items, growth] {
+    for measure in [replays, long_output, items_in_flight, many_items, growth, served_tasks] {
         measure(&mut targets);
     }
     targets.exit_code()
@@ -142,4 +146,36 @@ fn growth(targets: &mut Targets) {
     ] {
         targets.in_proportion(what, &small, &large, large.traffic / small.traffic);
     }
+}
+
+fn served_tasks(targets: &mut Targets) {
+    let bench = Bench::new("agents: {A: {}}\nflow: {agent: A}", |request| {
+        std::thread::sleep(Duration::from_millis(50));
+        format!("Done: {}", request.last())
+    });
+    let served =
+        Served::start(bench.command(env!("CARGO_BIN_EXE_runner")).args(["serve", "team.yaml"]));
+    let wrong = AtomicUsize::new(0);
+    let call = |caller: usize, wave: usize| {
+        for task in (0..10).map(|number| format!("task {number} of caller {caller} in wave {wave}"))
+        {
+            let is_right = *answer_of(&served.send(says(&task))) == format!("Done: {task}");
+            wrong.fetch_add(usize::from(!is_right), SeqCst);
+        }
+    };
+    let start = Instant::now();
+    let [half, all, twice] = [0..1, 1..2, 2..4].map(|waves| {
+        for wave in waves {
+            std::thread::scope(|scope| {
+                (0..50).for_each(|caller| _ = scope.spawn(move || call(caller, wave)))
+            });
+        }
+        peak_mib_of(served.child.id())
+    });
+    println!(
+        "2,000 served tasks, 50 at a time: {:.1} s; peak MiB after 500, 1,000 and 2,000: {half:.1}, {all:.1}, {twice:.1}",
+        start.elapsed().as_secs_f64()
+    );
+    targets.at_most("    wrong answers", wrong.load(SeqCst) as f64, 0.0);
+    targets.at_most("    memory after 2,000 against 1,000, times", twice / all, 1.1);
 }

@@ -59,17 +59,17 @@ impl Bench {
         self.run(&[&["team.yaml", "--record", "run.jsonl"], arguments].concat())
     }
 
+    pub fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        command.env("OPENAI_BASE_URL", self.server.url("/v1")).current_dir(self.path(""));
+        command.stdout(Stdio::null()).stderr(Stdio::null());
+        command
+    }
+
     pub fn run(&self, arguments: &[&str]) -> Cost {
-        let mut command = Command::new("time");
-        command
-            .args(["-f", "%M", "-o", "peak", env!("CARGO_BIN_EXE_runner")])
-            .args(arguments)
-            .current_dir(self.path(""));
-        command
-            .env("OPENAI_BASE_URL", self.server.url("/v1"))
-            .env_remove("OPENAI_API_KEY")
-            .stdout(Stdio::null())
-            .stderr(Stdio::null());
+        let mut command = self.command("time");
+        command.args(["-f", "%M", "-o", "peak", env!("CARGO_BIN_EXE_runner")]).args(arguments);
         let start = Instant::now();
         assert!(
             command.status().expect("GNU time is installed").success(),
@@ -85,6 +85,13 @@ impl Bench {
             traffic: self.traffic.swap(0, SeqCst) as f64,
         }
     }
+}
+
+/// Of a process that is still running.
+pub fn peak_mib_of(process: u32) -> f64 {
+    let status = fs::read_to_string(format!("/proc/{process}/status")).unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    peak.trim_end_matches("kB").trim().parse::<f64>().unwrap() / 1024.0
 }
 
 impl Cost {

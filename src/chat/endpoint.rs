@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use url::Url;
+use url::{Host, Url};
 
 use super::Sealed;
 
@@ -36,5 +36,15 @@ impl Endpoint {
     pub fn is_hosted(&self) -> bool {
         let host = self.base_url.host_str().unwrap_or_default();
         self.api == Api::Azure || host.ends_with("api.openai.com")
+    }
+}
+
+/// Whether the address is this machine's own.
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
     }
 }

@@ -9,8 +9,8 @@ const SHORTEST_CUT: u64 = 24;
 
 /// A tokenizer-free guess: four ASCII characters to a token, and one token for any other.
 pub(crate) fn estimate_tokens(text: &str) -> u64 {
-    let quarters: u64 = text.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum();
-    quarters.div_ceil(4)
+    let ascii = text.bytes().filter(u8::is_ascii).count();
+    (ascii.div_ceil(4) + text.chars().count() - ascii) as u64
 }
 
 impl Entry {
@@ -68,7 +68,6 @@ pub(crate) fn fit(entries: &mut Vec<Entry>, room: Room) -> (u64, Trimmed) {
                 let excess = size(entries).saturating_sub(allowed);
                 cut_longest(entries, worth, excess) || dropped
             }
-
             _ => cut_longest(entries, worth, excess),
         };
         if changed {

@@ -5,6 +5,9 @@ use unicode_normalization::UnicodeNormalization;
 /// `text` without case, width, spaces, `-` or `_`.
 pub(crate) fn fold(text: &str) -> String {
     let matters = |c: &char| !c.is_whitespace() && !matches!(c, '-' | '_');
+    if text.is_ascii() {
+        return text.chars().filter(matters).map(|c| c.to_ascii_lowercase()).collect();
+    }
     text.nfkc().flat_map(char::to_lowercase).filter(matters).collect()
 }
 

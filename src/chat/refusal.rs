@@ -35,6 +35,11 @@ pub(crate) enum Refusal {
     },
 }
 
+impl Refusal {
+    pub const GENERAL_CURE: &str =
+        "the server's log may say more; check the model's settings in the workflow";
+}
+
 #[derive(Debug)]
 pub(crate) struct ServerError {
     pub status: u16,
@@ -171,9 +176,7 @@ impl ServerError {
             400 | 422 | 501 if requires_tool => Refusal::Unsupported(Feature::RequiredTool),
             400 | 422 => Refusal::Unexplained,
             200..=299 | 408 | 409 | 500.. => Refusal::Passing,
-            _ => {
-                lasting("the server's log may say more; check the model's settings in the workflow")
-            }
+            _ => lasting(Refusal::GENERAL_CURE),
         }
     }
 

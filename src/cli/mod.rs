@@ -9,6 +9,8 @@ mod output;
 mod report;
 mod resume;
 mod run;
+#[cfg(any(feature = "a2a", feature = "mcp-server"))]
+mod serve;
 mod session;
 mod test;
 
@@ -46,6 +48,9 @@ enum Command {
     Eval(eval::Args),
     /// Make one HTML page from a journal
     Report(report::Args),
+    /// Offer a workflow to other programs, as an A2A agent or an MCP tool
+    #[cfg(any(feature = "a2a", feature = "mcp-server"))]
+    Serve(serve::Args),
     /// Show every mistake in a workflow, and call nothing
     Check(check::Args),
     /// Try whether a workflow's model servers can do what it needs
@@ -66,6 +71,10 @@ pub fn main() -> ExitCode {
         Err(error) => return output::usage_error(&error).into(),
     };
     let Some(command) = cli.command.or(cli.run.map(Command::Run)) else { return 2.into() };
+    #[cfg(feature = "otel")]
+    let _export = crate::run::variables().ok().and_then(|variables| {
+        crate::trace::Export::start(&variables, crate::live::blocking_client, output::warn)
+    });
     session::block_on(async |interrupt| match command {
         Command::Run(args) => run::run(args, interrupt).await,
         Command::Chat(args) => chat::run(args, interrupt).await,
@@ -78,6 +87,8 @@ pub fn main() -> ExitCode {
         Command::Completions { shell } => {
             output::exit_code(output::print(&completions(shell)).map(|()| 0))
         }
+        #[cfg(any(feature = "a2a", feature = "mcp-server"))]
+        Command::Serve(args) => output::exit_code(serve::run(args, interrupt).await),
         Command::Eval(args) => eval::run(args, interrupt).await,
         Command::Report(args) => output::exit_code(report::run(args)),
     })

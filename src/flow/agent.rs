@@ -9,21 +9,26 @@ use super::thread::Thread;
 use super::turn::{Part, Turn};
 use crate::chat::{ToolChoice, Worth};
 use crate::host::{Effect, Event, Output, Question, Stop};
-use crate::workflow::{Agent, Flow};
+use crate::workflow::{Flow, Speaker};
 
 impl<'a> Run<'a> {
     /// The answer is null if the reply could not be used.
     pub async fn take_turn(
         &mut self,
-        agent: &'a Agent,
+        speaker: &'a Speaker,
         thread: &mut Thread,
         input: String,
     ) -> Result<Value, Halt> {
-        let name = || agent.name.clone();
         self.emit(Event::Turn {
-            agent: name(),
+            agent: speaker.name().into(),
             instruction: crate::chat::cut_middle(&input, 2000),
         });
+        let agent = match speaker {
+            Speaker::Local(agent) => agent,
+            Speaker::Remote(agent) => {
+                return Ok(self.remote_turn(agent, Part::Answerer, thread, input).await?.answer);
+            }
+        };
         let is_first = thread.entries().is_empty();
         thread.push_question(input, if is_first { Worth::Essential } else { Worth::Old });
         let mut turn = Turn::new(agent, Part::Answerer, thread);
@@ -53,7 +58,7 @@ impl<'a> Run<'a> {
                 };
             self.set_task(&message);
             let answer = match &workflow.flow {
-                Flow::Agent(name) => self.take_turn(self.agent(name), &mut thread, message).await,
+                Flow::Agent(name) => self.take_turn(self.speaker(name), &mut thread, message).await,
                 flow => self.flow(flow).await,
             };
             let Some(answer) = self.within_limits(answer)? else { return Ok(()) };

@@ -170,11 +170,12 @@ impl<'a> Run<'a> {
                 Work::Tool { name, .. } => (Vec::new(), vec![name.clone()]),
                 Work::Parallel(_) => continue,
             };
-            let mut agents: Vec<_> = agents.into_iter().map(|name| self.agent(name)).collect();
+            let mut agents: Vec<_> =
+                agents.into_iter().filter_map(|name| self.speaker(name).local()).collect();
             tools.extend(agents.iter().flat_map(|agent| agent.tools.clone()));
             for name in &tools {
                 match workflow.tools.get(name).map(|tool| &tool.kind) {
-                    Some(ToolKind::Workflow(nested)) => agents.extend(nested.agents.values()),
+                    Some(ToolKind::Workflow(nested)) => agents.extend(nested.local_agents()),
                     Some(_) => {}
                     None if may_be_skipped => {}
                     None => _ = self.offer(std::slice::from_ref(name)).await?,

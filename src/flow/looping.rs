@@ -38,7 +38,7 @@ impl<'a> Run<'a> {
                     } else {
                         self.next_input(prompt.as_ref(), &best).await?
                     };
-                    self.take_turn(self.agent(agent), &mut thread, input).await
+                    self.take_turn(self.speaker(agent), &mut thread, input).await
                 }
             };
             let Some(answer) = self.within_limits(answer)? else { return Ok(best) };

@@ -11,7 +11,9 @@ mod fork;
 mod looping;
 mod magentic;
 mod model;
+mod nested;
 mod offer;
+mod remote;
 mod render;
 mod run;
 mod server;
@@ -137,7 +139,7 @@ impl<'a> Run<'a> {
             Flow::Steps(steps) => self.sequence(steps).boxed_local(),
             Flow::Agent(name) => async move {
                 let task = self.task.to_string();
-                self.take_turn(self.agent(name), &mut Thread::default(), task).await
+                self.take_turn(self.speaker(name), &mut Thread::default(), task).await
             }
             .boxed_local(),
         }

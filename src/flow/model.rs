@@ -71,7 +71,8 @@ impl Run<'_> {
                 can_shrink: overflows < MAX_OVERFLOWS && may_fit,
                 request,
                 endpoint: model.endpoint.clone(),
-                label: format!("{} · {}", agent.name, ask.purpose.words()),
+                agent: agent.name.clone(),
+                purpose: ask.purpose,
                 deadline: allowance.deadline,
                 sizes: (prompt, learnt.window),
             }));

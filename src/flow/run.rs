@@ -11,7 +11,7 @@ use super::offer::Listing;
 use super::server::Learnt;
 use super::state::Change;
 use crate::host::{Done, Effect, EffectId, Event, Host, Output, Question, Stop};
-use crate::workflow::{Agent, Names, Prompts, Workflow};
+use crate::workflow::{Names, Prompts, Speaker, Workflow};
 
 pub(super) struct Run<'a> {
     host: &'a dyn Host,
@@ -110,7 +110,6 @@ impl<'a> Run<'a> {
             scope: self.fresh_scope(self.within(&format!("{name}()"))),
             budget,
             servers: self.servers.clone(),
-
             ..Self::new(self.host, workflow, inputs)
         }
     }
@@ -139,7 +138,7 @@ impl<'a> Run<'a> {
     }
 
     /// The loader has checked every name that a flow can ask for.
-    pub fn agent(&self, name: &str) -> &'a Agent {
+    pub fn speaker(&self, name: &str) -> &'a Speaker {
         &self.workflow.agents[name]
     }
 

@@ -11,6 +11,8 @@ pub(super) struct Thread {
     fading: Vec<(usize, Worth)>,
     /// Where the current turn's input ends.
     pub input_end: usize,
+    /// A remote agent keeps the conversation itself, under this id.
+    pub remote_context: Option<String>,
     call_ids: BTreeSet<String>,
 }
 

@@ -1,10 +1,12 @@
-//! A tool call that touches the outside. It displays as exactly what will happen.
+//! A tool call that touches the outside, or a remote agent's turn.
+//! It displays as exactly what will happen.
 
 use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use url::Url;
 
 use super::{Output, Stop};
 use crate::chat::{Sealed, SealedJson};
@@ -56,6 +58,38 @@ pub(crate) enum Action {
         tool: String,
         arguments: Value,
     },
+    A2a(RemoteCall),
+}
+
+/// A message to a remote agent. As with a model, its address is not recorded.
+#[derive(Debug, Serialize)]
+pub(crate) struct RemoteCall {
+    pub agent: String,
+    pub text: String,
+    /// The conversation that it continues.
+    pub context_id: Option<String>,
+    /// The task whose question it answers.
+    pub task_id: Option<String>,
+    #[serde(skip)]
+    pub url: Url,
+    #[serde(skip)]
+    pub headers: Vec<(String, Sealed)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct RemoteReply {
+    /// Text, data, or null. A task that failed may still have one.
+    pub answer: Value,
+    pub context_id: Option<String>,
+    pub ending: RemoteEnding,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum RemoteEnding {
+    Completed,
+    Asks { task_id: String, question: String },
+    Failed(String),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -124,6 +158,7 @@ impl Action {
                 json.iter().flat_map(SealedJson::sealed_texts).collect(),
             ]
             .concat(),
+            Self::A2a(call) => values(&call.headers),
             Self::ReadFile { .. } | Self::WriteFile { .. } => Vec::new(),
         }
     }
@@ -162,6 +197,7 @@ impl fmt::Display for Action {
             Self::Mcp { connection, tool, arguments } => {
                 write!(f, "call {tool} on {} with {arguments}", connection.server)
             }
+            Self::A2a(call) => write!(f, "send {} to {}", quoted(&call.text), call.agent),
         }
     }
 }

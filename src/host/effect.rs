@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Connection, Job, ToolOutput};
+use super::{Connection, Job, Purpose, RemoteReply, ToolOutput};
 use crate::chat::{Endpoint, Feature, Request, ToolSpec};
 
 /// Who asked, for what, and which time: `review/WeatherAgent/chat#2`.
@@ -48,9 +48,10 @@ pub(crate) struct Chat {
     pub request: Request,
     #[serde(skip)]
     pub endpoint: Endpoint,
-    /// Who speaks and why, for the person watching.
     #[serde(skip)]
-    pub label: String,
+    pub agent: String,
+    #[serde(skip)]
+    pub purpose: Purpose,
     /// What the run's time budget allows this call.
     #[serde(skip)]
     pub deadline: Option<Duration>,
@@ -66,6 +67,13 @@ pub(crate) struct Chat {
     /// The flow's idea of the prompt's tokens and the window, for an overflow that states neither.
     #[serde(skip)]
     pub sizes: (u64, Option<u64>),
+}
+
+impl Chat {
+    /// Who speaks and why, for the person watching.
+    pub fn label(&self) -> String {
+        format!("{} · {}", self.agent, self.purpose.words())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -131,6 +139,7 @@ pub(crate) enum Output {
     Goodbye,
     Tool(ToolOutput),
     Tools(Vec<ToolSpec>),
+    Remote(RemoteReply),
     /// A tool failed, or a server objected to what one request said.
     Failed(String),
     Moment(Moment),

@@ -10,7 +10,9 @@ mod watcher;
 
 use async_trait::async_trait;
 
-pub(crate) use action::{Action, Connection, Job, Process, ToolOutput, Transport};
+pub(crate) use action::{
+    Action, Connection, Job, Process, RemoteCall, RemoteEnding, RemoteReply, ToolOutput, Transport,
+};
 pub(crate) use effect::{
     Answer, Chat, Done, Effect, EffectId, Exchange, Moment, Output, Question, Served, approves,
     enclosing_scopes,

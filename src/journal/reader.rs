@@ -164,6 +164,13 @@ impl Recording {
         })
     }
 
+    /// The question that the run stopped at.
+    pub fn open_question(&self) -> Option<(EffectId, Question)> {
+        let stop = self.outcome.as_ref()?.stop.as_ref()?;
+        let entry = self.effects.values().find(|entry| entry.stop.as_ref() == Some(stop))?;
+        Some((entry.id.clone(), serde_json::from_str(entry.request.get()).ok()?))
+    }
+
     pub fn length_ms(&self) -> u64 {
         self.effects.values().map(|entry| entry.at_ms.saturating_add(entry.ms)).max().unwrap_or(0)
     }

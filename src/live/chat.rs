@@ -52,7 +52,7 @@ impl Live<'_> {
         let key = (url.clone(), chat.request.model.clone());
         let address = &url[..url::Position::AfterPath];
         let failed =
-            |why: String| Stop::Server(format!("{} failed at {address}: {why}", chat.label));
+            |why: String| Stop::Server(format!("{} failed at {address}: {why}", chat.label()));
         let mut waits = ExponentialBuilder::new()
             .with_min_delay(FIRST_WAIT)
             .with_max_times(RETRIES)
@@ -61,7 +61,7 @@ impl Live<'_> {
         let first_dialect = self.servers.0.borrow().get(&key).copied().unwrap_or_default().dialect;
         let mut dialect = first_dialect;
         loop {
-            self.watcher.pulse(id, Pulse::Began { label: &chat.label });
+            self.watcher.pulse(id, Pulse::Began { label: &chat.label() });
             let body = wire::body(&chat.request, &chat.endpoint, dialect).to_string();
             let request = client
                 .post(url.clone())
@@ -200,7 +200,7 @@ fn react(refusal: Refusal, message: String, chat: &Chat) -> Result<Output, Strin
             window.or(chat.sizes.1).map_or("unknown".into(), |window| window.to_string()),
         )),
         Refusal::Lasting { cure } => Err(cure.into()),
-        Refusal::Unexplained => Err("the server's log may say more; check the model's settings in the workflow".into()),
+        Refusal::Unexplained => Err(Refusal::GENERAL_CURE.into()),
         _ => Err("runner has no plainer form of this request; check the model's settings and its chat template".into()),
     }
 }

@@ -31,8 +31,8 @@ pub(super) async fn run(
             tokio::join!(output.read(stdout), errors.read(stderr), feed).0
         }));
         let status = tokio::select! {
-        status = child.wait() => status,
-        () = &mut piping => child.wait().await,
+            status = child.wait() => status,
+            () = &mut piping => child.wait().await,
         };
         let _ = timeout(LINGER, &mut piping).await;
         (status, piping.take_output().unwrap_or(Ok(())))

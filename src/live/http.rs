@@ -7,8 +7,9 @@ use std::time::Duration;
 
 use reqwest::header::{HeaderName, HeaderValue};
 use reqwest::{Client, redirect};
-use url::{Host, Url};
+use url::Url;
 
+use crate::chat::is_loopback;
 use crate::host::Stop;
 
 /// LM Studio closes a connection after five idle seconds.
@@ -26,9 +27,7 @@ impl Clients {
         if let Some(client) = self.0.borrow().get(&kind) {
             return Ok(client.clone());
         }
-        // Fails only if the embedding program has chosen a provider, which is as good.
-        #[allow(deprecated, reason = "the default provider triples the time of a first build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
+        choose_cryptography();
         let mut builder = Client::builder()
             .user_agent(concat!("runner/", env!("CARGO_PKG_VERSION")))
             .pool_idle_timeout(IDLE)
@@ -48,6 +47,27 @@ impl Clients {
     }
 }
 
+/// For a thread of its own, and to be built outside a runtime. It follows no redirect.
+#[cfg(feature = "otel")]
+pub(crate) fn blocking_client(url: &Url) -> Result<reqwest::blocking::Client, String> {
+    choose_cryptography();
+    let mut builder =
+        reqwest::blocking::Client::builder().timeout(CONNECT).redirect(redirect::Policy::none());
+    if is_loopback(url) {
+        builder = builder.no_proxy();
+    }
+    if url.scheme() == "http" {
+        builder = builder.tls_certs_only([]);
+    }
+    builder.build().map_err(|error| cause(&error))
+}
+
+/// Fails only if the embedding program has chosen a provider, which is as good.
+fn choose_cryptography() {
+    #[allow(deprecated, reason = "the default provider triples the time of a first build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
 /// A redirect to another origin would take the key along.
 fn within_origin(attempt: redirect::Attempt<'_>) -> redirect::Action {
     let same_origin =
@@ -56,15 +76,6 @@ fn within_origin(attempt: redirect::Attempt<'_>) -> redirect::Action {
         attempt.follow()
     } else {
         attempt.stop()
-    }
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-        Some(Host::Ipv6(address)) => address.is_loopback(),
-        None => false,
     }
 }
 

@@ -18,14 +18,13 @@ use tokio::time::timeout;
 
 use super::capture::{Capture, DIAGNOSIS};
 use super::process::{Child, Pipes};
-use super::{Live, http};
+use super::{GOODBYE, Live, http};
 use crate::chat::json::text_of;
 use crate::chat::{ToolSpec, cut_middle};
 use crate::host::{Connection, Stop, ToolOutput, Transport};
 
 /// A server may have to be downloaded first.
 const START: Duration = Duration::from_secs(120);
-const GOODBYE: Duration = Duration::from_secs(1);
 
 type Service = RunningService<RoleClient, ClientConfig>;
 
@@ -172,7 +171,7 @@ impl Live<'_> {
     }
 
     /// Gives each server a moment to end by itself, as the protocol asks.
-    pub async fn close(&self) {
+    pub(super) async fn close_sessions(&self) {
         let sessions = std::mem::take(&mut *self.sessions.0.lock().await);
         let closing = sessions.into_iter().filter_map(Rc::into_inner).map(async |session| {
             let _ = timeout(GOODBYE, session.service.cancel()).await;

@@ -10,6 +10,8 @@ mod mcp;
 mod person;
 mod probe;
 mod process;
+#[cfg(feature = "a2a")]
+mod remote;
 mod request;
 mod response;
 #[cfg(target_os = "linux")]
@@ -25,8 +27,13 @@ use tokio_util::sync::CancellationToken;
 
 use crate::host::{Done, Effect, EffectId, Event, Host, Moment, Output, Pulse, Stop, Watcher};
 pub(crate) use dry::Dry;
+#[cfg(feature = "otel")]
+pub(crate) use http::blocking_client;
 pub(crate) use person::Person;
 pub(crate) use vault::Vault;
+
+/// How long another program is given to end in order.
+const GOODBYE: Duration = Duration::from_secs(1);
 
 pub(crate) struct Live<'a> {
     vault: Vault,
@@ -36,6 +43,8 @@ pub(crate) struct Live<'a> {
     clients: http::Clients,
     servers: chat::Servers,
     sessions: mcp::Sessions,
+    #[cfg(feature = "a2a")]
+    remote_tasks: remote::Tasks,
 }
 
 impl<'a> Live<'a> {
@@ -53,7 +62,16 @@ impl<'a> Live<'a> {
             clients: Default::default(),
             servers: Default::default(),
             sessions: Default::default(),
+            #[cfg(feature = "a2a")]
+            remote_tasks: Default::default(),
         }
+    }
+
+    /// Ends what the run has left at work.
+    pub async fn close(&self) {
+        self.close_sessions().await;
+        #[cfg(feature = "a2a")]
+        self.remote_tasks.cancel_all().await;
     }
 
     async fn carry_out(&self, id: &EffectId, effect: &Effect) -> Result<Output, Stop> {

@@ -17,6 +17,7 @@ const CHAT_HISTORY: &str = ".runner/chat_history";
 #[derive(Default)]
 pub(crate) struct Person {
     approves_all: bool,
+    refuses_tools: bool,
     /// Held while a question is open, so that questions come one at a time.
     replies: Mutex<VecDeque<String>>,
     /// What was answered to each question of an earlier run.
@@ -46,6 +47,17 @@ impl Person {
         }
     }
 
+    /// Answers `id` with `text`.
+    pub fn answering(mut self, id: EffectId, text: String) -> Self {
+        self.recalled.insert(id, Answer { text, automatic: false });
+        self
+    }
+
+    /// Lets no tool run that needs approval, whatever anybody answers.
+    pub fn refusing_tools(self) -> Self {
+        Self { refuses_tools: true, ..self }
+    }
+
     /// Also answers on standard input.
     pub fn at_stdin(self, is_terminal: bool) -> Self {
         Self { at_terminal: is_terminal, pipes_messages: !is_terminal, ..self }
@@ -59,6 +71,10 @@ impl Person {
         vault: &Vault,
         show: impl FnOnce(),
     ) -> Result<Output, Stop> {
+        if self.refuses_tools && matches!(question, Question::Approval { .. }) {
+            let text = "This server's operator has not allowed tools that need approval.".into();
+            return Ok(Output::Answer(Answer { text, automatic: false }));
+        }
         if let Some(answer) = self.recalled.get(id) {
             return Ok(Output::Answer(answer.clone()));
         }

@@ -10,7 +10,7 @@ impl Live<'_> {
         // A secret that is not set is the user's to mend, not the model's.
         job.action.sealed_texts().iter().try_for_each(|text| self.vault.open(text).map(drop))?;
         let why = match timeout(job.timeout, self.act(&job.action, job.max_output)).await {
-            Ok(Ok(output)) => return Ok(Output::Tool(output)),
+            Ok(Ok(output)) => return Ok(output),
             Ok(Err(why)) => why,
             Err(_) => {
                 if let Action::Mcp { connection, .. } = &job.action {
@@ -22,8 +22,8 @@ impl Live<'_> {
         job.failure(why)
     }
 
-    async fn act(&self, action: &Action, limit: usize) -> Result<ToolOutput, String> {
-        match action {
+    async fn act(&self, action: &Action, limit: usize) -> Result<Output, String> {
+        let output = match action {
             Action::Command { process, stdin, ok_exit_codes } => {
                 command::run(
                     process,
@@ -53,6 +53,11 @@ impl Live<'_> {
             Action::Mcp { connection, tool, arguments } => {
                 self.call_tool(connection, tool, arguments, limit).await
             }
-        }
+            #[cfg(feature = "a2a")]
+            Action::A2a(call) => return self.call_remote(call).await.map(Output::Remote),
+            #[cfg(not(feature = "a2a"))]
+            Action::A2a(_) => Err("this runner was built without the cargo feature `a2a`".into()),
+        };
+        output.map(Output::Tool)
     }
 }

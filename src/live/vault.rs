@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use crate::chat::{Sealed, percent_encoded};
-use crate::host::{Output, Stop};
+use crate::host::{Output, RemoteEnding, Stop};
 
 /// A shorter value is too likely to turn up in ordinary text.
 const SHORTEST_MASKED: usize = 8;
@@ -130,6 +130,17 @@ impl Vault {
                 for tool in tools {
                     mask(&mut tool.description);
                     tool.parameters = self.mask_json(tool.parameters.take());
+                }
+            }
+            Output::Remote(reply) => {
+                reply.answer = self.mask_json(reply.answer.take());
+                reply.context_id.iter_mut().for_each(mask);
+                match &mut reply.ending {
+                    RemoteEnding::Completed => {}
+                    RemoteEnding::Asks { task_id, question } => {
+                        [task_id, question].into_iter().for_each(mask)
+                    }
+                    RemoteEnding::Failed(why) => mask(why),
                 }
             }
             Output::OutOfTime | Output::Goodbye | Output::Moment(_) => {}

@@ -136,6 +136,26 @@ pub(super) fn describe(event: &Event, verbose: bool) -> Option<String> {
     })
 }
 
+/// One plain line for another program to show. Instructions and tools' results are left out.
+pub(crate) fn milestone(scope: &str, event: &Event) -> Option<String> {
+    let text = match event {
+        Event::Turn { agent, .. } => format!("{agent} takes a turn"),
+        Event::ToolCalled { tool, .. } => format!("calling {tool}"),
+        Event::BranchEnded { .. } => format!("{scope} is done"),
+        Event::Plan { .. }
+        | Event::Round { .. }
+        | Event::Stall { .. }
+        | Event::Replan { .. }
+        | Event::Fact { .. }
+        | Event::Finishing { .. }
+        | Event::Step { .. }
+        | Event::Iteration { .. }
+        | Event::Warning { .. } => describe(event, false)?,
+        _ => return None,
+    };
+    Some(one_line(&console::strip_ansi_codes(&text), 500))
+}
+
 fn verdicts(ledger: &Ledger) -> String {
     let words = [
         ledger.satisfied.map(|yes| if yes { "satisfied" } else { "not satisfied" }),

@@ -11,6 +11,7 @@ mod text;
 mod trial;
 
 pub(crate) use fork::Tally;
+pub(crate) use lines::milestone;
 pub(crate) use page::{Trace, page};
 pub(crate) use progress::{Progress, Verbosity};
 pub(crate) use screen::Screen;

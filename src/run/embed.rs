@@ -134,7 +134,7 @@ impl Run {
             }))?
         };
         let finished = std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, run);
+            let thread = super::thread().spawn_scoped(scope, run);
             let thread = thread.map_err(|error| Stop::Local(format!("cannot start: {error}")))?;
             thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         });

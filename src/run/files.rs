@@ -46,7 +46,7 @@ fn text_of(name: &str, bytes: io::Result<Vec<u8>>) -> Result<String, Stop> {
 }
 
 /// `.env` in the current folder, under the real environment.
-pub(super) fn variables() -> Result<BTreeMap<String, String>, Stop> {
+pub(crate) fn variables() -> Result<BTreeMap<String, String>, Stop> {
     let dotenv = Path::new(".env");
     let mut values = if dotenv.is_file() {
         parse_dotenv(&read_text(dotenv)?).map_err(Stop::Invalid)?

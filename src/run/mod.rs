@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use tokio_util::sync::CancellationToken;
 
 use crate::flow::{self, Start};
-use crate::host::{Outcome, Stop, Watcher};
+use crate::host::{Host, Outcome, Stop, Watcher};
 use crate::journal::{Header, Journal, Matching, Past, Recording, Writer, workflow_path_for};
 use crate::live::{Dry, Live, Person};
-pub(crate) use files::{read_cases, read_stdin};
+pub(crate) use files::{read_cases, read_stdin, variables};
 pub(crate) use open::{Opened, check};
 pub(crate) use prepare::{Given, Prepared};
 
@@ -27,6 +27,22 @@ pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Stop> {
     // A thread may still be waiting for a line from the terminal.
     runtime.shutdown_background();
     Ok(result)
+}
+
+/// A thread with as much stack as a main thread, which nested workflows need.
+pub(crate) fn thread() -> std::thread::Builder {
+    std::thread::Builder::new().stack_size(8 << 20)
+}
+
+/// Tells one run from every other, and sorts by time.
+pub(crate) fn fresh_id() -> String {
+    format!("{}-{:08x}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), rand::random::<u32>())
+}
+
+/// Where a run's journal goes, unless it is told otherwise.
+pub(crate) fn journal_path(workflow: &Path, id: &str) -> PathBuf {
+    let name = workflow.file_stem().unwrap_or_default().to_string_lossy();
+    Path::new(RUNS_FOLDER).join(format!("{name}-{id}.jsonl"))
 }
 
 /// Who is around a run.
@@ -89,7 +105,7 @@ impl Prepared {
         journal: Option<&Path>,
         audience: Audience<'_>,
     ) -> Result<Take, Stop> {
-        let path = journal.map_or_else(|| self.fresh_journal_path(), Path::to_owned);
+        let path = journal.map_or_else(|| journal_path(&self.path, &fresh_id()), Path::to_owned);
         Ok(self.run(Past::Nothing, Some(self.writer(&path, false)?), audience).await)
     }
 
@@ -143,10 +159,25 @@ impl Prepared {
     async fn run(&self, past: Past<'_>, writer: Option<Writer>, audience: Audience<'_>) -> Take {
         let live =
             Live::new(self.vault.clone(), audience.person, audience.watcher, audience.interrupt);
-        let journal = Journal::new(&live, past, writer);
+        #[cfg(feature = "otel")]
+        let traced = match past {
+            Past::Replay(..) => None,
+            _ => crate::trace::Traced::around(
+                &live,
+                &self.workflow.name,
+                self.trace_parent.as_deref(),
+            ),
+        };
+        #[cfg(feature = "otel")]
+        let host: &dyn Host = traced.as_ref().map_or(&live, |traced| traced);
+        #[cfg(not(feature = "otel"))]
+        let host: &dyn Host = &live;
+        let journal = Journal::new(host, past, writer);
         let start =
             if self.header.chat { Start::Chat } else { Start::Task(self.header.task.as_deref()) };
         let outcome = journal.keep(flow::run(&journal, &self.workflow, start, &self.inputs)).await;
+        #[cfg(feature = "otel")]
+        traced.iter().for_each(|traced| traced.end(&outcome));
         live.close().await;
         Take { outcome, writer: journal.into_writer() }
     }
@@ -168,11 +199,5 @@ impl Prepared {
                 ..self.header.clone()
             },
         )
-    }
-
-    fn fresh_journal_path(&self) -> PathBuf {
-        let name = self.path.file_stem().unwrap_or_default().to_string_lossy();
-        let (time, tag) = (jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), rand::random::<u32>());
-        Path::new(RUNS_FOLDER).join(format!("{name}-{time}-{tag:08x}.jsonl"))
     }
 }

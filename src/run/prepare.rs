@@ -22,6 +22,8 @@ pub(crate) struct Given {
     /// Inputs that already have their types.
     pub values: Map<String, Value>,
     pub overrides: Vec<String>,
+    /// The W3C `traceparent` of whoever asked for the run.
+    pub trace_parent: Option<String>,
 }
 
 pub(crate) struct Prepared {
@@ -31,6 +33,8 @@ pub(crate) struct Prepared {
     /// With the defaults filled in.
     pub(super) inputs: Map<String, Value>,
     pub(super) vault: Vault,
+
+    pub(super) trace_parent: Option<String>,
 }
 
 impl Prepared {
@@ -47,9 +51,9 @@ impl Prepared {
             ..recorded.clone()
         };
         header.variables.retain(|name, _| !recorded.server_variables.contains(name));
-        header
-            .overrides
-            .retain(|setting| !matches!(keys_of(setting)[..], ["models", _, "base_url"]));
+        header.overrides.retain(|setting| {
+            !matches!(keys_of(setting)[..], ["models", _, "base_url"] | ["agents", _, "a2a"])
+        });
         Self::today(path, header, &Given::default())
     }
 
@@ -129,8 +133,11 @@ impl Prepared {
                 path.display()
             )));
         }
-        let inputs = workflow.inputs.resolve(&header.inputs).map_err(Stop::Invalid)?;
-        Ok(Self { path: path.to_owned(), workflow, header, inputs, vault })
+        let inputs = workflow.inputs.resolve(&header.inputs).map_err(|why| {
+            Stop::Invalid(format!("{why}\nan input is given as --input NAME=VALUE"))
+        })?;
+        let trace_parent = given.trace_parent.as_ref().or(machine.get("TRACEPARENT")).cloned();
+        Ok(Self { path: path.to_owned(), workflow, header, inputs, vault, trace_parent })
     }
 }
 
@@ -146,7 +153,7 @@ fn parse_input<'a>(input: &'a str, workflow: &Workflow) -> Result<(&'a str, Valu
 
 /// A replay has no use for these, and a journal must not hold them.
 fn sets_credentials(setting: &str) -> bool {
-    matches!(keys_of(setting)[..], ["models", _, "api_key" | "headers", ..])
+    matches!(keys_of(setting)[..], ["models" | "agents", _, "api_key" | "headers", ..])
 }
 
 fn keys_of(setting: &str) -> Vec<&str> {

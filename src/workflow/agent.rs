@@ -4,13 +4,21 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::fields::Fields;
 use super::keys;
 use super::magentic::MAGENTIC_NAMES;
 use super::model::read_sampling;
 use super::reader::At;
-use super::{Model, Models, Provider, Schema, Template};
+use super::{Model, Models, Provider, RemoteAgent, Schema, Template};
 use crate::chat::Sampling;
 
+/// Whoever can take a turn.
+pub(crate) enum Speaker {
+    Local(Box<Agent>),
+    Remote(Box<RemoteAgent>),
+}
+
+/// An agent that runner itself plays, on a model.
 pub(crate) struct Agent {
     pub name: String,
     pub description: String,
@@ -26,6 +34,45 @@ pub(crate) struct Agent {
     pub sampling: Sampling,
 }
 
+impl Speaker {
+    pub fn local(&self) -> Option<&Agent> {
+        match self {
+            Self::Local(agent) => Some(agent),
+            Self::Remote(_) => None,
+        }
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Local(agent) => &agent.name,
+            Self::Remote(agent) => &agent.name,
+        }
+    }
+
+    pub fn description(&self) -> &str {
+        match self {
+            Self::Local(agent) => &agent.description,
+            Self::Remote(agent) => &agent.description,
+        }
+    }
+
+    pub(super) fn read(
+        name: &str,
+        at: At<'_>,
+        models: &Models,
+        providers: &IndexMap<String, Provider>,
+    ) -> Option<Self> {
+        let fields = at.section(&keys::AGENT)?;
+        let description = fields.read("description", At::text).unwrap_or_default().trim().into();
+        if fields.get("a2a").is_some() {
+            return Some(Self::Remote(RemoteAgent::read(name, description, &fields)?.into()));
+        }
+        fields.only_with("headers", "a2a");
+        fields.only_with("timeout", "a2a");
+        Some(Self::Local(Agent::read(name, description, &fields, models, providers)?.into()))
+    }
+}
+
 impl Agent {
     /// Whether it has `tool`, by that name or with the whole of its MCP server.
     pub(super) fn has(&self, tool: &str) -> bool {
@@ -36,14 +83,14 @@ impl Agent {
             .any(|own| own == tool || Some(own.as_str()) == server)
     }
 
-    pub(super) fn read(
+    fn read(
         name: &str,
-        at: At<'_>,
+        description: String,
+        fields: &Fields<'_>,
         models: &Models,
         providers: &IndexMap<String, Provider>,
     ) -> Option<Self> {
-        let fields = at.section(&keys::AGENT)?;
-        let description = fields.read("description", At::text).unwrap_or_default();
+        let at = fields.at;
         let instructions = fields.read("instructions", |at| at.prose(&[]));
         let tools = fields.list("tools", At::tools);
         let context = fields
@@ -53,7 +100,7 @@ impl Agent {
         let output_schema = fields.read("output_schema", At::schema);
         let expect =
             fields.list("expect", |at| at.condition(&[&["answer"], MAGENTIC_NAMES].concat()));
-        let sampling = read_sampling(&fields);
+        let sampling = read_sampling(fields);
 
         let mut known = at.file.declared("models");
         if known.is_empty() {
@@ -70,7 +117,6 @@ impl Agent {
         };
         let model = models.get(&entry)?.clone();
         let sampling = sampling.over(&model.sampling);
-        let description = description.trim().to_owned();
         Some(Self {
             name: name.to_owned(),
             description,

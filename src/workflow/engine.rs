@@ -140,14 +140,15 @@ impl Names {
     pub fn at_moment(mut self, time: &str, seed: u32) -> Self {
         let time = time.to_owned();
         let now = move |format: Option<&str>| {
-            // The offset alone, so that a replay needs no time zone database.
+            let format = format.unwrap_or("%Y-%m-%d %H:%M:%S");
             let pieces = jiff::fmt::temporal::Pieces::parse(&time).map_err(invalid)?;
             let offset = pieces.to_numeric_offset().unwrap_or(jiff::tz::Offset::UTC);
             let clock = pieces.date().to_datetime(pieces.time().unwrap_or_default());
+            // The time zone database is slow to open and may be absent. Only a zone's name needs it.
+            let named = format.contains(['Z', 'Q']).then(|| time.parse::<ZonedDateTime>().ok());
             let fixed = || clock.to_zoned_datetime(offset.to_time_zone());
-            let zoned = time.parse::<ZonedDateTime>().or_else(|_| fixed()).map_err(invalid)?;
-            jiff::fmt::strtime::format(format.unwrap_or("%Y-%m-%d %H:%M:%S"), &zoned)
-                .map_err(invalid)
+            let zoned = named.flatten().map_or_else(fixed, Ok).map_err(invalid)?;
+            jiff::fmt::strtime::format(format, &zoned).map_err(invalid)
         };
         let stream = Mutex::new(ChaCha8Rng::seed_from_u64(seed.into()));
         let random = move |low: i64, high: i64| {

@@ -5,9 +5,9 @@ use indexmap::IndexMap;
 use super::keys;
 use super::reader::{At, Secrets};
 use super::yaml::Node;
-use super::{Agent, Magentic, Template, Tree};
+use super::{Magentic, Speaker, Template, Tree};
 
-type Agents = IndexMap<String, Agent>;
+type Agents = IndexMap<String, Speaker>;
 
 pub(crate) enum Flow {
     Magentic(Box<Magentic>),

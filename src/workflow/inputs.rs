@@ -15,7 +15,7 @@ impl Inputs {
         Some(Self(at.all_entries(|_, at| at.schema_with_default())))
     }
 
-    pub(super) fn schemas(&self) -> &IndexMap<String, Schema> {
+    pub fn schemas(&self) -> &IndexMap<String, Schema> {
         &self.0
     }
 
@@ -43,8 +43,7 @@ impl Inputs {
     pub fn resolve(&self, given: &Map<String, Value>) -> Result<Map<String, Value>, String> {
         given.keys().try_for_each(|name| self.schema(name).map(drop))?;
         let value_of = |(name, schema): (&String, &Schema)| {
-            let missing =
-                || format!("the input `{name}` is required; give it with --input {name}=…");
+            let missing = || format!("the input `{name}` is required");
             let value = given.get(name).or(schema.default()).ok_or_else(missing)?;
             let is_unset = value.is_null() && !given.contains_key(name);
             if is_unset { Ok(()) } else { schema.check(value) }

@@ -91,8 +91,8 @@ pub(super) struct Loader<'a> {
     pub sources: Sources<'a>,
     pub used: RefCell<Used>,
     mistakes: RefCell<Vec<Diagnostic>>,
-    /// Set while a `models` section is being read.
-    pub in_models: Cell<bool>,
+    /// Set while `models` or a remote agent is being read.
+    pub in_server: Cell<bool>,
     pub models_read: Cell<usize>,
     workflows_read: Cell<usize>,
 }
@@ -112,8 +112,8 @@ pub(super) struct File<'a> {
 
 impl<'a> Loader<'a> {
     fn new(sources: Sources<'a>) -> Self {
-        let (used, mistakes, in_models, models_read, workflows_read) = Default::default();
-        Self { sources, used, mistakes, in_models, models_read, workflows_read }
+        let (used, mistakes, in_server, models_read, workflows_read) = Default::default();
+        Self { sources, used, mistakes, in_server, models_read, workflows_read }
     }
 
     /// What was read, unless any mistake was reported.

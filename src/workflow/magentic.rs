@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::keys;
 use super::reader::At;
-use super::{Agent, Prompts, Template, schema};
+use super::{Prompts, Speaker, Template, schema};
 
 pub(crate) const LEDGER_FIELDS: [&str; 5] = [
     "is_request_satisfied",
@@ -62,10 +62,19 @@ pub(crate) struct FactRule {
 }
 
 impl Magentic {
-    pub(super) fn read(at: At<'_>, agents: &IndexMap<String, Agent>) -> Option<Self> {
+    pub(super) fn read(at: At<'_>, agents: &IndexMap<String, Speaker>) -> Option<Self> {
         let fields = at.section(&keys::MAGENTIC)?;
         let declared = at.file.declared("agents");
-        let manager = fields.need("manager").and_then(|at| at.name_among("agent", &declared));
+        let manager = fields.need("manager").and_then(|at| {
+            let name = at.name_among("agent", &declared)?;
+            if let Some(Speaker::Remote(_)) = agents.get(&name) {
+                return at.refuse(
+                    format!("`{name}` is a remote agent, and a manager needs a model"),
+                    "list it under `participants`, and name another manager",
+                );
+            }
+            Some(name)
+        });
         let listed = fields.need("participants")?;
         let mut participants: Vec<String> = Vec::new();
         let named = listed.list(|at| {
@@ -82,7 +91,8 @@ impl Magentic {
             listed.report("a team needs a participant", "list at least one agent");
         }
         // While a participant is itself in error, who owns a tool cannot be known.
-        let team: Option<Vec<&Agent>> = participants.iter().map(|name| agents.get(name)).collect();
+        let team: Option<Vec<&Speaker>> =
+            participants.iter().map(|name| agents.get(name)).collect();
         let team = team.filter(|team| team.len() == named.len());
 
         let flag = |key| fields.read(key, At::flag).unwrap_or(false);
@@ -137,7 +147,7 @@ fn read_ledger_schema(
 }
 
 impl FactRule {
-    fn read(name: &str, at: At<'_>, team: Option<&[&Agent]>) -> Option<Self> {
+    fn read(name: &str, at: At<'_>, team: Option<&[&Speaker]>) -> Option<Self> {
         let fields = at.section(&keys::FACT)?;
         let required = fields.read("required", At::flag).unwrap_or(true);
         let quote = fields.read("quote", |at| {
@@ -153,7 +163,8 @@ impl FactRule {
         });
         let named = fields.need("tool")?;
         let tool = named.one_tool()?;
-        let owners = team?.iter().filter(|agent| agent.has(&tool));
+        let owners =
+            team?.iter().filter_map(|member| member.local()).filter(|agent| agent.has(&tool));
         let owners: Vec<String> = owners.map(|agent| agent.name.clone()).collect();
         if owners.is_empty() {
             return named.refuse(

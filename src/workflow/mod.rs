@@ -21,6 +21,7 @@ mod overrides;
 mod prompts;
 mod provider;
 mod reader;
+mod remote;
 mod schema;
 mod secrets;
 mod source;
@@ -34,9 +35,10 @@ mod yaml;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use serde_json::{Value, json};
 
 pub(crate) use action::Action;
-pub(crate) use agent::Agent;
+pub(crate) use agent::{Agent, Speaker};
 pub(crate) use cases::Case;
 pub(crate) use engine::Names;
 pub(crate) use flow::{Flow, Loop, LoopBody, Step, Work};
@@ -50,6 +52,7 @@ pub(crate) use model::Model;
 pub(crate) use prompts::{Prompt, Prompts, built_in_files};
 pub(crate) use provider::{Edit, Listed, Provider};
 use reader::At;
+pub(crate) use remote::RemoteAgent;
 pub(crate) use schema::Schema;
 pub(crate) use secrets::SecretRules;
 pub(crate) use template::Template;
@@ -62,7 +65,7 @@ pub(crate) struct Workflow {
     pub description: Option<String>,
     pub task: Option<Template>,
     pub inputs: Inputs,
-    pub agents: IndexMap<String, Agent>,
+    pub agents: IndexMap<String, Speaker>,
     pub tools: IndexMap<String, Tool>,
     pub mcp_servers: IndexMap<String, McpServer>,
     pub state: IndexMap<String, Schema>,
@@ -84,6 +87,21 @@ impl Workflow {
             && self.task.as_ref().is_none_or(|task| task.source().trim().is_empty())
     }
 
+    pub fn local_agents(&self) -> impl Iterator<Item = &Agent> {
+        self.agents.values().filter_map(Speaker::local)
+    }
+
+    /// The task and the inputs, as the JSON Schema of a tool's parameters.
+    pub fn parameters(&self) -> Value {
+        let mut properties = json!({"task": {"type": "string"}});
+        let mut required: Vec<&str> = self.lacks_task().then_some("task").into_iter().collect();
+        for (name, schema) in self.inputs.schemas() {
+            properties[name] = schema.nested_at(&format!("/properties/{name}"));
+            required.extend(schema.default().is_none().then_some(name.as_str()));
+        }
+        json!({"type": "object", "properties": properties, "required": required})
+    }
+
     /// The models of included workflows count too.
     pub fn one_agent_for_each_model(&self) -> Vec<&Agent> {
         let included = self.tools.values().flat_map(|tool| match &tool.kind {
@@ -91,8 +109,7 @@ impl Workflow {
             _ => Vec::new(),
         });
         let mut seen = std::collections::BTreeSet::new();
-        self.agents
-            .values()
+        self.local_agents()
             .chain(included)
             .filter(|agent| seen.insert(agent.model.number))
             .collect()
@@ -107,7 +124,8 @@ impl Workflow {
         let models = Model::read_all(root, fields.get("models"), inherited);
         let state = fields.entries("state", |_, at| at.schema_with_default());
         let context = fields.entries("context", |_, at| Provider::read(at, &state));
-        let agents = fields.entries("agents", |name, at| Agent::read(name, at, &models, &context));
+        let agents =
+            fields.entries("agents", |name, at| Speaker::read(name, at, &models, &context));
         let replaced = fields.read("prompts", Prompts::read).unwrap_or_default();
         Some(Self {
             name: fields.read("name", At::text).unwrap_or_else(|| default_name.to_owned()),

@@ -38,8 +38,8 @@ impl Model {
         declared: Option<At<'_>>,
         inherited: Option<&Models>,
     ) -> Models {
-        let in_models = &root.file.loader.in_models;
-        in_models.set(true);
+        let in_server = &root.file.loader.in_server;
+        in_server.set(true);
         let models = match (declared, inherited) {
             (Some(at), _) => at.all_entries(|entry, at| Self::read(entry, at).map(Arc::new)),
             (None, Some(inherited)) => inherited.clone(),
@@ -49,7 +49,7 @@ impl Model {
                 default.map(|model| ("default".to_owned(), Arc::new(model))).into_iter().collect()
             }
         };
-        in_models.set(false);
+        in_server.set(false);
         models
     }
 
@@ -61,10 +61,8 @@ impl Model {
         let file_chose = fields.get("base_url").is_some() && !at.node.was_added("base_url");
         let default_key = Some(at.to(&key)).filter(|key| !file_chose && !key.is_left_out());
         let api_key = fields.get("api_key").or(default_key).and_then(At::sealed);
-        let headers = fields.read("headers", |at| Some(at.headers(At::sealed))).unwrap_or_default();
-        let credentials =
-            headers.iter().filter(|(name, _)| is_credential(name)).map(|(_, value)| value);
-        api_key.iter().chain(credentials).for_each(|key| note_literal_key(at, key));
+        let headers = fields.read("headers", |at| Some(at.sealed_headers())).unwrap_or_default();
+        api_key.iter().for_each(|key| note_literal_key(at, key));
 
         let apis = [("auto", None), ("openai", Some(Api::OpenAi)), ("azure", Some(Api::Azure))];
         let api = fields.read("api", |at| at.choice(&apis)).flatten();
@@ -91,7 +89,7 @@ impl Model {
     }
 }
 
-fn read_url(at: At<'_>) -> Option<Url> {
+pub(super) fn read_url(at: At<'_>) -> Option<Url> {
     let text = at.text()?;
     match Url::parse(text.trim()) {
         Ok(url) if url.password().is_some() || !url.username().is_empty() => at.refuse(
@@ -119,6 +117,13 @@ fn note_literal_key(at: At<'_>, key: &Sealed) {
 }
 
 impl<'a> At<'a> {
+    pub(super) fn sealed_headers(self) -> Vec<(String, Sealed)> {
+        let headers = self.headers(At::sealed);
+        let credentials = headers.iter().filter(|(name, _)| is_credential(name));
+        credentials.for_each(|(_, value)| note_literal_key(self, value));
+        headers
+    }
+
     pub(super) fn headers<T>(self, read: impl FnMut(Self) -> Option<T>) -> Vec<(String, T)> {
         self.check_keys(|name| {
             let is_token = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);

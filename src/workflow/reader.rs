@@ -123,7 +123,7 @@ impl<'a> At<'a> {
             );
         } else if let Some(value) = value {
             loader.used.borrow_mut().variables.insert(name.to_owned(), value.to_owned());
-            if loader.in_models.get() {
+            if loader.in_server.get() {
                 loader.used.borrow_mut().server_variables.insert(name.to_owned());
             }
             let value =
@@ -164,7 +164,7 @@ impl<'a> At<'a> {
         let loader = self.file.loader;
         let environment = loader.sources.environment;
         let is_new_key = || {
-            loader.in_models.get()
+            loader.in_server.get()
                 && loader.used.borrow().rules.covers(name)
                 && environment.set_now.contains(name)
         };

@@ -133,6 +133,29 @@ impl Schema {
         if self.validator.is_valid(&value) { Ok(value) } else { Err(problem) }
     }
 
+    /// The schema as part of another, with its references still leading to their targets.
+    pub(super) fn nested_at(&self, pointer: &str) -> Value {
+        fn repoint(value: &mut Value, pointer: &str) {
+            match value {
+                Value::Array(items) => items.iter_mut().for_each(|item| repoint(item, pointer)),
+                Value::Object(fields) => {
+                    if let Some(Value::String(target)) = fields.get_mut("$ref")
+                        && (target == "#" || target.starts_with("#/"))
+                    {
+                        target.insert_str(1, pointer);
+                    }
+                    fields.values_mut().for_each(|field| repoint(field, pointer));
+                }
+                _ => {}
+            }
+        }
+        let mut json = self.json.clone();
+        if json.get("$id").is_none() {
+            repoint(&mut json, pointer);
+        }
+        json
+    }
+
     pub fn default(&self) -> Option<&Value> {
         self.json.get("default")
     }

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use serde_json::json;
 
 use super::fields::Fields;
 use super::keys;
@@ -88,7 +87,7 @@ impl Tool {
                 let mut workflow = at.workflow(models)?;
                 workflow.limits.timeout = workflow.limits.timeout.into_iter().chain(timeout).min();
                 description = description.or(workflow.description.clone());
-                parameters = parameters.or_else(|| parameters_of(&workflow));
+                parameters = parameters.or_else(|| Schema::compile(workflow.parameters()).ok());
                 ToolKind::Workflow(Box::new(workflow))
             }
             (kind, at) => ToolKind::Action(Box::new(Action::read(kind, at)?)),
@@ -100,17 +99,6 @@ impl Tool {
         );
         Some(Self { spec, parameters, timeout, needs_approval, kind })
     }
-}
-
-/// A workflow's task and inputs, as a tool's parameters.
-fn parameters_of(workflow: &Workflow) -> Option<Schema> {
-    let mut properties = json!({"task": {"type": "string"}});
-    let mut required: Vec<&str> = workflow.lacks_task().then_some("task").into_iter().collect();
-    for (name, schema) in workflow.inputs.schemas() {
-        properties[name] = schema.json.clone();
-        required.extend(schema.default().is_none().then_some(name.as_str()));
-    }
-    Schema::compile(json!({"type": "object", "properties": properties, "required": required})).ok()
 }
 
 pub(super) fn read_approval(fields: &Fields<'_>) -> bool {

@@ -125,3 +125,24 @@ fn a_serious_finding_is_exit_7_even_if_the_merge_drops_it() {
         .calls(0)
         .stdout("No changes to review.\n");
 }
+
+#[test]
+fn the_analyst_asks_a_question_whole_although_it_holds_commas() {
+    for (written, asked) in [
+        (
+            "Which tags (e.g., table, div)? どの店、何件？",
+            ["Which tags (e.g., table, div)?", "どの店、何件？"],
+        ),
+        ("sites、 format,", ["sites", "format"]),
+    ] {
+        let test = Test::workflow("requirements.yaml").model(move |request| {
+            if request.last().contains("phase do.") {
+                call("check_clarifications", json!({"user_text": written}))
+            } else {
+                analyst(request)
+            }
+        });
+        let ran = test.run_with(&["--reply", "one", "--reply", "two"]).exit(0);
+        ran.stdout_has(&format!("- {} → one\n- {} → two\n", asked[0], asked[1]));
+    }
+}

@@ -24,9 +24,17 @@ mod overrules;
 mod properties;
 mod providers;
 mod recordings;
+#[cfg(feature = "a2a")]
+mod remote;
 mod report;
 mod resume;
 mod secrets;
+#[cfg(feature = "a2a")]
+mod serve;
+#[cfg(feature = "mcp-server")]
+mod serve_mcp;
 mod servers;
 mod support;
 mod testing;
+#[cfg(feature = "otel")]
+mod traces;

@@ -154,7 +154,7 @@ fn a_manager_without_any_ledger_still_gets_its_facts() {
 #[test]
 fn a_faulty_answer_is_corrected_once() {
     for (fault, told) in [
-        (text(&tokyo::ANSWER.replace("24℃", "27℃")), "It must state 24℃ exactly"),
+        (text(&tokyo::ANSWER.replace("24℃", "27℃")), r#"It must contain "24℃""#),
         (text("24℃ 18℃"), "'持ち物' in answer"),
         (message(json!({"reasoning": tokyo::ANSWER}), "stop"), "It is empty"),
         (message(json!({"content": tokyo::ANSWER}), "length"), "cut off"),
@@ -252,4 +252,13 @@ fn a_call_that_is_unknown_or_cut_off_is_neither_the_answer_nor_run() {
     let cut =
         message(json!({"tool_calls": [{"function": {"name": "t", "arguments": ""}}]}), "length");
     test.then([cut, text("words")]).run().sent(1, "cut off before them");
+}
+
+#[test]
+fn only_the_manager_hears_what_is_missing_and_what_to_quote() {
+    answers(&tokyo::with(|_| None))
+        .sent(0, "Still missing")
+        .withheld(3, "Still missing")
+        .withheld(6, "Still missing")
+        .sent(12, "「24℃」「18℃」");
 }

@@ -52,7 +52,9 @@ impl Team<'_, '_> {
         // A small model copies values best when all of them stand right before the question.
         self.history.shown_to_manager.restart(&mut self.history.manager);
         self.show_facts_to_manager().await?;
-        let names = Names::of("limit", limit).with("json", self.manager.output_schema.is_some());
+        let names = Names::of("limit", limit)
+            .with("json", self.manager.output_schema.is_some())
+            .with("quotes", self.facts.quotes());
         let question = self.run.prompt(Prompt::FinalAnswer, &names).await?;
         self.history.manager.push_question(question, Worth::Essential);
 

@@ -1,6 +1,7 @@
 //! Verified facts: the successful results of the tools named under `facts`. They live outside
 //! every history, so they survive resets.
 
+use indexmap::IndexSet;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -77,6 +78,16 @@ impl<'a> Facts<'a> {
 
     pub fn results(&self) -> &[Finding] {
         &self.results
+    }
+
+    /// What the answer must repeat: each match of a fact's `quote`, once.
+    pub fn quotes(&self) -> IndexSet<&str> {
+        let rules = self.rules.iter().filter_map(|rule| Some((&rule.name, rule.quote.as_ref()?)));
+        let matches = rules.flat_map(|(name, quote)| {
+            let results = self.results.iter().filter(move |fact| fact.name == *name);
+            results.flat_map(|fact| quote.find_iter(&fact.result))
+        });
+        matches.map(|found| found.as_str()).collect()
     }
 
     pub fn has(&self, rule: &FactRule) -> bool {
@@ -216,12 +227,13 @@ impl<'a> Facts<'a> {
     }
 
     /// Adds to `thread` what it has not been shown. If a value that it saw is outdated, it is
-    /// shown all the facts afresh.
+    /// shown all the facts afresh. `speaker` is the participant that reads it, if one does.
     pub async fn show(
         &self,
         run: &mut Run<'_>,
         thread: &mut Thread,
         shown: &mut Shown,
+        speaker: Option<&str>,
     ) -> Result<(), Stop> {
         if !self.results.starts_with(&shown.results) {
             shown.restart(thread);
@@ -238,8 +250,10 @@ impl<'a> Facts<'a> {
         if self.rules.is_empty() || (results.is_empty() && shown.status.as_ref() == Some(&status)) {
             return Ok(());
         }
-        let names =
-            Names::of("results", results).with("wanted", &status.0).with("failures", &status.1);
+        let names = Names::of("results", results)
+            .with("wanted", &status.0)
+            .with("failures", &status.1)
+            .with("speaker", speaker);
         let text = run.prompt(Prompt::VerifiedFacts, &names).await?;
         shown.positions.push(thread.push(Entry::user(text, Worth::Essential)));
         shown.results.extend_from_slice(results);

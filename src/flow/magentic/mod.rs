@@ -22,8 +22,10 @@ use decide::{Ending, Next};
 use team::Team;
 
 pub(super) async fn run<'a>(run: &mut Run<'a>, settings: &'a Magentic) -> Result<Value, Stop> {
+    let manager = run.speaker(&settings.manager).local();
+    let manager = manager.ok_or_else(|| Stop::Invalid("a manager needs a model".into()))?;
     let outer = (run.names.clone(), run.flow_prompts.replace(&settings.prompts));
-    let mut team = Team::new(run, settings);
+    let mut team = Team::new(run, settings, manager);
     let answer = match work(&mut team).await {
         Ok(ending) => team.final_answer(ending).await,
         Err(Halt::Limit(limit)) => team.final_answer(Ending::Limit(limit)).await,

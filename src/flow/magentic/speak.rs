@@ -2,14 +2,15 @@
 
 use super::facts::Shown;
 use super::team::Team;
-use crate::chat::{Entry, ToolChoice, Worth, names};
+use crate::chat::json::text_of;
+use crate::chat::{Entry, Layout, ToolChoice, Worth, assemble, cut_middle, names};
 use crate::flow::Halt;
 use crate::flow::checks::{Problem, Verdict, describe};
 use crate::flow::thread::Thread;
 use crate::flow::tools::ToolUse;
 use crate::flow::turn::{Part, Turn};
 use crate::host::{Event, Stop};
-use crate::workflow::{Agent, Names, Prompt};
+use crate::workflow::{Agent, Names, Prompt, RemoteAgent, Speaker};
 
 #[derive(Default)]
 pub(super) struct Member {
@@ -29,38 +30,70 @@ struct LastTurn {
 
 impl<'a> Team<'_, 'a> {
     pub async fn speak(&mut self, speaker: &str, instruction: &str) -> Result<(), Halt> {
-        let agent = self.run.agent(speaker);
-        self.run
-            .emit(Event::Turn { agent: agent.name.clone(), instruction: instruction.to_owned() });
-        let mut member = self.history.members.remove(speaker).unwrap_or_default();
-        self.brief(agent, &mut member, instruction).await?;
+        let speaker = self.run.speaker(speaker);
+        let name = speaker.name();
+        self.run.emit(Event::Turn { agent: name.into(), instruction: instruction.into() });
+        let mut member = self.history.members.remove(name).unwrap_or_default();
+        self.brief(name, &mut member, instruction).await?;
+        let (text, uses) = match speaker {
+            Speaker::Local(agent) => self.hear(agent, &mut member.thread).await?,
+            Speaker::Remote(agent) => (self.hear_remote(agent, &mut member).await?, Vec::new()),
+        };
+        member.heard = self.history.replies.len();
+        self.note_repeat(name, &mut member, instruction, &text, uses);
+        self.history.members.insert(name, member);
+        Ok(())
+    }
 
-        let mut turn = Turn::new(agent, Part::Participant, &mut member.thread);
+    async fn hear(
+        &mut self,
+        agent: &'a Agent,
+        thread: &mut Thread,
+    ) -> Result<(String, Vec<ToolUse>), Halt> {
+        let mut turn = Turn::new(agent, Part::Participant, thread);
         let verdict = self.take_turn(agent, &mut turn).await;
         let uses = turn.uses;
         self.publish();
         let text = match verdict? {
             Some(verdict) => self.accept(agent, verdict).await?,
             None => {
-                member.thread.discard_reply();
+                thread.discard_reply();
                 String::new()
             }
         };
-        member.thread.settle();
-        member.heard = self.history.replies.len();
-        self.note_repeat(agent, &mut member, instruction, &text, uses);
-        self.history.members.insert(&agent.name, member);
-        Ok(())
+        thread.settle();
+        Ok((text, uses))
+    }
+
+    /// Not every remote agent remembers its last turn, so each brings the task and the facts.
+    async fn hear_remote(
+        &mut self,
+        agent: &RemoteAgent,
+        member: &mut Member,
+    ) -> Result<String, Halt> {
+        let Member { thread, shown, .. } = member;
+        let input = assemble(thread.entries().to_vec(), Layout::default()).pop();
+        shown.restart(thread);
+        thread.truncate(0);
+        let input = input.map(|message| message.content).unwrap_or_default();
+        let turn = self.run.remote_turn(agent, Part::Participant, thread, input).await?;
+        let mut text = cut_middle(&text_of(&turn.answer), self.run.workflow.limits.max_tool_output);
+        if let Some(why) = turn.failure {
+            let names = Names::of("speaker", &agent.name).with("problem", why).with("text", text);
+            text = self.run.prompt(Prompt::FailedTurn, &names).await?;
+        }
+        self.relay(&agent.name, &text).await?;
+        Ok(text)
     }
 
     /// The task, what others said since the speaker's last turn, the facts and the instruction.
     async fn brief(
         &mut self,
-        agent: &Agent,
+        speaker: &str,
         member: &mut Member,
         instruction: &str,
     ) -> Result<(), Stop> {
-        let names = Names::of("speaker", &agent.name).with("instruction", instruction);
+        let names = Names::of("speaker", speaker).with("instruction", instruction);
         if member.thread.entries().is_empty() {
             member.thread.push(Entry::user(
                 self.run.prompt(Prompt::Briefing, &names).await?,
@@ -72,7 +105,7 @@ impl<'a> Team<'_, 'a> {
             let worth = if index + 1 == unheard.len() { Worth::Context } else { Worth::Old };
             member.thread.push_fading(Entry::user(relay, worth), Worth::Old);
         }
-        self.facts.show(self.run, &mut member.thread, &mut member.shown).await?;
+        self.facts.show(self.run, &mut member.thread, &mut member.shown, Some(speaker)).await?;
         member
             .thread
             .push_question(self.run.prompt(Prompt::Instruction, &names).await?, Worth::Old);
@@ -109,7 +142,6 @@ impl<'a> Team<'_, 'a> {
         Ok(Some(verdict?).filter(|_| !has_stand_in))
     }
 
-    /// Puts the reply into the shared history, once.
     async fn accept(&mut self, agent: &'a Agent, verdict: Verdict) -> Result<String, Stop> {
         let Verdict { answer, mut text, problems } = verdict;
         let message = format!("{}'s reply is still at fault: {}", agent.name, describe(&problems));
@@ -126,24 +158,28 @@ impl<'a> Team<'_, 'a> {
             return Ok(String::new());
         }
 
-        let relay = self
-            .run
-            .prompt(Prompt::Relay, &Names::of("speaker", &agent.name).with("text", &text))
-            .await?;
+        self.relay(&agent.name, &text).await?;
+        Ok(text)
+    }
+
+    /// Puts a reply into the shared history, once.
+    async fn relay(&mut self, speaker: &str, text: &str) -> Result<(), Stop> {
+        let names = Names::of("speaker", speaker).with("text", text);
+        let relay = self.run.prompt(Prompt::Relay, &names).await?;
         let history = &mut self.history;
         let position = history.manager.push(Entry::user(&relay, Worth::Context));
         if let Some(older) = history.newest_reply.replace(position) {
             history.manager.set_worth(older, Worth::Old);
         }
         history.replies.push(relay);
-        Ok(text)
+        Ok(())
     }
 
     /// A turn is a repeat if no tool told anything new, and either the reply is the same, or the
     /// instruction is and nobody has added anything since.
     fn note_repeat(
         &mut self,
-        agent: &'a Agent,
+        speaker: &'a str,
         member: &mut Member,
         instruction: &str,
         reply: &str,
@@ -163,7 +199,7 @@ impl<'a> Team<'_, 'a> {
                     || (last.instruction == instruction && last.news == history.news)
             });
         history.news += u64::from(!is_repeat);
-        history.repeated = is_repeat.then_some(&agent.name);
+        history.repeated = is_repeat.then_some(speaker);
         member.last_turn = Some(LastTurn { instruction, reply, news: history.news });
     }
 }

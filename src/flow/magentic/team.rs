@@ -62,14 +62,14 @@ pub(super) struct History<'a> {
 }
 
 impl<'r, 'a> Team<'r, 'a> {
-    pub fn new(run: &'r mut Run<'a>, settings: &'a Magentic) -> Self {
-        let members = settings.participants.iter().map(|name| run.agent(name));
+    pub fn new(run: &'r mut Run<'a>, settings: &'a Magentic, manager: &'a Agent) -> Self {
+        let members = settings.participants.iter().map(|name| run.speaker(name));
         let team: Vec<_> = members
-            .map(|agent| json!({"name": agent.name, "description": agent.description}))
+            .map(|agent| json!({"name": agent.name(), "description": agent.description()}))
             .collect();
         run.names.set("team", team);
         let mut team = Self {
-            manager: run.agent(&settings.manager),
+            manager,
             run,
             settings,
             facts: Facts::new(&settings.facts),
@@ -144,7 +144,7 @@ impl<'r, 'a> Team<'r, 'a> {
 
     pub async fn show_facts_to_manager(&mut self) -> Result<(), Stop> {
         let History { manager, shown_to_manager, .. } = &mut self.history;
-        self.facts.show(self.run, manager, shown_to_manager).await
+        self.facts.show(self.run, manager, shown_to_manager, None).await
     }
 
     /// One call to the manager: its thread, then `passing`, which is not kept.

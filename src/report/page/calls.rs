@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::chat::Reply;
 use crate::chat::json::text_of;
-use crate::host::{Exchange, Output};
+use crate::host::{Exchange, Output, RemoteEnding, RemoteReply};
 
 #[derive(Serialize)]
 pub(super) struct Call {
@@ -65,7 +65,8 @@ pub(super) fn describe(exchanges: impl Iterator<Item = Exchange>) -> Vec<Call> {
                 | Ok(Output::Failed(_)
                     | Output::Overflow { .. }
                     | Output::Unsupported { .. }
-                    | Output::OutOfTime)
+                    | Output::OutOfTime
+                    | Output::Remote(RemoteReply { ending: RemoteEnding::Failed(_), .. }))
         );
         let answered =
             result.map_or_else(|stop| vec![("stopped".into(), stop.to_string())], answer);

@@ -5,12 +5,13 @@ mod story;
 mod timeline;
 
 use indexmap::IndexMap;
-use minijinja::value::{Serde, ValueKind};
+use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, Value};
 use serde_json::json;
 
 use super::summary::{answer_text, closing_line};
 use super::text::{duration, harmless, one_line};
+use crate::chat::json::text_of;
 use crate::host::{Event, Exchange, Outcome, Usage};
 
 /// All that a journal holds of a run.
@@ -55,11 +56,7 @@ pub(crate) fn page(
 }
 
 fn text(value: &Value) -> String {
-    match value.kind() {
-        ValueKind::Undefined | ValueKind::None => String::new(),
-        ValueKind::String => value.to_string(),
-        _ => serde_json::to_string(value).unwrap_or_default(),
-    }
+    text_of(&json!(value))
 }
 
 fn usage_by_agent<'a>(events: impl Iterator<Item = &'a Event>) -> IndexMap<&'a str, Usage> {

@@ -79,6 +79,9 @@ pub static AGENT: Section = Section { name: "agent", shares: Some(&SAMPLING), ki
     Key("context", List(&Text), "Its context providers, in order."),
     Key("output_schema", Schema, "The schema of its reply."),
     Key("expect", List(&Prose), "Conditions on its answer; a failure gets one correction."),
+    Key("a2a", Text, "The address of a remote A2A agent, which takes the place of a model."),
+    HEADERS,
+    Key("timeout", Duration, "The time for one reply of a remote agent. Default: 10m."),
 ]};
 
 pub static TOOL: Section = Section {

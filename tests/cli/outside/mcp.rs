@@ -1,20 +1,9 @@
-//! MCP, against the reference filesystem server and a server on the official Python package.
+//! MCP, against the reference filesystem server and the official Python package.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Stdio};
-
-use super::peer;
+use super::{Listening, peer, report_of};
 use crate::support::*;
 
 const TOKEN: &str = "mcp-0123456789";
-
-struct Listening(Child);
-
-impl Drop for Listening {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
 
 fn team(server: Value) -> Test {
     let workflow = json!({"task": "Work.", "mcp_servers": {"shop": server}, "agents": {"A": {"tools": ["shop"]}}, "flow": {"agent": "A"}});
@@ -30,10 +19,9 @@ fn results(ran: &Ran) -> Vec<&str> {
 #[test]
 #[ignore = "needs the Python package mcp"]
 fn paged_lists_errors_and_other_parts_over_http() {
-    let mut server =
-        Listening(peer("mcp_server.py").arg("http").stdout(Stdio::piped()).spawn().unwrap());
-    let url = BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap();
-    let test = team(json!({"url": url, "headers": {"Authorization": "Bearer ${SHOP_TOKEN}"}}));
+    let server = Listening::start(peer("mcp_server.py").arg("http"));
+    let test =
+        team(json!({"url": server.url, "headers": {"Authorization": "Bearer ${SHOP_TOKEN}"}}));
     let asked = [
         ("shop_add", json!({"a": 2, "b": "3"})),
         ("shop_add", json!({"a": 2})),
@@ -98,4 +86,19 @@ fn research_reads_through_the_filesystem_server() {
         .sent(4, "kept for 35 days")
         .stdout_has("Sources: storage.md");
     assert_eq!(ran.chats[2].body["tools"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+#[ignore = "needs the Python package mcp"]
+fn the_official_client_calls_a_served_team() {
+    let test = tokyo::with(|_| None);
+    for mode in ["auto", "legacy"] {
+        let mut client = test.command("python3");
+        client.args(peer("mcp_client.py").get_args()).args([mode, env!("CARGO_BIN_EXE_runner")]);
+        let seen = report_of(client.args(["serve", "workflows/tokyo.yaml", "--mcp"]));
+        assert_eq!(seen["tools"], json!(["tokyo"]), "{seen}");
+        assert_eq!(seen["texts"], json!([tokyo::ANSWER]), "{seen}");
+        assert_eq!((&seen["is_error"], &seen["summary"]["exit_code"]), (&json!(false), &json!(0)));
+        assert!(seen["progress"].as_array().unwrap().contains(&json!("Round 1 of 8")), "{seen}");
+    }
 }

@@ -2,6 +2,8 @@
 
 mod ran;
 mod replies;
+#[cfg(feature = "a2a")]
+pub mod served;
 mod server;
 pub mod tokyo;
 
@@ -197,6 +199,12 @@ impl Test {
 
     pub fn spawn(&self, arguments: &[&str]) -> Child {
         self.command(env!("CARGO_BIN_EXE_runner")).args(arguments).spawn().unwrap()
+    }
+
+    #[cfg(feature = "a2a")]
+    pub fn serve(&self, arguments: &[&str]) -> served::Served {
+        let mut command = self.command(env!("CARGO_BIN_EXE_runner"));
+        served::Served::start(command.args(["serve", &self.workflow]).args(arguments))
     }
 
     pub fn finish(&self, child: Child) -> Ran {

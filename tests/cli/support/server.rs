@@ -16,6 +16,7 @@ pub struct Request {
     pub path: String,
     pub headers: BTreeMap<String, String>,
     pub body: Value,
+    pub bytes: Vec<u8>,
 }
 
 impl Request {
@@ -117,6 +118,6 @@ fn read_request(reader: &mut impl BufRead) -> Option<Request> {
         .take(headers.get("content-length").map_or(Some(0), |length| length.parse().ok())?)
         .read_to_end(&mut body)
         .ok()?;
-    let body = serde_json::from_slice(&body).unwrap_or_default();
-    Some(Request { method: parsed.method?.into(), path: parsed.path?.into(), headers, body })
+    let (body, bytes) = (serde_json::from_slice(&body).unwrap_or_default(), body);
+    Some(Request { method: parsed.method?.into(), path: parsed.path?.into(), headers, body, bytes })
 }

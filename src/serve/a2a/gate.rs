@@ -1,0 +1,124 @@
+//! Who may reach the agent, and with how much.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use a2a::{A2AError, JsonRpcId, JsonRpcResponse};
+use axum::Json;
+use axum::body::{HttpBody, to_bytes};
+use axum::extract::connect_info::Connected;
+use axum::extract::{ConnectInfo, Request, State};
+use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE};
+use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use axum::serve::IncomingStream;
+use subtle::ConstantTimeEq;
+use tokio::net::TcpListener;
+use url::{Host, Url};
+
+use crate::chat::is_loopback;
+use crate::host::Stop;
+use crate::serve::{MAX_REQUEST, TOO_LARGE};
+
+const TOKEN: &str = "RUNNER_SERVE_TOKEN";
+
+pub(super) struct Gate {
+    token: Option<String>,
+    public: Option<Url>,
+}
+
+/// The address of this machine that a connection came in on.
+#[derive(Clone)]
+pub(super) struct Arrival(Option<IpAddr>);
+
+/// The agent's address, as this caller knows it.
+#[derive(Clone)]
+pub(super) struct Reached(pub Url);
+
+pub(super) struct Refusal(StatusCode, &'static str);
+
+impl Gate {
+    pub fn new(listen: SocketAddr, public: Option<Url>) -> Result<Self, Stop> {
+        let token = crate::run::variables()?.remove(TOKEN).map(|token| token.trim().to_owned());
+        let token = token.filter(|token| !token.is_empty());
+        let is_private = listen.ip().is_loopback() && public.as_ref().is_none_or(is_loopback);
+        if token.is_none() && !is_private {
+            return Err(Stop::Invalid(format!(
+                "other machines could reach this address; set {TOKEN} to the bearer token that callers must send"
+            )));
+        }
+        Ok(Self { token, public })
+    }
+
+    pub fn needs_token(&self) -> bool {
+        self.token.is_some()
+    }
+
+    /// `Host` and `Origin` are checked so that no web page can use a browser to call the agent.
+    fn check(&self, headers: &HeaderMap, arrival: &Arrival) -> Result<Reached, Refusal> {
+        let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+        let host = text(HOST).and_then(|host| Url::parse(&format!("http://{host}/")).ok());
+        let host = host.filter(|host| self.is_own(host, arrival)).ok_or(Refusal(
+            StatusCode::FORBIDDEN,
+            "this Host is not the server's; its operator can name another with --url",
+        ))?;
+        let url = self.public.clone().unwrap_or(host);
+        if text(ORIGIN).is_some_and(|origin| origin != url.origin().ascii_serialization()) {
+            return Err(Refusal(StatusCode::FORBIDDEN, "requests from another Origin are refused"));
+        }
+        let given = text(AUTHORIZATION).and_then(|value| value.split_once(' '));
+        let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+        let given = given.map_or("", |(_, token)| token.trim());
+        match &self.token {
+            Some(token) if token.as_bytes().ct_ne(given.as_bytes()).into() => Err(Refusal(
+                StatusCode::UNAUTHORIZED,
+                "send the server's token, as `Authorization: Bearer TOKEN`",
+            )),
+            _ => Ok(Reached(url)),
+        }
+    }
+
+    fn is_own(&self, url: &Url, Arrival(arrival): &Arrival) -> bool {
+        let address = match url.host() {
+            Some(Host::Ipv4(address)) => Some(IpAddr::from(address)),
+            Some(Host::Ipv6(address)) => Some(IpAddr::from(address)),
+            _ => None,
+        };
+        is_loopback(url)
+            || address.is_some_and(|address| Some(address) == *arrival)
+            || self.public.as_ref().is_some_and(|public| public.host() == url.host())
+    }
+}
+
+pub(super) async fn admit(
+    State(gate): State<Arc<Gate>>,
+    ConnectInfo(arrival): ConnectInfo<Arrival>,
+    request: Request,
+    next: Next,
+) -> Result<Response, Refusal> {
+    let (mut head, body) = request.into_parts();
+    head.extensions.insert(gate.check(&head.headers, &arrival)?);
+    let too_large = || Refusal(StatusCode::PAYLOAD_TOO_LARGE, TOO_LARGE);
+    if body.size_hint().lower() > MAX_REQUEST as u64 {
+        return Err(too_large());
+    }
+    let body = to_bytes(body, MAX_REQUEST).await.map_err(|_| too_large())?;
+    Ok(next.run(Request::from_parts(head, body.into())).await)
+}
+
+impl Connected<IncomingStream<'_, TcpListener>> for Arrival {
+    fn connect_info(stream: IncomingStream<'_, TcpListener>) -> Self {
+        Self(stream.io().local_addr().ok().map(|address| address.ip().to_canonical()))
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let Self(status, why) = self;
+        let challenge =
+            (status == StatusCode::UNAUTHORIZED).then_some([(WWW_AUTHENTICATE, "Bearer")]);
+        let error = A2AError::invalid_request(why).to_jsonrpc_error();
+        (status, challenge, Json(JsonRpcResponse::error(JsonRpcId::Null, error))).into_response()
+    }
+}

@@ -1,0 +1,55 @@
+//! How a served run ended, in terms that a caller can use.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::host::{Outcome, Question, Status, Stop};
+use crate::journal::Recording;
+use crate::report::json_summary;
+use crate::run::Finished;
+
+pub(super) struct Ending {
+    pub outcome: Outcome,
+    /// The `--json` object, without the workflow's own state.
+    pub summary: Value,
+    pub question: Option<String>,
+}
+
+impl Ending {
+    pub fn of(Finished { outcome, journal }: Finished) -> Self {
+        let mut summary = json_summary(&outcome, journal.as_deref());
+        summary.as_object_mut().map(|fields| fields.shift_remove("state"));
+        let waiting = journal.filter(|_| outcome.status == Status::Waiting);
+        let question = waiting.and_then(|journal| open_question(&journal));
+        Self { outcome, summary, question }
+    }
+
+    /// What a caller must know beside the answer. `None` if all went well.
+    pub fn remarks(&self) -> Option<String> {
+        let Outcome { status, warnings, stop, .. } = &self.outcome;
+        let verdict = match status {
+            Status::Answered if warnings.is_empty() => return None,
+            Status::Answered => "The run answered, with warnings",
+            Status::Incomplete => "The answer is incomplete: a limit was reached or a check failed",
+            Status::Flagged => "The run answered, and its `fail_when` held",
+            _ => "The run stopped",
+        };
+        let reasons = stop.iter().map(Stop::to_string).chain(warnings.iter().take(10).cloned());
+        let reasons: String = reasons.map(|reason| format!("\n- {reason}")).collect();
+        Some(format!("{verdict} (exit {}).{reasons}", status.exit_code()))
+    }
+}
+
+/// What the run in `journal` waits for, with how to answer it.
+pub(super) fn open_question(journal: &Path) -> Option<String> {
+    Some(match Recording::read(journal).ok()?.open_question()?.1 {
+        Question::Plan { text } => {
+            format!("{text}\n\nReply yes to approve this plan, or say what to change.")
+        }
+        Question::Approval { text } => {
+            format!("{text}\n\nReply yes to allow this; anything else refuses.")
+        }
+        other => other.text().to_owned(),
+    })
+}
