@@ -15,7 +15,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use measure::{Bench, Cost, Targets, peak_mib_of};
+use measure::{Bench, Cost, Targets, peak_mib_of, seconds_of};
 use serde_json::json;
 use served::{Served, answer_of, says};
 
@@ -37,8 +37,12 @@ fn replays(targets: &mut Targets) {
     let bench = Bench::new("", |_| String::new());
     let [workflow, journal] = ["tokyo.yaml", "recordings/tokyo.jsonl"]
         .map(|name| format!("{}/workflows/{name}", env!("CARGO_MANIFEST_DIR")));
-    let replay = Cost::median(21, || bench.run(&[&workflow, "--replay", &journal]));
-    targets.at_most("Tokyo replay, ms", replay.seconds * 1000.0, 15.0);
+    // Without GNU time around it, whose own start would be a good part of the figure.
+    let mut replay = bench.command(env!("CARGO_BIN_EXE_runner"));
+    replay.args([&workflow, "--replay", &journal]);
+    let mut times = [(); 41].map(|()| seconds_of(&mut replay));
+    times.sort_by(f64::total_cmp);
+    targets.at_most("Tokyo replay, ms", times[times.len() / 2] * 1000.0, 15.0);
 
     let moved = fs::read_to_string(journal).unwrap().replacen(
         "\"workflows/tokyo.yaml\"",

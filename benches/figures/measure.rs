@@ -70,12 +70,7 @@ impl Bench {
     pub fn run(&self, arguments: &[&str]) -> Cost {
         let mut command = self.command("time");
         command.args(["-f", "%M", "-o", "peak", env!("CARGO_BIN_EXE_runner")]).args(arguments);
-        let start = Instant::now();
-        assert!(
-            command.status().expect("GNU time is installed").success(),
-            "runner {arguments:?} failed"
-        );
-        let seconds = start.elapsed().as_secs_f64();
+        let seconds = seconds_of(&mut command);
         self.server.take_requests();
         Cost {
             seconds,
@@ -85,6 +80,12 @@ impl Bench {
             traffic: self.traffic.swap(0, SeqCst) as f64,
         }
     }
+}
+
+pub fn seconds_of(command: &mut Command) -> f64 {
+    let start = Instant::now();
+    assert!(command.status().expect("GNU time is installed").success(), "{command:?} failed");
+    start.elapsed().as_secs_f64()
 }
 
 /// Of a process that is still running.
