@@ -34,7 +34,11 @@ pub(super) async fn run(args: Args, interrupt: CancellationToken) -> Result<u8, 
         };
         let _ = output::print(&harmless(&format!("  {mark} {}\n", text.replace('\n', "\n    "))));
     };
-    for agent in workflow.one_agent_for_each_model() {
+    let agents = workflow.one_agent_for_each_model();
+    if agents.is_empty() {
+        output::note("this workflow calls no model, so there is nothing to try");
+    }
+    for agent in agents {
         let model = &agent.model;
         output::print(&harmless(&format!(
             "{}: {} at {}\n",

@@ -1,6 +1,6 @@
 //! `runner serve`, as an A2A agent.
 
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 
 use crate::support::served::*;
 use crate::support::*;
@@ -250,6 +250,10 @@ fn foreign_and_oversized_requests_are_refused() {
             assert_eq!(served.http(request, &[header], "").0, status, "{request} {header:?}");
         }
     }
+    let mut caller = served.open("POST /", &[], &" ".repeat(16 << 20));
+    let mut status = [0; 12];
+    caller.read_exact(&mut status).unwrap();
+    assert!(status.ends_with(b"413"), "a caller that writes first must still hear why");
     assert!(served.http("POST /", &[], "{").1.contains("-32700"));
 }
 

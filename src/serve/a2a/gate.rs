@@ -1,11 +1,13 @@
 //! Who may reach the agent, and with how much.
 
+use std::future::ready;
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
+use std::time::Duration;
 
 use a2a::{A2AError, JsonRpcId, JsonRpcResponse};
 use axum::Json;
-use axum::body::{HttpBody, to_bytes};
+use axum::body::{BodyDataStream, HttpBody};
 use axum::extract::connect_info::Connected;
 use axum::extract::{ConnectInfo, Request, State};
 use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE};
@@ -13,8 +15,10 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum::serve::IncomingStream;
+use futures::StreamExt;
 use subtle::ConstantTimeEq;
 use tokio::net::TcpListener;
+use tokio::time::timeout;
 use url::{Host, Url};
 
 use crate::chat::is_loopback;
@@ -22,6 +26,8 @@ use crate::host::Stop;
 use crate::serve::{MAX_REQUEST, TOO_LARGE};
 
 const TOKEN: &str = "RUNNER_SERVE_TOKEN";
+/// How long the body of a refused request is read, and thrown away.
+const DRAIN: Duration = Duration::from_secs(2);
 
 pub(super) struct Gate {
     token: Option<String>,
@@ -98,13 +104,31 @@ pub(super) async fn admit(
     next: Next,
 ) -> Result<Response, Refusal> {
     let (mut head, body) = request.into_parts();
-    head.extensions.insert(gate.check(&head.headers, &arrival)?);
-    let too_large = || Refusal(StatusCode::PAYLOAD_TOO_LARGE, TOO_LARGE);
-    if body.size_hint().lower() > MAX_REQUEST as u64 {
-        return Err(too_large());
+    let mut body = body.into_data_stream();
+    let admitted = async { Ok((gate.check(&head.headers, &arrival)?, read(&mut body).await?)) };
+    match admitted.await {
+        Ok((reached, bytes)) => {
+            head.extensions.insert(reached);
+            Ok(next.run(Request::from_parts(head, bytes.into())).await)
+        }
+        Err(refusal) => {
+            // A caller that writes all before it reads would else see only a broken pipe.
+            tokio::spawn(timeout(DRAIN, body.take_while(|chunk| ready(chunk.is_ok())).count()));
+            Err(refusal)
+        }
     }
-    let body = to_bytes(body, MAX_REQUEST).await.map_err(|_| too_large())?;
-    Ok(next.run(Request::from_parts(head, body.into())).await)
+}
+
+async fn read(body: &mut BodyDataStream) -> Result<Vec<u8>, Refusal> {
+    let (stated, mut bytes) = (HttpBody::size_hint(body).lower(), Vec::new());
+    while stated.max(bytes.len() as u64) <= MAX_REQUEST as u64 {
+        match body.next().await {
+            Some(Ok(chunk)) => bytes.extend_from_slice(&chunk),
+            Some(Err(_)) => return Err(Refusal(StatusCode::BAD_REQUEST, "the body broke off")),
+            None => return Ok(bytes),
+        }
+    }
+    Err(Refusal(StatusCode::PAYLOAD_TOO_LARGE, TOO_LARGE))
 }
 
 impl Connected<IncomingStream<'_, TcpListener>> for Arrival {
