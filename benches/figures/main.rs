@@ -91,28 +91,24 @@ fn items_in_flight(targets: &mut Targets) {
 }
 
 fn many_items(targets: &mut Targets) {
-    let [few, many] = ["n=1000", "n=10000"].map(|items| {
+    let sizes = ["n=1000", "n=10000"].map(|items| {
         let bench = Bench::new(EACH, |_| {
             std::thread::sleep(Duration::from_millis(5));
             "bug".into()
         });
-        let live = Cost::median(3, || bench.record(&["--input", items]));
-        let replay = Cost::median(3, || bench.run(&["team.yaml", "--replay", "run.jsonl"]));
-        let whole = fs::read(bench.path("run.jsonl")).unwrap();
-        let resume = Cost::median(3, || {
-            fs::write(bench.path("run.jsonl"), &whole[..whole.len() / 2]).unwrap();
-            bench.run(&["resume", "run.jsonl"])
-        });
-        [live, replay, resume]
+        (bench, items)
     });
-    for (index, what) in ["live", "replay", "resume from half"].into_iter().enumerate() {
-        targets.at_most(&format!("10,000 items, {what}, MiB"), many[index].mib, 150.0);
-        targets.in_proportion(
-            &format!("10,000 against 1,000 items, {what}"),
-            &few[index],
-            &many[index],
-            10.0,
-        );
+    let live = Cost::paired(3, &sizes, |(bench, items)| bench.record(&["--input", items]));
+    let replay =
+        Cost::paired(9, &sizes, |(bench, _)| bench.run(&["team.yaml", "--replay", "run.jsonl"]));
+    let resume = Cost::paired(3, &sizes, |(bench, _)| {
+        let whole = fs::read(bench.path("run.jsonl")).unwrap();
+        fs::write(bench.path("run.jsonl"), &whole[..whole.len() / 2]).unwrap();
+        bench.run(&["resume", "run.jsonl"])
+    });
+    for (what, [few, many]) in [("live", live), ("replay", replay), ("resume from half", resume)] {
+        targets.at_most(&format!("10,000 items, {what}, MiB"), many.mib, 150.0);
+        targets.in_proportion(&format!("10,000 against 1,000 items, {what}"), &few, &many, 10.0);
     }
 }
 

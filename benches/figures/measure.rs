@@ -102,6 +102,14 @@ impl Cost {
         costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
         costs.swap_remove(runs / 2)
     }
+
+    /// The pair with the median ratio of times. A machine's speed drifts, so the sizes take turns.
+    pub fn paired<T>(runs: usize, sizes: &[T; 2], run: impl Fn(&T) -> Self) -> [Self; 2] {
+        let mut pairs: Vec<_> = (0..runs).map(|_| sizes.each_ref().map(&run)).collect();
+        let ratio = |[small, large]: &[Self; 2]| large.seconds / small.seconds;
+        pairs.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+        pairs.swap_remove(runs / 2)
+    }
 }
 
 #[derive(Default)]
