@@ -39,6 +39,10 @@ impl Endpoint {
     }
 }
 
+pub(crate) fn is_http(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}
+
 /// Whether the address is this machine's own.
 pub(crate) fn is_loopback(url: &Url) -> bool {
     match url.host() {

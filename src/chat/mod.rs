@@ -17,7 +17,7 @@ mod stream;
 mod text;
 mod thread;
 
-pub(crate) use endpoint::{Api, Endpoint, is_loopback};
+pub(crate) use endpoint::{Api, Endpoint, is_http, is_loopback};
 pub(crate) use fit::{Room, Trimmed, estimate_tokens, fit};
 pub(crate) use message::{Message, Role, ToolCall};
 pub(crate) use refusal::{Feature, Refusal, ServerError};

@@ -8,6 +8,7 @@ use url::Url;
 
 use super::output;
 use super::session::Settings;
+use crate::chat::is_http;
 use crate::host::Stop;
 use crate::serve::{Approver, Team, Terms};
 
@@ -45,7 +46,7 @@ fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
 }
 
 fn parse_url(text: &str) -> Result<Url, &'static str> {
-    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = Url::parse(text).ok().filter(is_http);
     url.ok_or("write an address such as https://team.example.com/")
 }
 

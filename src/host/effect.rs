@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Connection, Job, Purpose, RemoteReply, ToolOutput};
+use super::{Connection, Job, Purpose, RemoteEnding, RemoteReply, ToolOutput};
 use crate::chat::{Endpoint, Feature, Request, ToolSpec};
 
 /// Who asked, for what, and which time: `review/WeatherAgent/chat#2`.
@@ -143,6 +143,22 @@ pub(crate) enum Output {
     /// A tool failed, or a server objected to what one request said.
     Failed(String),
     Moment(Moment),
+}
+
+impl Output {
+    /// The kind of failure that this is, if it is one, and its words.
+    pub fn failure(&self) -> Option<(&'static str, &str)> {
+        match self {
+            Self::Overflow { message, .. } => Some(("overflow", message)),
+            Self::Unsupported { message, .. } => Some(("unsupported", message)),
+            Self::OutOfTime => Some(("timeout", "the run's time was used up")),
+            Self::Failed(why)
+            | Self::Remote(RemoteReply { ending: RemoteEnding::Failed(why), .. }) => {
+                Some(("failed", why))
+            }
+            _ => None,
+        }
+    }
 }
 
 /// What a server says about the model that was named.

@@ -147,15 +147,19 @@ impl Team {
         let person = Person::new(*approver == Approver::Operator, Vec::new());
         let person = if *approver == Approver::Nobody { person.refusing_tools() } else { person };
         let audience = Audience { person, watcher: &relay, interrupt };
-        let given = Given { trace_parent: order.trace_parent, ..Given::default() };
+        // A resumed task needs the overrides too: the journal keeps no `--set` that holds a key.
+        let given = Given {
+            overrides: overrides.clone(),
+            trace_parent: order.trace_parent,
+            ..Given::default()
+        };
         match order.work {
             Work::Task { text, inputs } => {
                 if text.is_none() && self.workflow.lacks_task() {
                     return Err(Stop::Invalid("there is no task; send one as text".into()));
                 }
                 self.workflow.inputs.resolve(&inputs).map_err(Stop::Invalid)?;
-                let given =
-                    Given { task: text, values: inputs, overrides: overrides.clone(), ..given };
+                let given = Given { task: text, values: inputs, ..given };
                 let prepared = Prepared::live(file, &given).map_err(|stop| self.conceal(&stop))?;
                 Ok(prepared.record(Some(&journal), audience).await?.settle())
             }
@@ -175,8 +179,6 @@ impl Team {
         let (writer, recording) = Writer::reopen(journal)?;
         let no_question = || Stop::Invalid("the task is not waiting for an answer".into());
         let (id, _) = recording.open_question().ok_or_else(no_question)?;
-        // The journal keeps no `--set` that holds a key.
-        let given = Given { overrides: self.terms.overrides.clone(), ..given };
         let prepared = Prepared::resumed(&self.terms.file, &recording.header, &given)
             .map_err(|stop| self.conceal(&stop))?;
         let audience = Audience { person: audience.person.answering(id, reply), ..audience };

@@ -8,7 +8,7 @@ use url::Url;
 use super::spans::Draft;
 use crate::chat::json::text_of;
 use crate::chat::{Api, Reply};
-use crate::host::{Chat, Done, Output, RemoteCall, RemoteEnding, RemoteReply, Stop};
+use crate::host::{Chat, Done, RemoteCall, Stop};
 
 fn draft(operation: &'static str, key: &'static str, subject: &str) -> Draft {
     let attributes = vec![KeyValue::new(key, subject.to_owned())];
@@ -95,18 +95,10 @@ pub(super) fn finish_reason(reply: &Reply) -> &'static str {
 
 /// The `error.type` of an effect that failed, and the error's words.
 pub(super) fn failure(result: &Result<Done, Stop>) -> Option<(String, String)> {
-    let (kind, why) = match result.as_ref().map(|done| &done.output) {
-        Err(stop) => return Some((text_of(&json!(stop.status())), stop.to_string())),
-        Ok(Output::Overflow { message, .. }) => ("overflow", message.as_str()),
-        Ok(Output::Unsupported { message, .. }) => ("unsupported", message.as_str()),
-        Ok(Output::OutOfTime) => ("timeout", "the run's time was used up"),
-        Ok(
-            Output::Failed(why)
-            | Output::Remote(RemoteReply { ending: RemoteEnding::Failed(why), .. }),
-        ) => ("failed", why.as_str()),
-        Ok(_) => return None,
-    };
-    Some((kind.into(), why.into()))
+    match result {
+        Err(stop) => Some((text_of(&json!(stop.status())), stop.to_string())),
+        Ok(done) => done.output.failure().map(|(kind, why)| (kind.into(), why.into())),
+    }
 }
 
 fn whole(count: Option<u64>) -> Option<i64> {

@@ -15,6 +15,8 @@ use opentelemetry_sdk::trace::{SdkTracer, SdkTracerProvider, SpanData};
 use reqwest::blocking::Client;
 use url::Url;
 
+use crate::chat::is_http;
+
 const DEFAULT_COLLECTOR: &str = "http://localhost:4318";
 /// How long the program waits at its end for the last spans to go out.
 const FLUSH: Duration = Duration::from_secs(1);
@@ -133,7 +135,7 @@ impl Variables<'_> {
                 "runner does not send {protocol}; set OTEL_EXPORTER_OTLP_PROTOCOL to http/protobuf"
             ));
         }
-        let url = Url::parse(endpoint).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = Url::parse(endpoint).ok().filter(is_http);
         let url = url.ok_or_else(|| {
             format!("OTEL_EXPORTER_OTLP_ENDPOINT must be an address such as {DEFAULT_COLLECTOR}")
         })?;

@@ -11,7 +11,7 @@ use super::fields::Fields;
 use super::keys;
 use super::reader::At;
 use super::yaml::{Kind, Node};
-use crate::chat::{Api, Endpoint, Piece, Sampling, Sealed};
+use crate::chat::{Api, Endpoint, Piece, Sampling, Sealed, is_http};
 
 const DEFAULT_URL: &str = "${OPENAI_BASE_URL:-http://localhost:1234/v1}";
 const DEFAULT_MODEL: &str = "${OPENAI_MODEL:-openai/gpt-oss-20b}";
@@ -96,7 +96,7 @@ pub(super) fn read_url(at: At<'_>) -> Option<Url> {
             "this address holds credentials, which would be recorded",
             "move them to `api_key` or `headers`",
         ),
-        Ok(url) if matches!(url.scheme(), "http" | "https") => Some(url),
+        Ok(url) if is_http(&url) => Some(url),
         _ => at.refuse(
             format!("`{text}` is not an HTTP address"),
             "write one such as http://localhost:1234/v1",

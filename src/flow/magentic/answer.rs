@@ -113,20 +113,21 @@ impl Team<'_, '_> {
 /// answer is invented, unless the task or another fact has it.
 fn check_quotes(answer: &str, task: &str, rules: &[FactRule], facts: &Facts<'_>) -> Vec<Problem> {
     let quotable = Quotable::new(answer);
-    let results = || facts.results().iter();
     let mut problems = Vec::new();
     for (rule, quote) in rules.iter().filter_map(|rule| Some((rule, rule.quote.as_ref()?))) {
-        let matches = |text| quote.find_iter(text).map(|found| found.as_str().to_owned());
         let found: Vec<Problem> = if facts.has(rule) || !rule.required {
-            let values = results()
-                .filter(|fact| fact.name == rule.name)
-                .flat_map(|fact| matches(&fact.result));
-            values.filter(|value| !quotable.has(value)).map(Problem::Quote).collect()
+            let left_out = facts.quotes_of(rule).filter(|value| !quotable.has(value));
+            left_out.map(|value| Problem::Quote(value.to_owned())).collect()
         } else {
             let given = Quotable::new(
-                &results().fold(task.to_owned(), |all, fact| all + "\n" + &fact.result),
+                &facts
+                    .results()
+                    .iter()
+                    .fold(task.to_owned(), |all, fact| all + "\n" + &fact.result),
             );
-            matches(answer)
+            quote
+                .find_iter(answer)
+                .map(|found| found.as_str().to_owned())
                 .take(20)
                 .filter(|value| !given.has(value))
                 .map(Problem::Invented)

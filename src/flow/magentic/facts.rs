@@ -82,12 +82,15 @@ impl<'a> Facts<'a> {
 
     /// What the answer must repeat: each match of a fact's `quote`, once.
     pub fn quotes(&self) -> IndexSet<&str> {
-        let rules = self.rules.iter().filter_map(|rule| Some((&rule.name, rule.quote.as_ref()?)));
-        let matches = rules.flat_map(|(name, quote)| {
-            let results = self.results.iter().filter(move |fact| fact.name == *name);
-            results.flat_map(|fact| quote.find_iter(&fact.result))
-        });
-        matches.map(|found| found.as_str()).collect()
+        self.rules.iter().flat_map(|rule| self.quotes_of(rule)).collect()
+    }
+
+    /// What one rule's `quote` matches in that fact's results.
+    pub fn quotes_of(&self, rule: &FactRule) -> impl Iterator<Item = &str> {
+        let results = self.results.iter().filter(|fact| fact.name == rule.name);
+        let matches = results
+            .flat_map(|fact| rule.quote.iter().flat_map(|quote| quote.find_iter(&fact.result)));
+        matches.map(|found| found.as_str())
     }
 
     pub fn has(&self, rule: &FactRule) -> bool {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use crate::chat::Reply;
 use crate::chat::json::text_of;
-use crate::host::{Exchange, Output, RemoteEnding, RemoteReply};
+use crate::host::{Exchange, Output};
 
 #[derive(Serialize)]
 pub(super) struct Call {
@@ -59,15 +59,7 @@ pub(super) fn describe(exchanges: impl Iterator<Item = Exchange>) -> Vec<Call> {
         ));
         latest.insert(thread, (id.clone(), messages));
 
-        let failed = matches!(
-            result,
-            Err(_)
-                | Ok(Output::Failed(_)
-                    | Output::Overflow { .. }
-                    | Output::Unsupported { .. }
-                    | Output::OutOfTime
-                    | Output::Remote(RemoteReply { ending: RemoteEnding::Failed(_), .. }))
-        );
+        let failed = result.as_ref().map_or(true, |output| output.failure().is_some());
         let answered =
             result.map_or_else(|stop| vec![("stopped".into(), stop.to_string())], answer);
         Some(Call { id, kind, at_ms, ms, failed, repeats, asked, answered })
