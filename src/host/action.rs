@@ -62,7 +62,7 @@ pub(crate) enum Action {
 }
 
 /// A message to a remote agent. As with a model, its address is not recorded.
-#[derive(Debug, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct RemoteCall {
     pub agent: String,
     pub text: String,

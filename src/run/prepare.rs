@@ -33,7 +33,6 @@ pub(crate) struct Prepared {
     /// With the defaults filled in.
     pub(super) inputs: Map<String, Value>,
     pub(super) vault: Vault,
-
     pub(super) trace_parent: Option<String>,
 }
 

@@ -9,11 +9,12 @@ use serde_json::json;
 use super::attributes;
 use super::content::Content;
 use super::export::TRACING;
-use super::spans::{Open, Spans};
-use crate::chat::Reply;
+use super::spans::{Open, Spans, TRACE_PARENT};
 use crate::chat::json::text_of;
+use crate::chat::{Piece, Reply, Sealed};
 use crate::host::{
-    Action, Chat, Done, Effect, EffectId, Event, Host, Outcome, Output, RemoteCall, Status, Stop,
+    Action, Chat, Done, Effect, EffectId, Event, Host, Job, Outcome, Output, RemoteCall, Status,
+    Stop,
 };
 
 pub(crate) struct Traced<'a> {
@@ -79,15 +80,13 @@ impl<'a> Traced<'a> {
         result
     }
 
-    async fn remote_turn(
-        &self,
-        id: &EffectId,
-        effect: &Effect,
-        call: &RemoteCall,
-    ) -> Result<Done, Stop> {
+    async fn remote_turn(&self, id: &EffectId, job: &Job, call: &RemoteCall) -> Result<Done, Stop> {
         let scope = scope_of(id, &call.agent);
-        self.spans.borrow_mut().enter_turn(scope, &call.agent, || attributes::remote_turn(call));
-        let result = self.inner.perform(id, effect).await;
+        let draft = || attributes::remote_turn(call);
+        let parent = self.spans.borrow_mut().enter_turn(scope, &call.agent, draft).trace_parent();
+        let action = Action::A2a(joined_to(parent, call.clone()));
+        let effect = Effect::Tool(Box::new(Job { action, tool: job.tool.clone(), ..*job }));
+        let result = self.inner.perform(id, &effect).await;
         if let Some(turn) = self.spans.borrow_mut().extend_turn(scope) {
             turn.set(self.content.input(&call.text));
             if let Ok(Done { output: Output::Remote(reply), .. }) = &result {
@@ -146,6 +145,14 @@ impl<'a> Traced<'a> {
     }
 }
 
+/// A `traceparent` that the workflow sets itself is left as it is.
+fn joined_to(parent: Option<String>, mut call: RemoteCall) -> RemoteCall {
+    if !call.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case(TRACE_PARENT)) {
+        call.headers.extend(parent.map(|id| (TRACE_PARENT.into(), Sealed(vec![Piece::Text(id)]))));
+    }
+    call
+}
+
 /// An id is `scope/asker/kind#count`.
 fn scope_of<'i>(id: &'i EffectId, asker: &str) -> &'i str {
     let path = id.0.rsplit_once('/').and_then(|(path, _)| path.strip_suffix(asker));
@@ -158,7 +165,7 @@ impl Host for Traced<'_> {
         match effect {
             Effect::Chat(chat) => return self.chat(id, effect, chat).await,
             Effect::Tool(job) => match &job.action {
-                Action::A2a(call) => return self.remote_turn(id, effect, call).await,
+                Action::A2a(call) => return self.remote_turn(id, job, call).await,
                 // A resumed run does not announce a call again.
                 _ => self
                     .spans

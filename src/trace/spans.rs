@@ -11,6 +11,8 @@ use opentelemetry_sdk::trace::SdkTracer;
 
 use crate::host::enclosing_scopes;
 
+pub(super) const TRACE_PARENT: &str = "traceparent";
+
 /// A span that is yet to start.
 pub(super) struct Draft {
     pub operation: &'static str,
@@ -35,6 +37,13 @@ impl Open {
     pub fn fail(&self, kind: &str, description: String) {
         self.set([KeyValue::new("error.type", kind.to_owned())]);
         self.context.span().set_status(Status::error(description));
+    }
+
+    /// The W3C header that makes another program's spans children of this one.
+    pub fn trace_parent(&self) -> Option<String> {
+        let mut carrier = HashMap::new();
+        TraceContextPropagator::new().inject_context(&self.context, &mut carrier);
+        carrier.remove(TRACE_PARENT)
     }
 }
 
@@ -61,7 +70,7 @@ pub(super) struct Spans {
 impl Spans {
     pub fn new(tracer: &'static SdkTracer, trace_parent: Option<&str>) -> Self {
         let carrier: HashMap<String, String> =
-            trace_parent.map(|parent| ("traceparent".into(), parent.into())).into_iter().collect();
+            trace_parent.map(|parent| (TRACE_PARENT.into(), parent.into())).into_iter().collect();
         Self {
             tracer,
             caller: TraceContextPropagator::new().extract(&carrier),
@@ -96,11 +105,10 @@ impl Spans {
     }
 
     /// Starts `agent`'s turn, unless it is the one that is open.
-    pub fn enter_turn(&mut self, scope: &str, agent: &str, draft: impl FnOnce() -> Draft) {
-        self.frame(scope).turn.take_if(|(open, _)| open != agent);
-        if self.frame(scope).turn.is_none() {
-            self.frame(scope).turn = Some((agent.to_owned(), self.start(scope, draft())));
-        }
+    pub fn enter_turn(&mut self, scope: &str, agent: &str, draft: impl FnOnce() -> Draft) -> &Open {
+        let open = self.frame(scope).turn.take().filter(|(open, _)| open == agent);
+        let turn = open.unwrap_or_else(|| (agent.to_owned(), self.start(scope, draft())));
+        &self.frame(scope).turn.insert(turn).1
     }
 
     pub fn enter_tool(&mut self, scope: &str, draft: impl FnOnce() -> Draft) {

@@ -56,6 +56,31 @@ fn a_task_is_followed_to_its_end_and_replays_with_no_remote() {
     assert!(!test.read(JOURNAL).contains(TOKEN));
 }
 
+#[cfg(feature = "otel")]
+#[test]
+fn a_traced_run_names_its_turn_as_the_parent_of_the_remote_spans() {
+    const TRACE: &str = "0af7651916cd43dd8448eb211c80319c";
+    let callers = format!("00-{TRACE}-b7ad6b7169203331-01");
+    let remote = agent(|_| result(json!({"message": message(json!([{"text": "Bonjour"}]))})));
+    let sent = || remote.take_requests().pop().unwrap().headers.remove("traceparent");
+    let test = calling(STEP, &remote.url("")).env("TRACEPARENT", &callers);
+    test.run().exit(0);
+    assert_eq!(sent(), None, "traces are off");
+
+    let test = test.route("/v1/traces", raw(200, "")).env("OTEL_EXPORTER_OTLP_ENDPOINT", "SERVER/");
+    let ran = test.run().exit(0);
+    let header = sent().unwrap();
+    let ["00", TRACE, span, "01"] = header.split('-').collect::<Vec<_>>()[..] else {
+        panic!("{header} is not in the caller's trace")
+    };
+    let span = u64::from_str_radix(span, 16).unwrap().to_be_bytes();
+    let is_exported = |request: &Request| request.bytes.windows(8).any(|bytes| bytes == span);
+    assert!(header != callers && ran.others.iter().any(is_exported), "{header}");
+
+    test.run_with(&["--set", "agents.R.headers.Traceparent=mine"]).exit(0);
+    assert_eq!(sent().as_deref(), Some("mine"));
+}
+
 #[test]
 fn every_failure_is_a_failed_turn_that_says_why() {
     let refusal =
