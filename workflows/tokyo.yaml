@@ -83,24 +83,27 @@ flow:
     prompts:
       progress_ledger: {file: ../templates/progress_ledger.j2}
       final_answer: |
+        {# A small model fills any blank with a guess, so a missing fact gets no blank. #}
+        {% set no_data = "情報がありません。" %}
         {% if limit %}
         上限 {{ limit }} に達したため、作業を打ち切りました。
         {% endif %}
         {% if missing_facts or unavailable_facts %}
         {{ (missing_facts + unavailable_facts) | join("、") }} は得られませんでした。「情報がありません」と明記し、推測や他の都市で補わないでください。
         {% endif %}
-        最終回答を次の形で書いてください。根拠はツールの結果だけです。担当者の発言にしかない物、場所、助言は書きません。
+        次の（）をツールの結果の言葉だけで埋め、## の見出しのまま最終回答にしてください。ほかの物、場所、助言は足しません。
 
         ## 日時
-        {{ facts.current_date_time }}
+        {{ facts.current_date_time or no_data }}
         ## 天気
-        （結果をそのまま写す{{ "。「" ~ quotes | join("」「") ~ "」はこの表記のまま" if quotes }}）
+        {{ "（結果をそのまま写す。「" ~ quotes | join("」「") ~ "」はこの表記のまま）" if facts.weather else no_data }}
         ## 持ち物
-        （天気の結果に出てくる物だけを一文で）
+        {{ "（weather にある物）" if facts.weather else no_data }}
         ## 過ごし方
-        （立ち寄り先の結果の場所だけを使い、一文で）
+        {{ "（city_highlights の場所をそのまま並べて一文）" if facts.city_highlights else no_data }}
         ## 注意点
-        （天気の結果に書かれた注意だけを一文で）
+        {# Left to write its own advice, it adds sunscreen. A forecast ends with its advice. #}
+        {{ facts.weather | split("。") | select | last ~ "。" if facts.weather else no_data }}
     ledger_schema: {file: ../schemas/progress_ledger.json}
 
 limits:

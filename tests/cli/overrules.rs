@@ -88,6 +88,10 @@ fn an_unknown_city_gets_no_other_citys_weather() {
         .stderr_has("`weather` is missing: 福岡の情報はありません");
     let mut managers = ran.chats.iter().filter(|request| is_ledger(request));
     assert!(managers.all(|request| !request.text().contains("24℃")));
+    let form = ran.chats.iter().find(|request| is_answer(request)).unwrap().last();
+    for heading in ["天気", "持ち物", "過ごし方", "注意点"] {
+        assert!(form.contains(&format!("## {heading}\n情報がありません。")), "{form}");
+    }
 }
 
 #[test]
