@@ -96,7 +96,8 @@ flow:
         ## 日時
         {{ facts.current_date_time or no_data }}
         ## 天気
-        {{ "（結果をそのまま写す。「" ~ quotes | join("」「") ~ "」はこの表記のまま）" if facts.weather else no_data }}
+        {% set spelling = "。「" ~ quotes | join("」「") ~ "」はこの表記のまま" if quotes else "" %}
+        {{ "（結果をそのまま写す" ~ spelling ~ "）" if facts.weather else no_data }}
         ## 持ち物
         {{ "（weather にある物）" if facts.weather else no_data }}
         ## 過ごし方
