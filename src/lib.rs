@@ -13,16 +13,17 @@
     allow(dead_code, unused_imports)
 )]
 
-mod chat;
 mod cli;
 mod flow;
 mod host;
 mod journal;
 mod live;
+mod model;
 mod report;
 mod run;
 #[cfg(any(feature = "a2a", feature = "mcp-server"))]
 mod serve;
+mod text;
 #[cfg(feature = "otel")]
 mod trace;
 mod workflow;

@@ -8,8 +8,8 @@ use url::Url;
 
 use super::output;
 use super::session::Settings;
-use crate::chat::is_http;
 use crate::host::Stop;
+use crate::model::is_http;
 use crate::serve::{Approver, Team, Terms};
 
 #[derive(clap::Args)]

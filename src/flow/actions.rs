@@ -4,16 +4,16 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::run::Run;
-use crate::chat::Sealed;
-use crate::chat::json::text_of;
 use crate::host::{Action, Connection, Process, Stop, Transport};
-use crate::workflow::{self, McpServer, McpTransport, Names, Template, Tree};
+use crate::model::Sealed;
+use crate::text::json::text_of;
+use crate::workflow::{self, McpServer, McpTransport, Template, TemplateContext, Tree};
 
 impl Run<'_> {
     pub async fn action(
         &mut self,
         declared: &workflow::Action,
-        names: &Names,
+        names: &TemplateContext,
     ) -> Result<Action, Stop> {
         Ok(match declared {
             workflow::Action::Command(command) => Action::Command {
@@ -51,7 +51,7 @@ impl Run<'_> {
     }
 
     pub async fn connection(&mut self, name: &str, server: &McpServer) -> Result<Connection, Stop> {
-        let names = &Names::default();
+        let names = &TemplateContext::default();
         let transport = match &server.transport {
             McpTransport::Stdio { argv, env } => Transport::Stdio(Process {
                 argv: self.argv(argv, names).await?,
@@ -67,12 +67,16 @@ impl Run<'_> {
     }
 
     async fn root(&mut self, root: Option<&Template>) -> Result<String, Stop> {
-        let root = self.optional_text(root, &Names::default()).await?;
+        let root = self.optional_text(root, &TemplateContext::default()).await?;
         Ok(root.filter(|root| !root.is_empty()).unwrap_or_else(|| ".".into()))
     }
 
     /// A list is spliced, and a null is left out.
-    async fn argv(&mut self, templates: &[Template], names: &Names) -> Result<Vec<String>, Stop> {
+    async fn argv(
+        &mut self,
+        templates: &[Template],
+        names: &TemplateContext,
+    ) -> Result<Vec<String>, Stop> {
         let mut argv = Vec::new();
         for template in templates {
             let values = match self.value(template, names).await? {
@@ -88,7 +92,7 @@ impl Run<'_> {
     async fn pairs(
         &mut self,
         trees: &IndexMap<String, Tree>,
-        names: &Names,
+        names: &TemplateContext,
     ) -> Result<Vec<(String, Sealed)>, Stop> {
         let mut pairs = Vec::new();
         for (name, tree) in trees {

@@ -7,8 +7,8 @@ use super::checks::describe;
 use super::run::{Run, unexpected};
 use super::thread::Thread;
 use super::turn::{Part, Turn};
-use crate::chat::{ToolChoice, Worth};
 use crate::host::{Effect, Event, Output, Question, Stop};
+use crate::model::{Priority, ToolChoice};
 use crate::workflow::{Flow, Speaker};
 
 impl<'a> Run<'a> {
@@ -21,7 +21,7 @@ impl<'a> Run<'a> {
     ) -> Result<Value, Halt> {
         self.emit(Event::Turn {
             agent: speaker.name().into(),
-            instruction: crate::chat::cut_middle(&input, 2000),
+            instruction: crate::text::cut_middle(&input, 2000),
         });
         let agent = match speaker {
             Speaker::Local(agent) => agent,
@@ -30,7 +30,7 @@ impl<'a> Run<'a> {
             }
         };
         let is_first = thread.entries().is_empty();
-        thread.push_question(input, if is_first { Worth::Essential } else { Worth::Old });
+        thread.push_question(input, if is_first { Priority::Essential } else { Priority::Old });
         let mut turn = Turn::new(agent, Part::Answerer, thread);
         let reply = turn.converse(self, ToolChoice::Auto).await?;
         let verdict = turn.conclude(self, reply, &|_| Vec::new()).await?;

@@ -6,9 +6,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::run::Run;
-use crate::chat::{Reply, json};
 use crate::host::{Event, Stop};
-use crate::workflow::{Agent, Names, Prompt, Schema};
+use crate::model::Reply;
+use crate::text::json;
+use crate::workflow::{Agent, Prompt, Schema, TemplateContext};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", content = "detail", rename_all = "snake_case")]
@@ -78,7 +79,7 @@ impl Run<'_> {
         match &answer {
             Ok(answer) => {
                 for condition in &agent.expect {
-                    if !self.holds(condition, &Names::of("answer", answer)).await? {
+                    if !self.holds(condition, &TemplateContext::of("answer", answer)).await? {
                         problems.push(Problem::Expect(condition.source()));
                     }
                 }
@@ -98,7 +99,11 @@ impl Run<'_> {
     ) -> Result<String, Stop> {
         let problem = describe(problems);
         self.emit(Event::Correction { agent: agent.name.clone(), problem: problem.clone() });
-        self.prompt(Prompt::Repair, &Names::of("problems", problems).with("problem", problem)).await
+        self.prompt(
+            Prompt::Repair,
+            &TemplateContext::of("problems", problems).with("problem", problem),
+        )
+        .await
     }
 }
 

@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::run::Run;
 use super::thread::Thread;
-use crate::chat::{Entry, Message, Role, Worth};
 use crate::host::Stop;
-use crate::workflow::{Agent, Edit, Listed, Names, Template};
+use crate::model::{Entry, Message, Priority, Role};
+use crate::workflow::{Agent, Edit, Listed, Template, TemplateContext};
 
 pub(super) struct Context {
     pub entries: Vec<Entry>,
@@ -25,7 +25,7 @@ struct Draft {
 
 impl Run<'_> {
     pub async fn context(&mut self, agent: &Agent, thread: &Thread) -> Result<Context, Stop> {
-        let none = Names::default();
+        let none = TemplateContext::default();
         let instructions =
             self.optional_text(agent.instructions.as_ref(), &none).await?.unwrap_or_default();
         let (input, rest) = thread.entries().split_at(thread.input_end);
@@ -50,13 +50,14 @@ impl Run<'_> {
         {
             draft.entries.extend(input.last().cloned());
         }
-        let system = Entry::new(Message::new(Role::System, draft.instructions), Worth::Essential);
+        let system =
+            Entry::new(Message::new(Role::System, draft.instructions), Priority::Essential);
         Ok(Context { entries: [&[system], &draft.entries[..], rest].concat(), tools: draft.tools })
     }
 
     async fn edit(&mut self, draft: &mut Draft, edit: &Edit, replaces: bool) -> Result<(), Stop> {
         let messages: Vec<&Message> = draft.entries.iter().map(|entry| &entry.message).collect();
-        let names = Names::of(
+        let names = TemplateContext::of(
             "context",
             json!({"instructions": draft.instructions, "messages": messages, "tools": draft.tools}),
         );
@@ -102,7 +103,7 @@ impl Run<'_> {
     async fn computed<T: DeserializeOwned>(
         &mut self,
         list: &Template,
-        names: &Names,
+        names: &TemplateContext,
         of: &str,
     ) -> Result<Vec<T>, Stop> {
         let wrong = |error| {
@@ -125,7 +126,7 @@ impl Draft {
         self.instructions.push_str(text);
     }
 
-    /// A message that a filter let through from `former` keeps its worth. A filter may part a
+    /// A message that a filter let through from `former` keeps its priority. A filter may part a
     /// tool call from its result, and then both go.
     fn extend(&mut self, mut messages: Vec<Message>, former: &[Entry], task: &str) {
         let answered: Vec<String> =
@@ -141,10 +142,10 @@ impl Draft {
                 (Role::Tool, _) if !called.contains(&message.tool_call_id) => {}
                 (_, Some(entry)) => self.entries.push(entry.clone()),
                 (_, None) if !task.is_empty() && message.content.contains(task) => {
-                    self.entries.push(Entry { message, worth: Worth::Essential, apart: true })
+                    self.entries.push(Entry { message, priority: Priority::Essential, apart: true })
                 }
                 (_, None) => {
-                    self.entries.push(Entry { message, worth: Worth::Context, apart: true })
+                    self.entries.push(Entry { message, priority: Priority::Context, apart: true })
                 }
             }
         }

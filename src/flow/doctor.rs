@@ -6,8 +6,9 @@ use super::Halt;
 use super::budget::Spending;
 use super::model::{Ask, Wants};
 use super::run::Run;
-use crate::chat::{Entry, Reply, ReplySchema, ToolChoice, ToolSpec, Worth, json};
 use crate::host::{Host, Purpose, Status, Stop};
+use crate::model::{Entry, Priority, Reply, ReplySchema, ToolChoice, ToolSpec};
+use crate::text::json;
 use crate::workflow::{Agent, Workflow};
 
 /// A Magentic team's history outgrows less than this.
@@ -90,7 +91,7 @@ impl Run<'_> {
         prompt: &str,
         wants: Wants,
     ) -> Result<Result<Reply, Stop>, Stop> {
-        let entries = vec![Entry::user(prompt.trim(), Worth::Essential)];
+        let entries = vec![Entry::user(prompt.trim(), Priority::Essential)];
         self.budget = super::budget::Budget::new(&Default::default());
         match self
             .call_model(Ask {

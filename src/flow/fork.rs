@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use super::run::Run;
 use super::state::Change;
-use crate::chat::cut_middle;
-use crate::chat::json::text_of;
 use crate::host::{Event, Stop, Usage};
-use crate::workflow::{Names, Step, ToolKind, Tree, Work, Workflow};
+use crate::text::cut_middle;
+use crate::text::json::text_of;
+use crate::workflow::{Step, TemplateContext, ToolKind, Tree, Work, Workflow};
 
 /// What is left of a branch that has ended.
 pub(super) struct Remains {
@@ -26,7 +26,7 @@ pub(super) struct Remains {
 
 impl<'a> Run<'a> {
     pub async fn each(&mut self, step: &'a Step, items: &Tree) -> Result<Value, Stop> {
-        let items = match (self.plain(items, &Names::default()).await?, items) {
+        let items = match (self.plain(items, &TemplateContext::default()).await?, items) {
             (Value::Array(items), _) => items,
             (Value::Null, _) => Vec::new(),
             (other, written) => {
@@ -70,7 +70,10 @@ impl<'a> Run<'a> {
 
     async fn item(&mut self, step: &'a Step) -> Result<Value, Stop> {
         if !self
-            .allows(step.when.as_ref().filter(|_| step.filters_items()), &Names::default())
+            .allows(
+                step.when.as_ref().filter(|_| step.filters_items()),
+                &TemplateContext::default(),
+            )
             .await?
         {
             return Ok(Value::Null);

@@ -7,7 +7,7 @@ use super::budget::Spending;
 use super::run::Run;
 use super::thread::Thread;
 use crate::host::{Event, Stop};
-use crate::workflow::{Loop, LoopBody, Names, Prompt, Template};
+use crate::workflow::{Loop, LoopBody, Prompt, Template, TemplateContext};
 
 impl<'a> Run<'a> {
     pub async fn repeat(&mut self, settings: &'a Loop) -> Result<Value, Halt> {
@@ -42,7 +42,7 @@ impl<'a> Run<'a> {
                 }
             };
             let Some(answer) = self.within_limits(answer)? else { return Ok(best) };
-            let names = Names::of("answer", &answer);
+            let names = TemplateContext::of("answer", &answer);
             if !answer.is_null() {
                 best = answer;
             }
@@ -67,13 +67,13 @@ impl<'a> Run<'a> {
         prompt: Option<&Template>,
         answer: &Value,
     ) -> Result<String, Stop> {
-        let names = Names::of("answer", answer);
+        let names = TemplateContext::of("answer", answer);
         let own = match prompt {
             Some(prompt) => self.value_after_answers(prompt, &names).await?,
             None => None,
         };
         match own
-            .map(|text| crate::chat::json::text_of(&text))
+            .map(|text| crate::text::json::text_of(&text))
             .filter(|text| !text.trim().is_empty())
         {
             Some(text) => Ok(text.trim_end().to_owned()),

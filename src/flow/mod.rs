@@ -28,7 +28,7 @@ use futures::future::LocalBoxFuture;
 use serde_json::{Map, Value};
 
 use crate::host::{Event, Host, Outcome, Status, Stop};
-use crate::workflow::{Flow, Names, Template, Workflow};
+use crate::workflow::{Flow, Template, TemplateContext, Workflow};
 use budget::Limit;
 pub(crate) use doctor::{Finding, examine};
 use run::Run;
@@ -96,7 +96,10 @@ impl<'a> Run<'a> {
     async fn whole(&mut self, task: Option<&str>) -> Result<Ended, Stop> {
         let workflow = self.workflow;
         let own = self
-            .optional_text(workflow.task.as_ref().filter(|_| task.is_none()), &Names::default())
+            .optional_text(
+                workflow.task.as_ref().filter(|_| task.is_none()),
+                &TemplateContext::default(),
+            )
             .await?;
         self.set_task(task.or(own.as_deref()).unwrap_or_default());
         self.emit(Event::Started { workflow: workflow.name.clone(), task: self.task.to_string() });
@@ -106,7 +109,7 @@ impl<'a> Run<'a> {
 
         let mut flagged = false;
         if let Some(condition) = &workflow.fail_when {
-            let names = Names::of("answer", &answer);
+            let names = TemplateContext::of("answer", &answer);
             // With an answer in hand, a verdict that cannot be reached must not pass for a no.
             let verdict = if answer.is_null() {
                 self.value_after_answers(condition, &names).await?
@@ -125,7 +128,7 @@ impl<'a> Run<'a> {
     async fn shape(&mut self, answer: Value) -> Result<Value, Stop> {
         let Some(template) = &self.workflow.answer else { return Ok(answer) };
         Ok(self
-            .value_after_answers(template, &Names::of("answer", &answer))
+            .value_after_answers(template, &TemplateContext::of("answer", &answer))
             .await?
             .unwrap_or(answer))
     }

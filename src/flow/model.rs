@@ -4,12 +4,12 @@
 use super::Halt;
 use super::budget::{Limit, Spending};
 use super::run::{Run, unexpected};
-use crate::chat::{
-    Entry, Feature, Reply, ReplySchema, Request, Role, Room, Sampling, ToolChoice, ToolSpec,
-    Trimmed, Worth, assemble, estimate_tokens, fit,
-};
 use crate::host::{Chat, Effect, Event, Output, Purpose, Stop, Usage};
-use crate::workflow::{Agent, Names, Prompt};
+use crate::model::{
+    Entry, Feature, Priority, Reply, ReplySchema, Request, Role, Room, Sampling, ToolChoice,
+    ToolSpec, Trimmed, assemble, estimate_tokens, fit,
+};
+use crate::workflow::{Agent, Prompt, TemplateContext};
 
 /// A model that reasons in circles must end somewhere.
 const DEFAULT_CAP: u64 = 2000;
@@ -139,9 +139,10 @@ impl Run<'_> {
                 schema = Some(wanted.clone())
             }
             Wants::Json { schema, explained: false } => {
-                let format =
-                    self.prompt(Prompt::ReplyFormat, &Names::of("schema", &schema.schema)).await?;
-                entries.push(Entry::user(format, Worth::Essential));
+                let format = self
+                    .prompt(Prompt::ReplyFormat, &TemplateContext::of("schema", &schema.schema))
+                    .await?;
+                entries.push(Entry::user(format, Priority::Essential));
             }
             _ => {}
         }

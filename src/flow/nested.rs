@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::run::Run;
 use super::tools::{Caller, Failure, ToolResult};
-use crate::chat::json::text_of;
 use crate::host::Stop;
+use crate::text::json::text_of;
 use crate::workflow::Workflow;
 
 impl<'a> Run<'a> {

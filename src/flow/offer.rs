@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use super::run::{Run, unexpected};
-use crate::chat::{ToolSpec, names};
 use crate::host::{Effect, Output, Stop};
+use crate::model::ToolSpec;
+use crate::text::names;
 use crate::workflow::{McpServer, Schema, Tool};
 
 #[derive(Clone)]

@@ -8,11 +8,11 @@ use super::run::{Run, unexpected};
 use super::thread::Thread;
 use super::tools::DEFAULT_TIMEOUT;
 use super::turn::Part;
-use crate::chat::cut_middle;
-use crate::chat::json::text_of;
 use crate::host::{
     Action, Effect, Event, Job, Output, Question, RemoteCall, RemoteEnding, RemoteReply,
 };
+use crate::text::cut_middle;
+use crate::text::json::text_of;
 use crate::workflow::RemoteAgent;
 
 pub(super) struct RemoteTurn {

@@ -11,7 +11,7 @@ use super::offer::Listing;
 use super::server::Learnt;
 use super::state::Change;
 use crate::host::{Done, Effect, EffectId, Event, Host, Output, Question, Stop};
-use crate::workflow::{Names, Prompts, Speaker, Workflow};
+use crate::workflow::{Prompts, Speaker, TemplateContext, Workflow};
 
 pub(super) struct Run<'a> {
     host: &'a dyn Host,
@@ -20,7 +20,7 @@ pub(super) struct Run<'a> {
     pub scope: String,
     pub task: Arc<str>,
     /// What every template sees here.
-    pub names: Names,
+    pub names: TemplateContext,
     /// A Magentic flow's own prompts, while it runs.
     pub flow_prompts: Option<&'a Prompts>,
     pub state: Arc<Map<String, Value>>,
@@ -56,7 +56,7 @@ impl<'a> Run<'a> {
         let steps: BTreeMap<_, _> = ids.map(|id| (id, Arc::new(json!({"answer": null})))).collect();
         let unset = ["task", "item", "index", "iteration"]
             .into_iter()
-            .fold(Names::default(), |names, name| names.with(name, ()));
+            .fold(TemplateContext::default(), |names, name| names.with(name, ()));
         Self {
             host,
             workflow,
@@ -189,7 +189,7 @@ impl<'a> Run<'a> {
 
 /// Only an edited journal can answer an effect with another kind's result.
 pub(super) fn unexpected(output: &Output) -> Stop {
-    let shown = crate::chat::cut_middle(&format!("{output:?}"), 200);
+    let shown = crate::text::cut_middle(&format!("{output:?}"), 200);
     Stop::Invalid(format!(
         "the journal is damaged: a result does not belong to its effect: {shown}"
     ))

@@ -1,8 +1,9 @@
 //! What a run learns about a model's server, from recorded results alone.
 
 use super::run::{Run, unexpected};
-use crate::chat::{Feature, Layout, Reply, names};
 use crate::host::{Effect, Output, Served, Stop};
+use crate::model::{Feature, Layout, Reply};
+use crate::text::names;
 use crate::workflow::Model;
 
 /// No server loads a model with less, so a request under it needs no second look at the window.

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::run::Run;
 use crate::host::{Event, Stop};
-use crate::workflow::{Agent, Names, Schema};
+use crate::workflow::{Agent, Schema, TemplateContext};
 
 /// Branches keep their changes, which are made again in the written order where they join.
 #[derive(Clone)]
@@ -28,13 +28,15 @@ impl Run<'_> {
         &mut self,
         agent: &Agent,
         tool: Option<&str>,
-        names: impl Fn() -> Names,
+        names: impl Fn() -> TemplateContext,
     ) -> Result<(), Stop> {
         let workflow = self.workflow;
         for provider in agent.context.iter().map(|name| &workflow.context[name]) {
             let rules: Vec<_> =
                 provider.after.iter().filter(|rule| rule.tool.as_deref() == tool).collect();
-            if rules.is_empty() || !self.allows(provider.when.as_ref(), &Names::default()).await? {
+            if rules.is_empty()
+                || !self.allows(provider.when.as_ref(), &TemplateContext::default()).await?
+            {
                 continue;
             }
             let names = names();

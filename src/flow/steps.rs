@@ -10,9 +10,9 @@ use super::Halt;
 use super::budget::Limit;
 use super::run::Run;
 use super::tools::Caller;
-use crate::chat::json::text_of;
 use crate::host::{Event, Stop};
-use crate::workflow::{Names, Step, ToolKind, Tree, Work};
+use crate::text::json::text_of;
+use crate::workflow::{Step, TemplateContext, ToolKind, Tree, Work};
 
 impl<'a> Run<'a> {
     /// The last step that ran gives the answer.
@@ -35,7 +35,10 @@ impl<'a> Run<'a> {
     ) -> LocalBoxFuture<'f, Result<Option<Value>, Stop>> {
         async move {
             let answer = if self
-                .allows(step.when.as_ref().filter(|_| !step.filters_items()), &Names::default())
+                .allows(
+                    step.when.as_ref().filter(|_| !step.filters_items()),
+                    &TemplateContext::default(),
+                )
                 .await?
             {
                 step.id.iter().for_each(|id| self.emit(Event::Step { id: id.clone() }));
@@ -64,7 +67,8 @@ impl<'a> Run<'a> {
     pub async fn work(&mut self, step: &'a Step) -> Result<Option<Value>, Stop> {
         let outer = (self.task.clone(), self.names.clone());
         if let Some(task) = &step.task {
-            let Some(task) = self.value_after_answers(task, &Names::default()).await? else {
+            let Some(task) = self.value_after_answers(task, &TemplateContext::default()).await?
+            else {
                 return Ok(None);
             };
             self.set_task(&text_of(&task));
@@ -100,7 +104,7 @@ impl<'a> Run<'a> {
     async fn tool_step(&mut self, name: &str, args: Option<&Tree>) -> Result<Value, Stop> {
         let failed = |why: &str| Stop::tool_failed(name, why);
         let args = match args {
-            Some(args) => self.plain(args, &Names::default()).await?,
+            Some(args) => self.plain(args, &TemplateContext::default()).await?,
             None => Map::new().into(),
         };
         let Value::Object(args) = args else {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::chat::{Entry, Role, Worth};
+use crate::model::{Entry, Priority, Role};
 
 #[derive(Clone, Default)]
 pub(super) struct Thread {
     entries: Vec<Entry>,
     /// Entries that matter more now than they will once the turn is over.
-    fading: Vec<(usize, Worth)>,
+    fading: Vec<(usize, Priority)>,
     /// Where the current turn's input ends.
     pub input_end: usize,
     /// A remote agent keeps the conversation itself, under this id.
@@ -28,20 +28,20 @@ impl Thread {
     }
 
     /// Adds an entry that is worth only `later` after this turn.
-    pub fn push_fading(&mut self, entry: Entry, later: Worth) {
+    pub fn push_fading(&mut self, entry: Entry, later: Priority) {
         let position = self.push(entry);
         self.fading.push((position, later));
     }
 
     /// Adds the question that a turn answers.
-    pub fn push_question(&mut self, text: String, later: Worth) {
-        self.push_fading(Entry::user(text, Worth::Essential), later);
+    pub fn push_question(&mut self, text: String, later: Priority) {
+        self.push_fading(Entry::user(text, Priority::Essential), later);
         self.input_end = self.entries.len();
     }
 
-    pub fn set_worth(&mut self, position: usize, worth: Worth) {
+    pub fn set_priority(&mut self, position: usize, priority: Priority) {
         if let Some(entry) = self.entries.get_mut(position) {
-            entry.worth = worth;
+            entry.priority = priority;
         }
     }
 
@@ -49,14 +49,14 @@ impl Thread {
         let results =
             self.entries.iter_mut().rev().take_while(|e| e.message.role != Role::Assistant);
         results
-            .filter(|entry| entry.worth == Worth::Unread)
-            .for_each(|entry| entry.worth = Worth::Context);
+            .filter(|entry| entry.priority == Priority::Unread)
+            .for_each(|entry| entry.priority = Priority::Context);
     }
 
     /// Ends the turn. Reasoning is only wanted back while its tool loop is open.
     pub fn settle(&mut self) {
-        for (position, worth) in self.fading.drain(..) {
-            self.entries[position].worth = worth;
+        for (position, priority) in self.fading.drain(..) {
+            self.entries[position].priority = priority;
             self.entries[position].message.reasoning = None;
         }
     }

@@ -6,10 +6,10 @@ use serde_json::{Map, Value, json};
 
 use super::offer::{Offered, Source};
 use super::run::{Run, unexpected};
-use crate::chat::cut_middle;
-use crate::chat::json::text_of;
 use crate::host::{Action, Effect, Event, Job, Output, Question, Stop, ToolOutput, approves};
-use crate::workflow::{self, Lookup, Names, Prompt, Template, ToolKind, Tree};
+use crate::text::cut_middle;
+use crate::text::json::text_of;
+use crate::workflow::{self, Lookup, Prompt, Template, TemplateContext, ToolKind, Tree};
 
 pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
 /// How much of an HTTP response a `result` template may read.
@@ -109,7 +109,7 @@ impl<'a> Run<'a> {
         offered: &Offered<'a>,
         used: &mut ToolUse,
     ) -> Result<ToolResult, Stop> {
-        let (key, names) = (&offered.key, &Names::of("args", &used.args));
+        let (key, names) = (&offered.key, &TemplateContext::of("args", &used.args));
         let tool = match &offered.source {
             Source::Declared(tool) => *tool,
             Source::Mcp { name, server, tool } => {
@@ -182,7 +182,7 @@ impl<'a> Run<'a> {
         key: &str,
         action: Action,
         timeout: Option<Duration>,
-        shape: Option<(&Template, &Names)>,
+        shape: Option<(&Template, &TemplateContext)>,
     ) -> Result<ToolResult, Stop> {
         let max_output =
             if shape.is_some() { MAX_RESPONSE } else { self.workflow.limits.max_tool_output };
@@ -224,7 +224,7 @@ impl<'a> Run<'a> {
     async fn look_up(
         &mut self,
         lookup: &Lookup,
-        names: &Names,
+        names: &TemplateContext,
         used: &mut ToolUse,
     ) -> Result<ToolResult, Stop> {
         let key = self.text(&lookup.key, names).await?;
@@ -242,7 +242,7 @@ impl<'a> Run<'a> {
         key: &str,
         question: &Template,
         each: Option<&Tree>,
-        names: &Names,
+        names: &TemplateContext,
     ) -> Result<Value, Stop> {
         let Some(each) = each else {
             let text = self.text(question, names).await?;
@@ -281,7 +281,8 @@ impl<'a> Run<'a> {
                     .iter()
                     .find(|tool| tool.key == used.tool)
                     .map_or(&used.tool, |tool| &tool.spec.name);
-                let names = Names::of("tool", name).with("kind", kind).with("tools", tools);
+                let names =
+                    TemplateContext::of("tool", name).with("kind", kind).with("tools", tools);
                 self.prompt(Prompt::ToolError, &names.with("problem", failure.message())).await?
             }
         };

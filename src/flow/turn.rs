@@ -10,11 +10,10 @@ use super::offer::Offered;
 use super::run::Run;
 use super::thread::Thread;
 use super::tools::{Caller, Failure, ToolUse};
-use crate::chat::{
-    Entry, Message, Reply, ReplySchema, ToolCall, ToolChoice, Worth, cut_middle, json, names,
-};
 use crate::host::{Event, Purpose, Stop};
-use crate::workflow::{Agent, Names, Prompt};
+use crate::model::{Entry, Message, Priority, Reply, ReplySchema, ToolCall, ToolChoice};
+use crate::text::{cut_middle, json, names};
+use crate::workflow::{Agent, Prompt, TemplateContext};
 
 const SAME_FAILURES: usize = 3;
 
@@ -122,13 +121,13 @@ impl<'a, 't> Turn<'a, 't> {
             }
             other => other?,
         }
-        self.thread.push_fading(Entry::assistant(&verdict.text, Worth::Context), Worth::Old);
+        self.thread.push_fading(Entry::assistant(&verdict.text, Priority::Context), Priority::Old);
         if !verdict.answer.is_null() && self.part != Part::Manager {
             run.emit(Event::Said { agent: self.agent.name.clone(), text: verdict.text.clone() });
         }
         run.answer_is_faulty = !verdict.problems.is_empty();
         if verdict.problems.is_empty() {
-            run.after(self.agent, None, || Names::of("reply", &verdict.answer)).await?;
+            run.after(self.agent, None, || TemplateContext::of("reply", &verdict.answer)).await?;
         }
         Ok(verdict)
     }
@@ -149,8 +148,9 @@ impl<'a, 't> Turn<'a, 't> {
                 agent.output_schema.as_ref().filter(|_| lacks_shape(verdict) && !self.under_schema);
             let reply = match shape.filter(|_| corrected || !wants_tool(verdict)) {
                 Some(schema) => {
-                    let format =
-                        run.prompt(Prompt::ReplyFormat, &Names::of("schema", &schema.json)).await?;
+                    let format = run
+                        .prompt(Prompt::ReplyFormat, &TemplateContext::of("schema", &schema.json))
+                        .await?;
                     self.ask_again(run, verdict, format, true).await?
                 }
                 None if corrected || verdict.problems.is_empty() => return Ok(()),
@@ -160,7 +160,7 @@ impl<'a, 't> Turn<'a, 't> {
                     if verdict.text.is_empty() && !self.tools_closed && !self.under_schema {
                         // An empty reply may be a call that the server dropped.
                         self.thread
-                            .push_fading(Entry::user(repair, Worth::Essential), Worth::Spent);
+                            .push_fading(Entry::user(repair, Priority::Essential), Priority::Spent);
                         self.converse(run, ToolChoice::Auto).await?
                     } else {
                         // Some servers garble whatever they write under a schema.
@@ -189,8 +189,8 @@ impl<'a, 't> Turn<'a, 't> {
     ) -> Result<Reply, Halt> {
         let mut entries = run.context(self.agent, self.thread).await?.entries;
         entries.extend([
-            Entry::assistant(&refused.text, Worth::Context),
-            Entry::user(request, Worth::Essential),
+            Entry::assistant(&refused.text, Priority::Context),
+            Entry::user(request, Priority::Essential),
         ]);
         self.ask_for_words(run, entries, enforce).await
     }
@@ -209,9 +209,10 @@ impl<'a, 't> Turn<'a, 't> {
                 explained: false,
             },
             Some(schema) => {
-                let format =
-                    run.prompt(Prompt::ReplyFormat, &Names::of("schema", &schema.json)).await?;
-                entries.push(Entry::user(format, Worth::Essential));
+                let format = run
+                    .prompt(Prompt::ReplyFormat, &TemplateContext::of("schema", &schema.json))
+                    .await?;
+                entries.push(Entry::user(format, Priority::Essential));
                 Wants::Words
             }
             None => Wants::Words,
@@ -232,7 +233,7 @@ impl<'a, 't> Turn<'a, 't> {
         args: Map<String, Value>,
     ) -> Result<(), Stop> {
         let call =
-            crate::chat::Call { id: None, name: tool.spec.name.clone(), arguments: Ok(args) };
+            crate::model::Call { id: None, name: tool.spec.name.clone(), arguments: Ok(args) };
         self.run_calls(run, Reply { calls: vec![call], ..Reply::default() }, &[tool]).await
     }
 
@@ -271,7 +272,7 @@ impl<'a, 't> Turn<'a, 't> {
             };
             if let Ok(result) = &used.result {
                 run.after(self.agent, Some(&used.tool), || {
-                    Names::of("args", &used.args).with("result", result)
+                    TemplateContext::of("args", &used.args).with("result", result)
                 })
                 .await?;
             }
@@ -282,11 +283,11 @@ impl<'a, 't> Turn<'a, 't> {
         }
         let reasoning = reply.reasoning.filter(|reasoning| !reasoning.field.is_empty());
         self.thread.push_fading(
-            Entry::new(Message::calls(calls, reply.text, reasoning), Worth::Context),
-            Worth::Old,
+            Entry::new(Message::calls(calls, reply.text, reasoning), Priority::Context),
+            Priority::Old,
         );
         for result in results {
-            self.thread.push_fading(Entry::new(result, Worth::Unread), Worth::Old);
+            self.thread.push_fading(Entry::new(result, Priority::Unread), Priority::Old);
         }
         Ok(())
     }
@@ -313,8 +314,8 @@ impl<'a, 't> Turn<'a, 't> {
 
     async fn close_tools(&mut self, run: &mut Run<'a>) -> Result<(), Stop> {
         self.tools_closed = true;
-        let wrap_up = run.prompt(Prompt::WrapUp, &Names::default()).await?;
-        self.thread.push_fading(Entry::user(wrap_up, Worth::Essential), Worth::Spent);
+        let wrap_up = run.prompt(Prompt::WrapUp, &TemplateContext::default()).await?;
+        self.thread.push_fading(Entry::user(wrap_up, Priority::Essential), Priority::Spent);
         Ok(())
     }
 

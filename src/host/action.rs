@@ -9,7 +9,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::{Output, Stop};
-use crate::chat::{Sealed, SealedJson};
+use crate::model::{Sealed, SealedJson};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Job {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Connection, Job, Purpose, RemoteEnding, RemoteReply, ToolOutput};
-use crate::chat::{Endpoint, Feature, Request, ToolSpec};
+use crate::model::{Endpoint, Feature, Request, ToolSpec};
 
 /// Who asked, for what, and which time: `review/WeatherAgent/chat#2`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -103,7 +103,7 @@ impl Question {
 }
 
 pub(crate) fn approves(answer: &str) -> bool {
-    matches!(&*crate::chat::names::fold(answer), "y" | "yes")
+    matches!(&*crate::text::names::fold(answer), "y" | "yes")
 }
 
 #[derive(Clone, Debug)]

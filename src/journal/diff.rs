@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde_json::Value;
 use similar::TextDiff;
 
-use crate::chat::cut_middle;
-use crate::chat::json::text_of;
+use crate::text::cut_middle;
+use crate::text::json::text_of;
 
 const MAX_LINES: usize = 60;
 const MAX_LINE: usize = 1000;

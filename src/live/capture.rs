@@ -6,8 +6,8 @@ use encoding_rs::{Decoder, Encoding, UTF_8};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::Vault;
-use crate::chat::{cut_middle, join_ends};
 use crate::host::ToolOutput;
+use crate::text::{cut_middle, join_ends};
 
 /// Kept beyond the limit, so that a secret at a cut is still whole when it is masked.
 const MARGIN: usize = 8192;

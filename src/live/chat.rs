@@ -13,8 +13,8 @@ use url::Url;
 use super::response::{self, FIRST_BYTE, Failure};
 use super::wire::{self, Dialect};
 use super::{Live, http};
-use crate::chat::{Refusal, ServerError};
 use crate::host::{Chat, EffectId, Output, Pulse, Stop};
+use crate::model::{Refusal, ServerError};
 
 const RETRIES: usize = 6;
 const FIRST_WAIT: Duration = Duration::from_millis(250);

@@ -9,8 +9,8 @@ use reqwest::header::{HeaderName, HeaderValue};
 use reqwest::{Client, redirect};
 use url::Url;
 
-use crate::chat::is_loopback;
 use crate::host::Stop;
+use crate::model::is_loopback;
 
 /// LM Studio closes a connection after five idle seconds.
 const IDLE: Duration = Duration::from_secs(4);

@@ -19,9 +19,10 @@ use tokio::time::timeout;
 use super::capture::{Capture, DIAGNOSIS};
 use super::process::{Child, Pipes};
 use super::{GOODBYE, Live, http};
-use crate::chat::json::text_of;
-use crate::chat::{ToolSpec, cut_middle};
 use crate::host::{Connection, Stop, ToolOutput, Transport};
+use crate::model::ToolSpec;
+use crate::text::cut_middle;
+use crate::text::json::text_of;
 
 /// A server may have to be downloaded first.
 const START: Duration = Duration::from_secs(120);

@@ -5,8 +5,9 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Live, http, wire};
-use crate::chat::{Endpoint, json};
 use crate::host::{Served, Stop};
+use crate::model::Endpoint;
+use crate::text::json;
 
 const WAIT: Duration = Duration::from_secs(5);
 const MAX_LIST: usize = 16 << 20;

@@ -7,8 +7,8 @@ use url::Url;
 
 use super::capture::{Capture, DIAGNOSIS};
 use super::{Live, http};
-use crate::chat::{Sealed, SealedJson};
 use crate::host::ToolOutput;
+use crate::model::{Sealed, SealedJson};
 
 impl Live<'_> {
     pub(super) fn request(

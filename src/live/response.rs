@@ -12,7 +12,8 @@ use tokio_util::bytes::Bytes;
 
 use super::Vault;
 use super::http::cause;
-use crate::chat::{Assembler, Delta, Reply, ServerError, cut_middle, json};
+use crate::model::{Assembler, Delta, Reply, ServerError};
+use crate::text::{cut_middle, json};
 
 const MAX_REPLY: usize = 16 << 20;
 const MAX_CALLS: usize = 128;
@@ -202,7 +203,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::chat::properties::seeded())]
+        #![proptest_config(crate::model::properties::seeded())]
 
         #[test]
         fn a_stream_cut_into_any_chunks_gives_the_same_reply(

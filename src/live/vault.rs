@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::chat::{Sealed, percent_encoded};
 use crate::host::{Output, RemoteEnding, Stop};
+use crate::model::Sealed;
+use crate::text::percent_encoded;
 
 /// A shorter value is too likely to turn up in ordinary text.
 const SHORTEST_MASKED: usize = 8;

@@ -6,8 +6,8 @@ use url::Url;
 
 use super::Vault;
 use super::http::header;
-use crate::chat::{Api, Endpoint, Message, Request};
 use crate::host::Stop;
+use crate::model::{Api, Endpoint, Message, Request};
 
 const AZURE_API_VERSION: &str = "2024-10-21";
 

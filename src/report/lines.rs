@@ -4,8 +4,8 @@ use console::{Style, StyledObject};
 use serde_json::Value;
 
 use super::text::{counted, duration, harmless, one_line};
-use crate::chat::json::text_of;
 use crate::host::{Event, Ledger};
+use crate::text::json::text_of;
 
 const SHORT: usize = 160;
 const MAX_BLOCK_LINES: usize = 40;

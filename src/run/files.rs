@@ -5,8 +5,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::chat::decode;
 use crate::host::Stop;
+use crate::text::decode;
 use crate::workflow::{Case, Environment, Sources, load_cases, parse_dotenv};
 
 const MAX_INPUT: u64 = 32 << 20;

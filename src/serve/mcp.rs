@@ -16,10 +16,10 @@ use tokio::time::timeout;
 use super::ending::Ending;
 use super::team::{Order, Update, Work};
 use super::{MAX_REQUEST, TOO_LARGE, Team};
-use crate::chat::json::text_of;
-use crate::chat::names;
 use crate::host::{Status, Stop};
 use crate::report::answer_text;
+use crate::text::json::text_of;
+use crate::text::names;
 
 /// A client gives up on a call that shows no progress, and one model call can take minutes.
 const HEARTBEAT: Duration = Duration::from_secs(10);

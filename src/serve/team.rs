@@ -49,7 +49,7 @@ pub(crate) struct Team {
 
 /// All that a caller has a say in.
 pub(super) struct Order {
-    /// Names the journal, so the server chooses it.
+    /// TemplateContext the journal, so the server chooses it.
     pub id: String,
     pub work: Work,
     /// The caller's W3C `traceparent`.

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::spans::Draft;
-use crate::chat::json::text_of;
-use crate::chat::{Api, Reply};
 use crate::host::{Chat, Done, RemoteCall, Stop};
+use crate::model::{Api, Reply};
+use crate::text::json::text_of;
 
 fn draft(operation: &'static str, key: &'static str, subject: &str) -> Draft {
     let attributes = vec![KeyValue::new(key, subject.to_owned())];

@@ -4,7 +4,8 @@ use opentelemetry::KeyValue;
 use serde_json::{Value, json};
 
 use super::attributes::finish_reason;
-use crate::chat::{Message, Reply, Request, cut_middle};
+use crate::model::{Message, Reply, Request};
+use crate::text::cut_middle;
 
 const INPUT: &str = "gen_ai.input.messages";
 const OUTPUT: &str = "gen_ai.output.messages";

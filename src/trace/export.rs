@@ -15,7 +15,7 @@ use opentelemetry_sdk::trace::{SdkTracer, SdkTracerProvider, SpanData};
 use reqwest::blocking::Client;
 use url::Url;
 
-use crate::chat::is_http;
+use crate::model::is_http;
 
 const DEFAULT_COLLECTOR: &str = "http://localhost:4318";
 /// How long the program waits at its end for the last spans to go out.

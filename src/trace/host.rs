@@ -10,12 +10,12 @@ use super::attributes;
 use super::content::Content;
 use super::export::TRACING;
 use super::spans::{Open, Spans, TRACE_PARENT};
-use crate::chat::json::text_of;
-use crate::chat::{Piece, Reply, Sealed};
 use crate::host::{
     Action, Chat, Done, Effect, EffectId, Event, Host, Job, Outcome, Output, RemoteCall, Status,
     Stop,
 };
+use crate::model::{Piece, Reply, Sealed};
+use crate::text::json::text_of;
 
 pub(crate) struct Traced<'a> {
     inner: &'a dyn Host,

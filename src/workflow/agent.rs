@@ -10,7 +10,7 @@ use super::magentic::MAGENTIC_NAMES;
 use super::model::read_sampling;
 use super::reader::At;
 use super::{Model, Models, Provider, RemoteAgent, Schema, Template};
-use crate::chat::Sampling;
+use crate::model::Sampling;
 
 /// Whoever can take a turn.
 pub(crate) enum Speaker {

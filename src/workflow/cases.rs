@@ -4,8 +4,8 @@ use serde_json::{Map, Value};
 
 use super::reader::At;
 use super::schema::literal;
-use super::{Names, Template};
-use crate::chat::json::text_of;
+use super::{Template, TemplateContext};
+use crate::text::json::text_of;
 
 /// The keys of the object that `--json` prints.
 const SUMMARY: [&str; 9] =
@@ -61,7 +61,7 @@ impl Case {
         if self.expect.is_empty() {
             return (summary["exit_code"] != 0).then(|| "it did not exit 0".into());
         }
-        let own = Names::of("task", &self.task).with("inputs", &self.inputs);
+        let own = TemplateContext::of("task", &self.task).with("inputs", &self.inputs);
         let names = SUMMARY.into_iter().fold(own, |names, key| names.with(key, &summary[key]));
         self.expect.iter().find_map(|condition| match condition.render(&names) {
             Ok(value) if Template::is_true(&value) => None,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use crate::chat::json::unfenced;
+use crate::text::json::unfenced;
 
 /// Ends the text as a row of its own, unless an open quote swallows it.
 const END: &str = "\u{0}end";

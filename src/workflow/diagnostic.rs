@@ -6,7 +6,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::source::{Place, Spot};
-use crate::chat::names;
+use crate::text::names;
 
 #[derive(Clone, Debug)]
 pub(super) struct Diagnostic {

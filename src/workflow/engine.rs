@@ -11,8 +11,8 @@ use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
 use super::{csv, growth};
-use crate::chat::json::unfenced;
-use crate::chat::percent_encoded;
+use crate::text::json::unfenced;
+use crate::text::percent_encoded;
 
 /// The name under which a template's values are percent-encoded.
 pub(super) const URL_TEMPLATE: &str = "url";
@@ -97,9 +97,9 @@ fn to_json(value: &Value, indent: Option<Value>, options: Kwargs) -> Result<Stri
 
 /// Cheap to clone: the values are shared.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Names(Vec<(&'static str, Value)>);
+pub(crate) struct TemplateContext(Vec<(&'static str, Value)>);
 
-impl Names {
+impl TemplateContext {
     pub fn of(name: &'static str, value: impl Serialize) -> Self {
         Self::default().with(name, value)
     }

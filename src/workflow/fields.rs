@@ -7,7 +7,7 @@ use super::keys::Section;
 use super::reader::At;
 use super::source::Place;
 use super::yaml::Kind;
-use crate::chat::names;
+use crate::text::names;
 
 /// A map whose keys are fixed.
 pub(super) struct Fields<'a> {

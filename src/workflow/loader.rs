@@ -17,7 +17,7 @@ use super::source::Source;
 use super::variables::Environment;
 use super::yaml::{self, Node};
 use super::{Case, Models, Workflow, overrides};
-use crate::chat::decode;
+use crate::text::decode;
 
 const MAX_FILE: u64 = 4 << 20;
 const MAX_NESTING: usize = 16;

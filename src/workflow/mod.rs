@@ -40,7 +40,7 @@ use serde_json::{Value, json};
 pub(crate) use action::Action;
 pub(crate) use agent::{Agent, Speaker};
 pub(crate) use cases::Case;
-pub(crate) use engine::Names;
+pub(crate) use engine::TemplateContext;
 pub(crate) use flow::{Flow, Loop, LoopBody, Step, Work};
 pub(crate) use inputs::Inputs;
 pub(crate) use keys::json_schema;

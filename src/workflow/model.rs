@@ -11,7 +11,7 @@ use super::fields::Fields;
 use super::keys;
 use super::reader::At;
 use super::yaml::{Kind, Node};
-use crate::chat::{Api, Endpoint, Piece, Sampling, Sealed, is_http};
+use crate::model::{Api, Endpoint, Piece, Sampling, Sealed, is_http};
 
 const DEFAULT_URL: &str = "${OPENAI_BASE_URL:-http://localhost:1234/v1}";
 const DEFAULT_MODEL: &str = "${OPENAI_MODEL:-openai/gpt-oss-20b}";

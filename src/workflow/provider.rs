@@ -6,7 +6,7 @@ use super::keys;
 use super::reader::{At, Secrets};
 use super::yaml::Kind;
 use super::{Schema, Template, Tree};
-use crate::chat::Role;
+use crate::model::Role;
 
 pub(crate) struct Provider {
     pub when: Option<Template>,

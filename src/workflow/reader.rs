@@ -11,7 +11,7 @@ use super::secrets::SecretRules;
 use super::source::{Place, Spot};
 use super::variables::{self, Part, Written};
 use super::yaml::{Kind, Node};
-use crate::chat::{Piece, Sealed};
+use crate::model::{Piece, Sealed};
 
 #[derive(Clone, Copy)]
 pub(super) struct At<'a> {
@@ -40,7 +40,7 @@ impl<'a> At<'a> {
     pub fn report(self, message: impl Into<String>, help: impl Into<String>) {
         let written = match &self.node.kind {
             Kind::Text(text) if !text.contains('\n') => text.clone(),
-            Kind::Scalar(value) => crate::chat::json::text_of(value),
+            Kind::Scalar(value) => crate::text::json::text_of(value),
             _ => String::new(),
         };
         self.file.loader.report(Diagnostic::new(self.place(), message, help).underline(&written));

@@ -8,7 +8,7 @@ use super::fields::Fields;
 use super::keys;
 use super::model::read_url;
 use super::reader::At;
-use crate::chat::Sealed;
+use crate::model::Sealed;
 
 pub(crate) struct RemoteAgent {
     pub name: String,

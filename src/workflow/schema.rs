@@ -9,8 +9,8 @@ use super::diagnostic::Diagnostic;
 use super::reader::At;
 use super::source::{Place, Source, Spot};
 use super::yaml::{self, Node};
-use crate::chat::cut_middle;
-use crate::chat::json::coerce;
+use crate::text::cut_middle;
+use crate::text::json::coerce;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Schema {

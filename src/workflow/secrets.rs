@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::variables;
 use super::yaml::Node;
-use crate::chat::names;
+use crate::text::names;
 
 const WORDS: [&str; 4] = ["KEY", "TOKEN", "SECRET", "PASSWORD"];
 /// What people set where a client insists on a key and the server has none.

@@ -8,7 +8,7 @@ use minijinja::{Environment, Error, ErrorKind};
 use serde_json::Value;
 
 use super::diagnostic::{Diagnostic, hint};
-use super::engine::{ENGINE, LENIENT, Names, URL_TEMPLATE, invalid};
+use super::engine::{ENGINE, LENIENT, TemplateContext, URL_TEMPLATE, invalid};
 use super::growth::{self, MAX_RENDER};
 use super::keys;
 use super::loader::File;
@@ -17,7 +17,7 @@ use super::source::{Place, Source};
 use super::splice;
 use super::variables::Part;
 use super::yaml::Kind;
-use crate::chat::json::text_of;
+use crate::text::json::text_of;
 
 const EVERYWHERE: [&str; 6] = ["task", "inputs", "state", "steps", "now", "random"];
 
@@ -202,16 +202,20 @@ impl Template {
     }
 
     /// The error is a report, ready to print.
-    pub fn render(&self, names: &Names) -> Result<Value, String> {
+    pub fn render(&self, names: &TemplateContext) -> Result<Value, String> {
         self.render_with(&ENGINE, names)
     }
 
     /// The same, where a name or a field that is missing counts as nothing.
-    pub fn render_leniently(&self, names: &Names) -> Result<Value, String> {
+    pub fn render_leniently(&self, names: &TemplateContext) -> Result<Value, String> {
         self.render_with(&LENIENT, names)
     }
 
-    fn render_with(&self, engine: &Environment<'_>, names: &Names) -> Result<Value, String> {
+    fn render_with(
+        &self,
+        engine: &Environment<'_>,
+        names: &TemplateContext,
+    ) -> Result<Value, String> {
         let (text, rendered) = match &self.body {
             Body::Constant(value) => return Ok(Value::clone(value)),
             Body::Text(text) => (text, render_text(engine, "", &self.measured, names)),
@@ -250,7 +254,7 @@ fn expression_in(text: &str) -> Option<&str> {
     Some(inner.trim_start_matches('-').trim_end_matches('-')).filter(|inner| !inner.contains("{{"))
 }
 
-fn evaluate(engine: &Environment<'_>, text: &str, names: &Names) -> Result<Value, Error> {
+fn evaluate(engine: &Environment<'_>, text: &str, names: &TemplateContext) -> Result<Value, Error> {
     let expression = engine.compile_expression(expression_in(text).unwrap_or_default())?;
     let value = expression.eval(names.context())?;
     if value.is_undefined() {
@@ -265,7 +269,7 @@ fn render_text(
     engine: &Environment<'_>,
     name: &str,
     text: &str,
-    names: &Names,
+    names: &TemplateContext,
 ) -> Result<Value, Error> {
     let mut output = Bounded(Vec::new());
     engine.template_from_named_str(name, text)?.render_captured_to(names.context(), &mut output)?;

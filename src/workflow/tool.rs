@@ -8,7 +8,8 @@ use super::fields::Fields;
 use super::keys;
 use super::reader::{At, Secrets};
 use super::{Action, Models, Schema, Template, Tree, Workflow};
-use crate::chat::{ToolSpec, names};
+use crate::model::ToolSpec;
+use crate::text::names;
 
 pub(crate) struct Tool {
     pub spec: ToolSpec,

@@ -6,12 +6,12 @@ use super::decide::Ending;
 use super::facts::Facts;
 use super::quote::Quotable;
 use super::team::Team;
-use crate::chat::{ToolChoice, Worth};
 use crate::flow::Halt;
 use crate::flow::checks::{Problem, Verdict, describe};
 use crate::flow::turn::{Part, Turn};
 use crate::host::{Event, Stop};
-use crate::workflow::{FactRule, Names, Prompt};
+use crate::model::{Priority, ToolChoice};
+use crate::workflow::{FactRule, Prompt, TemplateContext};
 
 impl Team<'_, '_> {
     pub async fn final_answer(&mut self, ending: Ending) -> Result<Value, Stop> {
@@ -52,11 +52,11 @@ impl Team<'_, '_> {
         // A small model copies values best when all of them stand right before the question.
         self.history.shown_to_manager.restart(&mut self.history.manager);
         self.show_facts_to_manager().await?;
-        let names = Names::of("limit", limit)
+        let names = TemplateContext::of("limit", limit)
             .with("json", self.manager.output_schema.is_some())
             .with("quotes", self.facts.quotes());
         let question = self.run.prompt(Prompt::FinalAnswer, &names).await?;
-        self.history.manager.push_question(question, Worth::Essential);
+        self.history.manager.push_question(question, Priority::Essential);
 
         let (facts, rules, task) = (&self.facts, &self.settings.facts, self.run.task.clone());
         let mut turn = Turn::new(self.manager, Part::Manager, &mut self.history.manager);

@@ -5,13 +5,13 @@ use serde_json::Value;
 use super::decide::{Decision, Next, Situation, Stall, decide, decide_without_ledger};
 use super::ledger;
 use super::team::Team;
-use crate::chat::json::text_of;
-use crate::chat::{Entry, Feature, Reply, ReplySchema, Worth};
 use crate::flow::Halt;
 use crate::flow::checks::Problem;
 use crate::flow::model::Wants;
 use crate::host::{Event, Ledger, Purpose, Stop};
-use crate::workflow::{LEDGER_FIELDS, Names, Prompt};
+use crate::model::{Entry, Feature, Priority, Reply, ReplySchema};
+use crate::text::json::text_of;
+use crate::workflow::{LEDGER_FIELDS, Prompt, TemplateContext};
 
 /// The fact sheet, the plan, a ledger and a turn, then the answer.
 const CALLS_TO_USE_A_REPLAN: u64 = 5;
@@ -21,20 +21,20 @@ impl<'a> Team<'_, 'a> {
         self.show_facts_to_manager().await?;
         let explanation = self.history.explanation;
         let fields = ledger::field_list(&self.settings.ledger_schema);
-        let names = Names::of("fields", fields).with("first", explanation.is_none());
+        let names = TemplateContext::of("fields", fields).with("first", explanation.is_none());
         let question = self.run.prompt(Prompt::ProgressLedger, &names).await?;
 
         // The explanation is needed by ledger calls only; for any other it is the first to go.
         let thread = &mut self.history.manager;
         let start = thread.entries().len();
-        thread.set_worth(explanation.unwrap_or(start), Worth::Context);
-        thread.push_question(question, Worth::Spent);
+        thread.set_priority(explanation.unwrap_or(start), Priority::Context);
+        thread.push_question(question, Priority::Spent);
         let usable = self.usable_ledger().await;
         let thread = &mut self.history.manager;
-        thread.set_worth(explanation.unwrap_or(start), Worth::Spent);
+        thread.set_priority(explanation.unwrap_or(start), Priority::Spent);
         match &usable {
             Ok(Some((ledger, _))) => {
-                thread.push(Entry::assistant(ledger::answers(ledger), Worth::Spent));
+                thread.push(Entry::assistant(ledger::answers(ledger), Priority::Spent));
                 self.history.explanation.get_or_insert(start);
             }
             _ => thread.truncate(start),
@@ -85,7 +85,7 @@ impl<'a> Team<'_, 'a> {
                 Err(why) if attempt < 2 => {
                     let repair =
                         self.run.repair_prompt(self.manager, &[Problem::Ledger(why)]).await?;
-                    passing = vec![Entry::user(repair, Worth::Essential)];
+                    passing = vec![Entry::user(repair, Priority::Essential)];
                 }
                 Err(_) => {}
             }
@@ -121,7 +121,8 @@ impl<'a> Team<'_, 'a> {
                     "the ledger's `{name}` is missing, or does not fit its schema"
                 )));
             }
-            finish_when = self.run.holds(condition, &Names::of("ledger", &ledger.fields)).await?;
+            finish_when =
+                self.run.holds(condition, &TemplateContext::of("ledger", &ledger.fields)).await?;
         }
         Ok(match decide(&ledger, &self.situation(finish_when)) {
             Ok(decision) => Ok((ledger, decision)),
@@ -197,7 +198,7 @@ impl<'a> Team<'_, 'a> {
         if self.settings.trace_ledger {
             let entries = self.history.manager.entries();
             let since_last_reply =
-                entries.rsplit(|entry| entry.message.role == crate::chat::Role::Assistant).next();
+                entries.rsplit(|entry| entry.message.role == crate::model::Role::Assistant).next();
             let asked = since_last_reply.unwrap_or_default().iter().chain(passing);
             let request =
                 asked.map(|entry| entry.message.content.as_str()).collect::<Vec<_>>().join("\n\n");

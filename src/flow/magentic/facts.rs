@@ -5,13 +5,14 @@ use indexmap::IndexSet;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use crate::chat::json::text_of;
-use crate::chat::{Entry, Worth, cut_middle, names};
 use crate::flow::run::Run;
 use crate::flow::thread::Thread;
 use crate::flow::tools::{Failure, ToolUse};
 use crate::host::{Event, Stop};
-use crate::workflow::{FactRule, Names, Prompt};
+use crate::model::{Entry, Priority};
+use crate::text::json::text_of;
+use crate::text::{cut_middle, names};
+use crate::workflow::{FactRule, Prompt, TemplateContext};
 
 /// After this many rounds without a result, a fact is unavailable.
 const TRIES: u8 = 2;
@@ -54,7 +55,7 @@ impl Shown {
         std::mem::take(self)
             .positions
             .into_iter()
-            .for_each(|position| thread.set_worth(position, Worth::Spent));
+            .for_each(|position| thread.set_priority(position, Priority::Spent));
     }
 }
 
@@ -216,7 +217,7 @@ impl<'a> Facts<'a> {
         }
     }
 
-    pub fn publish(&self, names: &mut Names) {
+    pub fn publish(&self, names: &mut TemplateContext) {
         let latest = |rule: &FactRule| {
             let finding = self.results.iter().rfind(|finding| finding.name == rule.name);
             (rule.name.clone(), finding.map_or(Value::Null, |finding| finding.value.clone()))
@@ -253,12 +254,12 @@ impl<'a> Facts<'a> {
         if self.rules.is_empty() || (results.is_empty() && shown.status.as_ref() == Some(&status)) {
             return Ok(());
         }
-        let names = Names::of("results", results)
+        let names = TemplateContext::of("results", results)
             .with("wanted", &status.0)
             .with("failures", &status.1)
             .with("speaker", speaker);
         let text = run.prompt(Prompt::VerifiedFacts, &names).await?;
-        shown.positions.push(thread.push(Entry::user(text, Worth::Essential)));
+        shown.positions.push(thread.push(Entry::user(text, Priority::Essential)));
         shown.results.extend_from_slice(results);
         shown.status = Some(status);
         Ok(())

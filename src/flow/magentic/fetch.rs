@@ -3,14 +3,15 @@
 use serde_json::{Map, Value};
 
 use super::team::Team;
-use crate::chat::{Entry, Reply, ReplySchema, ToolChoice, Worth, json};
 use crate::flow::Halt;
 use crate::flow::budget::Spending;
 use crate::flow::model::{Ask, Wants};
 use crate::flow::offer::Offered;
 use crate::flow::turn::Turn;
 use crate::host::Purpose;
-use crate::workflow::{Agent, FactRule, Names, Prompt};
+use crate::model::{Entry, Priority, Reply, ReplySchema, ToolChoice};
+use crate::text::json;
+use crate::workflow::{Agent, FactRule, Prompt, TemplateContext};
 
 /// Each more forceful than the one before.
 #[derive(Clone, Copy, PartialEq)]
@@ -105,7 +106,7 @@ impl<'a> Team<'_, 'a> {
                     format!("it replied without a result from {}", rule.tool),
                 );
                 let demand = self.run.prompt(Prompt::UseTool, &names).await?;
-                turn.thread.push_fading(Entry::user(demand, Worth::Essential), Worth::Spent);
+                turn.thread.push_fading(Entry::user(demand, Priority::Essential), Priority::Spent);
                 turn.converse(self.run, ToolChoice::Required).await.map(Some)
             }
             Way::CallIt => {
@@ -133,12 +134,12 @@ impl<'a> Team<'_, 'a> {
         agent: &Agent,
         turn: &Turn<'a, '_>,
         tool: &Offered<'a>,
-        names: &Names,
+        names: &TemplateContext,
     ) -> Result<Map<String, Value>, Halt> {
         let mut entries = self.run.context(agent, turn.thread).await?.entries;
         entries.push(Entry::user(
             self.run.prompt(Prompt::ToolArguments, names).await?,
-            Worth::Essential,
+            Priority::Essential,
         ));
         let schema =
             ReplySchema { name: tool.spec.name.clone(), schema: tool.spec.parameters.clone() };
@@ -149,8 +150,10 @@ impl<'a> Team<'_, 'a> {
             entries,
             wants,
         };
-        let format =
-            self.run.prompt(Prompt::ReplyFormat, &Names::of("schema", &schema.schema)).await?;
+        let format = self
+            .run
+            .prompt(Prompt::ReplyFormat, &TemplateContext::of("schema", &schema.schema))
+            .await?;
         if !(self.schema_garbles && agent.model.number == self.manager.model.number) {
             let reply = self
                 .run
@@ -160,7 +163,7 @@ impl<'a> Team<'_, 'a> {
                 return Ok(arguments);
             }
         }
-        entries.push(Entry::user(format, Worth::Essential));
+        entries.push(Entry::user(format, Priority::Essential));
         Ok(arguments_in(&self.run.call_model(ask(entries, Wants::Words)).await?, tool)
             .unwrap_or_default())
     }
@@ -178,8 +181,8 @@ fn arguments_in(reply: &Reply, tool: &Offered<'_>) -> Option<Map<String, Value>>
     })
 }
 
-fn names_of(rule: &FactRule, tool: Option<&Offered<'_>>) -> Names {
-    Names::of("fact", &rule.name)
+fn names_of(rule: &FactRule, tool: Option<&Offered<'_>>) -> TemplateContext {
+    TemplateContext::of("fact", &rule.name)
         .with("tool", tool.map_or(&rule.tool, |tool| &tool.spec.name))
         .with("description", tool.map(|tool| &tool.spec.description))
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::chat::{json, names};
 use crate::host::Ledger;
+use crate::text::{json, names};
 use crate::workflow::{LEDGER_FIELDS, Schema};
 
 /// The last ledger in `text`, since a model may restate the format before it answers.

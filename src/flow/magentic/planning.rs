@@ -2,12 +2,12 @@
 
 use super::ledger;
 use super::team::Team;
-use crate::chat::{Entry, Worth};
 use crate::flow::Halt;
 use crate::flow::checks::Problem;
 use crate::flow::model::Wants;
 use crate::host::{Event, Purpose, Question, approves};
-use crate::workflow::{Names, Prompt};
+use crate::model::{Entry, Priority};
+use crate::workflow::{Prompt, TemplateContext};
 
 impl Team<'_, '_> {
     pub async fn plan(&mut self) -> Result<(), Halt> {
@@ -51,7 +51,7 @@ impl Team<'_, '_> {
 
     async fn write_fact_sheet(&mut self, prompt: Prompt) -> Result<(), Halt> {
         self.show_facts_to_manager().await?;
-        let question = self.run.prompt(prompt, &Names::default()).await?;
+        let question = self.run.prompt(prompt, &TemplateContext::default()).await?;
         let text = self.write(Purpose::FactSheet, question).await?;
         self.run.emit(Event::FactSheet { text: text.clone() });
         self.fact_sheet = Some(text);
@@ -60,7 +60,7 @@ impl Team<'_, '_> {
     }
 
     async fn write_plan(&mut self, prompt: Prompt, feedback: Option<&str>) -> Result<(), Halt> {
-        let question = self.run.prompt(prompt, &Names::of("feedback", feedback)).await?;
+        let question = self.run.prompt(prompt, &TemplateContext::of("feedback", feedback)).await?;
         let text = self.write(Purpose::Plan, question).await?;
         self.run.emit(Event::Plan { text: text.clone() });
         self.plan = Some(text);
@@ -71,11 +71,11 @@ impl Team<'_, '_> {
     /// The team can work without a fact sheet or a plan, so a poor one is only a warning.
     async fn write(&mut self, purpose: Purpose, question: String) -> Result<String, Halt> {
         let start = self.history.manager.entries().len();
-        self.history.manager.push_question(question, Worth::Context);
+        self.history.manager.push_question(question, Priority::Context);
         let text = self.reply_in_words(purpose).await;
         match &text {
             Ok(text) if !text.is_empty() => {
-                _ = self.history.manager.push(Entry::assistant(text, Worth::Context))
+                _ = self.history.manager.push(Entry::assistant(text, Priority::Context))
             }
             _ => self.history.manager.truncate(start),
         }
@@ -88,7 +88,7 @@ impl Team<'_, '_> {
         if reply.text.is_empty() {
             let repair = self.run.repair_prompt(self.manager, &[Problem::Empty]).await?;
             reply = self
-                .consult(purpose, &[Entry::user(repair, Worth::Essential)], Wants::Words)
+                .consult(purpose, &[Entry::user(repair, Priority::Essential)], Wants::Words)
                 .await?;
         }
         if reply.text.is_empty() || reply.cut_short {

@@ -2,15 +2,16 @@
 
 use super::facts::Shown;
 use super::team::Team;
-use crate::chat::json::text_of;
-use crate::chat::{Entry, Layout, ToolChoice, Worth, assemble, cut_middle, names};
 use crate::flow::Halt;
 use crate::flow::checks::{Problem, Verdict, describe};
 use crate::flow::thread::Thread;
 use crate::flow::tools::ToolUse;
 use crate::flow::turn::{Part, Turn};
 use crate::host::{Event, Stop};
-use crate::workflow::{Agent, Names, Prompt, RemoteAgent, Speaker};
+use crate::model::{Entry, Layout, Priority, ToolChoice, assemble};
+use crate::text::json::text_of;
+use crate::text::{cut_middle, names};
+use crate::workflow::{Agent, Prompt, RemoteAgent, Speaker, TemplateContext};
 
 #[derive(Default)]
 pub(super) struct Member {
@@ -79,7 +80,8 @@ impl<'a> Team<'_, 'a> {
         let turn = self.run.remote_turn(agent, Part::Participant, thread, input).await?;
         let mut text = cut_middle(&text_of(&turn.answer), self.run.workflow.limits.max_tool_output);
         if let Some(why) = turn.failure {
-            let names = Names::of("speaker", &agent.name).with("problem", why).with("text", text);
+            let names =
+                TemplateContext::of("speaker", &agent.name).with("problem", why).with("text", text);
             text = self.run.prompt(Prompt::FailedTurn, &names).await?;
         }
         self.relay(&agent.name, &text).await?;
@@ -93,22 +95,23 @@ impl<'a> Team<'_, 'a> {
         member: &mut Member,
         instruction: &str,
     ) -> Result<(), Stop> {
-        let names = Names::of("speaker", speaker).with("instruction", instruction);
+        let names = TemplateContext::of("speaker", speaker).with("instruction", instruction);
         if member.thread.entries().is_empty() {
             member.thread.push(Entry::user(
                 self.run.prompt(Prompt::Briefing, &names).await?,
-                Worth::Essential,
+                Priority::Essential,
             ));
         }
         let unheard = &self.history.replies[member.heard..];
         for (index, relay) in unheard.iter().enumerate() {
-            let worth = if index + 1 == unheard.len() { Worth::Context } else { Worth::Old };
-            member.thread.push_fading(Entry::user(relay, worth), Worth::Old);
+            let priority =
+                if index + 1 == unheard.len() { Priority::Context } else { Priority::Old };
+            member.thread.push_fading(Entry::user(relay, priority), Priority::Old);
         }
         self.facts.show(self.run, &mut member.thread, &mut member.shown, Some(speaker)).await?;
         member
             .thread
-            .push_question(self.run.prompt(Prompt::Instruction, &names).await?, Worth::Old);
+            .push_question(self.run.prompt(Prompt::Instruction, &names).await?, Priority::Old);
         Ok(())
     }
 
@@ -164,12 +167,12 @@ impl<'a> Team<'_, 'a> {
 
     /// Puts a reply into the shared history, once.
     async fn relay(&mut self, speaker: &str, text: &str) -> Result<(), Stop> {
-        let names = Names::of("speaker", speaker).with("text", text);
+        let names = TemplateContext::of("speaker", speaker).with("text", text);
         let relay = self.run.prompt(Prompt::Relay, &names).await?;
         let history = &mut self.history;
-        let position = history.manager.push(Entry::user(&relay, Worth::Context));
+        let position = history.manager.push(Entry::user(&relay, Priority::Context));
         if let Some(older) = history.newest_reply.replace(position) {
-            history.manager.set_worth(older, Worth::Old);
+            history.manager.set_priority(older, Priority::Old);
         }
         history.replies.push(relay);
         Ok(())

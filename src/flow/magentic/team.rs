@@ -7,7 +7,6 @@ use serde_json::json;
 use super::facts::{Facts, Shown};
 use super::ledger;
 use super::speak::Member;
-use crate::chat::{Entry, Reply, Worth};
 use crate::flow::Halt;
 use crate::flow::budget::Spending;
 use crate::flow::model::{Ask, Wants};
@@ -15,7 +14,8 @@ use crate::flow::run::Run;
 use crate::flow::thread::Thread;
 use crate::flow::tools::ToolUse;
 use crate::host::{Event, Ledger, Purpose, Stop};
-use crate::workflow::{Agent, Magentic, Names, Prompt};
+use crate::model::{Entry, Priority, Reply};
+use crate::workflow::{Agent, Magentic, Prompt, TemplateContext};
 
 pub(super) struct Team<'r, 'a> {
     pub run: &'r mut Run<'a>,
@@ -124,16 +124,16 @@ impl<'r, 'a> Team<'r, 'a> {
     /// Starts the manager's conversation with the task ledger. What the fact sheet and the plan
     /// add to it is an entry of its own, so that fitting may cut them and never the task.
     pub async fn open(&mut self) -> Result<(), Stop> {
-        let bare = Names::of("fact_sheet", ()).with("plan", ());
+        let bare = TemplateContext::of("fact_sheet", ()).with("plan", ());
         let opening = self.run.prompt(Prompt::TaskLedger, &bare).await?;
         let whole = match self.plan {
-            Some(_) => self.run.prompt(Prompt::TaskLedger, &Names::default()).await?,
+            Some(_) => self.run.prompt(Prompt::TaskLedger, &TemplateContext::default()).await?,
             None => opening.clone(),
         };
         let (essential, rest) =
             whole.strip_prefix(&opening).map_or((&*whole, ""), |rest| (&opening, rest));
-        self.history.manager.push(Entry::user(essential, Worth::Essential));
-        self.history.manager.push(Entry::user(rest.trim(), Worth::Context));
+        self.history.manager.push(Entry::user(essential, Priority::Essential));
+        self.history.manager.push(Entry::user(rest.trim(), Priority::Context));
         Ok(())
     }
 

@@ -3,8 +3,8 @@
 use a2a::{Message, Part, PartContent, Role, Task, TaskState};
 use serde_json::Value;
 
-use crate::chat::json::text_of;
 use crate::host::{RemoteEnding, RemoteReply};
+use crate::text::json::text_of;
 
 pub(super) fn of_message(message: &Message) -> RemoteReply {
     let (answer, context_id) = (value_of([&message.parts]), message.context_id.clone());

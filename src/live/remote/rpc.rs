@@ -10,9 +10,9 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use url::{Position, Url};
 
-use crate::chat::is_loopback;
 use crate::live::http::{body_within, cause};
 use crate::live::wire::with_path;
+use crate::model::is_loopback;
 
 const MAX_RESPONSE: usize = 16 << 20;
 

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::chat::Reply;
-use crate::chat::json::text_of;
 use crate::host::{Exchange, Output};
+use crate::model::Reply;
+use crate::text::json::text_of;
 
 #[derive(Serialize)]
 pub(super) struct Call {

@@ -11,8 +11,8 @@ use serde_json::json;
 
 use super::summary::{answer_text, closing_line};
 use super::text::{duration, harmless, one_line};
-use crate::chat::json::text_of;
 use crate::host::{Event, Exchange, Outcome, Usage};
+use crate::text::json::text_of;
 
 /// All that a journal holds of a run.
 pub(crate) struct Trace<'a> {

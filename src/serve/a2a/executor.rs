@@ -12,10 +12,10 @@ use tokio::time::{Instant, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use super::updates::Updates;
-use crate::chat::json::text_of;
 use crate::serve::Team;
 use crate::serve::ending::{Ending, open_question};
 use crate::serve::team::{Order, Running, Update, Work};
+use crate::text::json::text_of;
 
 /// Progress is sent no oftener, because the handler drops a subscriber that falls behind.
 const PACE: Duration = Duration::from_millis(200);

@@ -21,8 +21,8 @@ use tokio::net::TcpListener;
 use tokio::time::timeout;
 use url::{Host, Url};
 
-use crate::chat::is_loopback;
 use crate::host::Stop;
+use crate::model::is_loopback;
 use crate::serve::{MAX_REQUEST, TOO_LARGE};
 
 const TOKEN: &str = "RUNNER_SERVE_TOKEN";

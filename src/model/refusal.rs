@@ -3,9 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::json::{count, text_of};
 use super::reply::{finish_reason, message_of};
-use super::{Request, ToolChoice, cut_middle};
+use super::{Request, ToolChoice};
+use crate::text::cut_middle;
+use crate::text::json::{count, text_of};
 
 /// Something in a request that a server may not accept, and that a flow can do without.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -49,7 +49,7 @@ pub(crate) fn unfenced(text: &str) -> &str {
 }
 
 /// The object or list that `text` starts with, and what follows it.
-pub(super) fn leading(text: &str) -> Option<(Value, &str)> {
+pub(crate) fn leading(text: &str) -> Option<(Value, &str)> {
     if !text.starts_with(['{', '[']) {
         return None;
     }

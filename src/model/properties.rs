@@ -5,6 +5,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::text::json;
 
 const KEYS: &[&str] = &[
     "choices",
@@ -83,10 +84,10 @@ fn bent_json() -> impl Strategy<Value = Value> {
     })
 }
 
-/// A reply, or a call with its result, each with a worth and a length.
-fn history() -> impl Strategy<Value = Vec<(u8, Worth, usize)>> {
-    let worth = prop::sample::select(&[Worth::Spent, Worth::Old, Worth::Context][..]);
-    prop::collection::vec((0..3u8, worth, 1..400usize), 0..12)
+/// A reply, or a call with its result, each with a priority and a length.
+fn history() -> impl Strategy<Value = Vec<(u8, Priority, usize)>> {
+    let priority = prop::sample::select(&[Priority::Spent, Priority::Old, Priority::Context][..]);
+    prop::collection::vec((0..3u8, priority, 1..400usize), 0..12)
 }
 
 proptest! {
@@ -108,21 +109,21 @@ proptest! {
 
     #[test]
     fn a_fitted_request_keeps_what_is_essential_and_stays_well_formed(history in history(), window in 100..3000u64) {
-        let mut entries = vec![Entry::user("TASK", Worth::Essential)];
-        for (number, (kind, worth, length)) in history.into_iter().enumerate() {
+        let mut entries = vec![Entry::user("TASK", Priority::Essential)];
+        for (number, (kind, priority, length)) in history.into_iter().enumerate() {
             let (id, text) = (number.to_string(), "語 a".repeat(length));
             let call = ToolCall { id: id.clone(), name: "t".into(), arguments: json!({}) };
             match kind {
-                0 => entries.push(Entry::user(text, worth)),
-                1 => entries.push(Entry::assistant(text, worth)),
-                _ => entries.extend([Message::calls(vec![call], String::new(), None), Message::tool_result(&id, text)].map(|message| Entry::new(message, worth))),
+                0 => entries.push(Entry::user(text, priority)),
+                1 => entries.push(Entry::assistant(text, priority)),
+                _ => entries.extend([Message::calls(vec![call], String::new(), None), Message::tool_result(&id, text)].map(|message| Entry::new(message, priority))),
             }
         }
-        entries.extend([Entry::user("FACTS", Worth::Essential), Entry::user("QUESTION", Worth::Essential)]);
+        entries.extend([Entry::user("FACTS", Priority::Essential), Entry::user("QUESTION", Priority::Essential)]);
 
         let (cap, _) = fit(&mut entries, Room { window, cap: 2000, fixed: 0, scale: 1.0 });
         let size: u64 = entries.iter().map(Entry::tokens).sum();
-        let can_shrink = entries.iter().any(|entry| entry.worth < Worth::Context || estimate_tokens(&entry.message.content) > 24);
+        let can_shrink = entries.iter().any(|entry| entry.priority < Priority::Context || estimate_tokens(&entry.message.content) > 24);
         prop_assert!(cap >= window / 4 && (size + cap <= window || !can_shrink));
 
         let messages = assemble(entries, Layout::default());

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::json;
+use crate::text::json;
 
 const OPENERS: [&str; 9] = [
     "<tool_call>",

@@ -4,7 +4,8 @@
 use serde_json::{Map, Value};
 
 use super::message::Reasoning;
-use super::{ToolSpec, call_markup, json, markup, names};
+use super::{ToolSpec, call_markup, markup};
+use crate::text::{json, names};
 
 pub(super) const REASONING_FIELDS: [&str; 3] = ["reasoning", "reasoning_content", "thinking"];
 

@@ -1,10 +1,10 @@
-//! A conversation as entries that know their worth, and how they become a request's messages.
+//! A conversation as entries that know their priority, and how they become a request's messages.
 
 use super::{Message, Role};
 
 /// What may happen to an entry when a request does not fit, from first to go to last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Worth {
+pub(crate) enum Priority {
     /// Has served its purpose, as a past ledger has. Dropped first.
     Spent,
     /// An earlier reply. Dropped next, oldest first.
@@ -20,22 +20,22 @@ pub(crate) enum Worth {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Entry {
     pub message: Message,
-    pub worth: Worth,
+    pub priority: Priority,
     /// Stays a message of its own beside one of the same role, if the server allows that.
     pub apart: bool,
 }
 
 impl Entry {
-    pub fn new(message: Message, worth: Worth) -> Self {
-        Self { message, worth, apart: false }
+    pub fn new(message: Message, priority: Priority) -> Self {
+        Self { message, priority, apart: false }
     }
 
-    pub fn user(text: impl Into<String>, worth: Worth) -> Self {
-        Self::new(Message::new(Role::User, text), worth)
+    pub fn user(text: impl Into<String>, priority: Priority) -> Self {
+        Self::new(Message::new(Role::User, text), priority)
     }
 
-    pub fn assistant(text: impl Into<String>, worth: Worth) -> Self {
-        Self::new(Message::new(Role::Assistant, text), worth)
+    pub fn assistant(text: impl Into<String>, priority: Priority) -> Self {
+        Self::new(Message::new(Role::Assistant, text), priority)
     }
 }
 

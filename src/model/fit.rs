@@ -1,6 +1,7 @@
 //! Fitting a request to a model's window.
 
-use super::{Entry, Role, Worth, cut_middle};
+use super::{Entry, Priority, Role};
+use crate::text::cut_middle;
 
 /// A role header and its separators.
 const MESSAGE_TOKENS: u64 = 4;
@@ -45,7 +46,7 @@ pub(crate) enum Trimmed {
     UnreadResult,
 }
 
-/// Lowers the cap, down to a quarter of the window; then drops, then cuts, by worth.
+/// Lowers the cap, down to a quarter of the window; then drops, then cuts, by priority.
 /// Returns the cap. The entries may still be too long: then the server decides.
 pub(crate) fn fit(entries: &mut Vec<Entry>, room: Room) -> (u64, Trimmed) {
     let least_cap = room.cap.min(room.window / 4).max(1);
@@ -53,22 +54,22 @@ pub(crate) fn fit(entries: &mut Vec<Entry>, room: Room) -> (u64, Trimmed) {
     let size = |entries: &[Entry]| room.fixed + entries.iter().map(Entry::tokens).sum::<u64>();
 
     let mut trimmed = Trimmed::Nothing;
-    for (worth, loss) in [
-        (Worth::Spent, Trimmed::SpentEntries),
-        (Worth::Old, Trimmed::History),
-        (Worth::Context, Trimmed::History),
-        (Worth::Unread, Trimmed::UnreadResult),
+    for (priority, loss) in [
+        (Priority::Spent, Trimmed::SpentEntries),
+        (Priority::Old, Trimmed::History),
+        (Priority::Context, Trimmed::History),
+        (Priority::Unread, Trimmed::UnreadResult),
     ] {
         let excess = size(entries).saturating_sub(allowed);
-        let changed = match worth {
+        let changed = match priority {
             _ if excess == 0 => break,
-            Worth::Spent | Worth::Old => drop_oldest(entries, worth, excess),
-            Worth::Context => {
+            Priority::Spent | Priority::Old => drop_oldest(entries, priority, excess),
+            Priority::Context => {
                 let dropped = drop_reasoning(entries, excess);
                 let excess = size(entries).saturating_sub(allowed);
-                cut_longest(entries, worth, excess) || dropped
+                cut_longest(entries, priority, excess) || dropped
             }
-            _ => cut_longest(entries, worth, excess),
+            _ => cut_longest(entries, priority, excess),
         };
         if changed {
             trimmed = loss;
@@ -80,14 +81,14 @@ pub(crate) fn fit(entries: &mut Vec<Entry>, room: Room) -> (u64, Trimmed) {
 
 /// What answers a dropped entry goes with it, so that no tool result lacks its call and no reply
 /// opens the conversation.
-fn drop_oldest(entries: &mut Vec<Entry>, worth: Worth, excess: u64) -> bool {
+fn drop_oldest(entries: &mut Vec<Entry>, priority: Priority, excess: u64) -> bool {
     let (mut freed, mut dropping, mut opened) = (0, false, false);
     entries.retain(|entry| {
         let role = entry.message.role;
         dropping = match role {
             Role::Tool => dropping,
-            Role::Assistant if dropping && (entry.worth == worth || !opened) => true,
-            _ => entry.worth == worth && freed < excess,
+            Role::Assistant if dropping && (entry.priority == priority || !opened) => true,
+            _ => entry.priority == priority && freed < excess,
         };
         freed += if dropping { entry.tokens() } else { 0 };
         opened |= !dropping && role == Role::User;
@@ -106,10 +107,10 @@ fn drop_reasoning(entries: &mut [Entry], excess: u64) -> bool {
     freed > 0
 }
 
-/// Cuts every text of this worth to one ceiling, the highest that frees enough.
-fn cut_longest(entries: &mut [Entry], worth: Worth, excess: u64) -> bool {
+/// Cuts every text of this priority to one ceiling, the highest that frees enough.
+fn cut_longest(entries: &mut [Entry], priority: Priority, excess: u64) -> bool {
     let mut texts: Vec<(u64, &mut String)> = (entries.iter_mut())
-        .filter(|entry| entry.worth == worth)
+        .filter(|entry| entry.priority == priority)
         .map(|entry| (estimate_tokens(&entry.message.content), &mut entry.message.content))
         .collect();
     let freed =

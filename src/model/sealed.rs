@@ -5,7 +5,7 @@ use std::fmt;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::json::text_of;
+use crate::text::json::text_of;
 
 /// The references are typed, so `${NAME}` in data stays text and never becomes a secret.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use super::json::{count, text_of, whole};
 use super::reply::{self, REASONING_FIELDS};
+use crate::text::json::{count, text_of, whole};
 
 /// What one chunk adds for a person to watch.
 #[derive(Debug, Default)]

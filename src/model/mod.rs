@@ -2,11 +2,10 @@
 
 mod call_markup;
 mod endpoint;
+mod entry;
 mod fit;
-pub(crate) mod json;
 mod markup;
 mod message;
-pub(crate) mod names;
 #[cfg(test)]
 pub(crate) mod properties;
 mod refusal;
@@ -14,10 +13,9 @@ mod reply;
 mod request;
 mod sealed;
 mod stream;
-mod text;
-mod thread;
 
 pub(crate) use endpoint::{Api, Endpoint, is_http, is_loopback};
+pub(crate) use entry::{Entry, Layout, Priority, assemble};
 pub(crate) use fit::{Room, Trimmed, estimate_tokens, fit};
 pub(crate) use message::{Message, Role, ToolCall};
 pub(crate) use refusal::{Feature, Refusal, ServerError};
@@ -25,5 +23,3 @@ pub(crate) use reply::{Call, Reply};
 pub(crate) use request::{ReplySchema, Request, Sampling, ToolChoice, ToolSpec};
 pub(crate) use sealed::{Piece, Sealed, SealedJson};
 pub(crate) use stream::{Assembler, Delta};
-pub(crate) use text::{cut_middle, decode, join_ends, percent_encoded};
-pub(crate) use thread::{Entry, Layout, Worth, assemble};

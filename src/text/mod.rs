@@ -1,0 +1,7 @@
+//! Plain text: cutting it, decoding it, and finding names and JSON in it. Pure.
+
+pub(crate) mod json;
+pub(crate) mod names;
+mod plain;
+
+pub(crate) use plain::{cut_middle, decode, join_ends, percent_encoded};
