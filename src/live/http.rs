@@ -79,6 +79,19 @@ fn within_origin(attempt: redirect::Attempt<'_>) -> redirect::Action {
     }
 }
 
+/// `base` with the last `remove` segments of its path replaced by `add`.
+pub(super) fn with_path(base: &Url, remove: usize, add: &[&str]) -> Url {
+    let mut url = base.clone();
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop_if_empty();
+        for _ in 0..remove {
+            path.pop();
+        }
+        path.extend(add);
+    }
+    url
+}
+
 /// The error never quotes the value.
 pub(super) fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
     let refusal =

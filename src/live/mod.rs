@@ -1,24 +1,11 @@
 //! The host that does things. An effect holds all that it needs, apart from secrets' values.
 
-mod capture;
-mod chat;
-mod command;
 mod dry;
-mod files;
 mod http;
-mod mcp;
+mod model;
 mod person;
-mod probe;
-mod process;
-#[cfg(feature = "a2a")]
-mod remote;
-mod request;
-mod response;
-#[cfg(target_os = "linux")]
-mod strays;
-mod tool;
+mod tools;
 mod vault;
-mod wire;
 
 use std::time::{Duration, Instant};
 
@@ -32,19 +19,14 @@ pub(crate) use http::blocking_client;
 pub(crate) use person::Person;
 pub(crate) use vault::Vault;
 
-/// How long another program is given to end in order.
-const GOODBYE: Duration = Duration::from_secs(1);
-
 pub(crate) struct Live<'a> {
     vault: Vault,
     person: Person,
     watcher: &'a dyn Watcher,
     interrupt: CancellationToken,
     clients: http::Clients,
-    servers: chat::Servers,
-    sessions: mcp::Sessions,
-    #[cfg(feature = "a2a")]
-    remote_tasks: remote::Tasks,
+    servers: model::Servers,
+    tools: tools::ToolRunner,
 }
 
 impl<'a> Live<'a> {
@@ -61,17 +43,13 @@ impl<'a> Live<'a> {
             interrupt,
             clients: Default::default(),
             servers: Default::default(),
-            sessions: Default::default(),
-            #[cfg(feature = "a2a")]
-            remote_tasks: Default::default(),
+            tools: Default::default(),
         }
     }
 
     /// Ends what the run has left at work.
     pub async fn close(&self) {
-        self.close_sessions().await;
-        #[cfg(feature = "a2a")]
-        self.remote_tasks.cancel_all().await;
+        self.tools.close(&self.vault).await;
     }
 
     async fn carry_out(&self, id: &EffectId, effect: &Effect) -> Result<Output, Stop> {
@@ -86,11 +64,11 @@ impl<'a> Live<'a> {
             }
             Effect::Tool(job) => {
                 self.watcher.pulse(id, Pulse::Running { label: &job.tool });
-                self.tool(job).await
+                self.tools.run(job, &self.clients, &self.vault).await
             }
             Effect::ToolList(connection) => {
                 self.watcher.pulse(id, Pulse::Running { label: &connection.server });
-                self.list_tools(connection).await.map(Output::Tools)
+                self.tools.list(connection, &self.clients, &self.vault).await.map(Output::Tools)
             }
             Effect::Moment => Ok(moment()),
         }

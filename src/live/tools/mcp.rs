@@ -18,8 +18,10 @@ use tokio::time::timeout;
 
 use super::capture::{Capture, DIAGNOSIS};
 use super::process::{Child, Pipes};
-use super::{GOODBYE, Live, http};
+use super::{GOODBYE, http};
 use crate::host::{Connection, Stop, ToolOutput, Transport};
+use crate::live::Vault;
+use crate::live::http::{Clients, cause};
 use crate::model::ToolSpec;
 use crate::text::cut_middle;
 use crate::text::json::text_of;
@@ -44,9 +46,14 @@ struct Running {
     stderr: JoinHandle<Capture>,
 }
 
-impl Live<'_> {
-    pub(super) async fn list_tools(&self, connection: &Connection) -> Result<Vec<ToolSpec>, Stop> {
-        let session = self.session(connection).await.map_err(Stop::Local)?;
+impl Sessions {
+    pub async fn list_tools(
+        &self,
+        connection: &Connection,
+        clients: &Clients,
+        vault: &Vault,
+    ) -> Result<Vec<ToolSpec>, Stop> {
+        let session = self.session(connection, clients, vault).await.map_err(Stop::Local)?;
         let why = match timeout(
             connection.timeout.unwrap_or(START).max(START),
             session.service.list_all_tools(),
@@ -66,37 +73,39 @@ impl Live<'_> {
             Ok(Err(error)) => error.to_string(),
             Err(_) => "it did not answer in time".into(),
         };
-        let last_words = self.last_words(session.process.lock().await.take()).await;
+        let last_words = last_words(session.process.lock().await.take(), vault).await;
         Err(Stop::Local(format!(
             "the MCP server `{}` did not list its tools: {why}{last_words}",
             connection.server
         )))
     }
 
-    pub(super) async fn call_tool(
+    pub async fn call_tool(
         &self,
         connection: &Connection,
         tool: &str,
         arguments: &Value,
         limit: usize,
+        clients: &Clients,
+        vault: &Vault,
     ) -> Result<ToolOutput, String> {
-        let session = self.session(connection).await?;
+        let session = self.session(connection, clients, vault).await?;
         let call = CallToolRequestParams::new(tool.to_owned())
             .with_arguments(arguments.as_object().cloned().unwrap_or_default());
         let result = match session.service.call_tool(call).await {
             Ok(result) => result,
             Err(ServiceError::McpError(refusal)) => return Err(refusal.message.into()),
             Err(error) => {
-                self.sessions.0.lock().await.retain(|other| !Rc::ptr_eq(other, &session));
-                let last_words = self.last_words(session.process.lock().await.take()).await;
+                self.0.lock().await.retain(|other| !Rc::ptr_eq(other, &session));
+                let last_words = last_words(session.process.lock().await.take(), vault).await;
                 return Err(format!(
                     "the MCP server `{}` failed during the call: {}{last_words}",
                     connection.server,
-                    http::cause(&error)
+                    cause(&error)
                 ));
             }
         };
-        let whole = self.vault.mask(text_of_result(&result));
+        let whole = vault.mask(text_of_result(&result));
         let text = cut_middle(&whole, limit);
         if result.is_error == Some(true) {
             Err(text)
@@ -106,12 +115,17 @@ impl Live<'_> {
     }
 
     /// A server that is stuck would hold up every later call. It ends with its last open call.
-    pub(super) async fn abandon(&self, connection: &Connection) {
-        self.sessions.0.lock().await.retain(|session| session.transport != connection.transport);
+    pub async fn abandon(&self, connection: &Connection) {
+        self.0.lock().await.retain(|session| session.transport != connection.transport);
     }
 
-    async fn session(&self, connection: &Connection) -> Result<Rc<Session>, String> {
-        let mut sessions = self.sessions.0.lock().await;
+    async fn session(
+        &self,
+        connection: &Connection,
+        clients: &Clients,
+        vault: &Vault,
+    ) -> Result<Rc<Session>, String> {
+        let mut sessions = self.0.lock().await;
         sessions.retain(|session| !session.service.is_transport_closed());
         if let Some(session) =
             sessions.iter().find(|session| session.transport == connection.transport)
@@ -119,67 +133,67 @@ impl Live<'_> {
             return Ok(session.clone());
         }
         let failed = |why| format!("the MCP server `{}` did not start: {why}", connection.server);
-        let session = Rc::new(self.connect(connection).await.map_err(failed)?);
+        let session = Rc::new(connect(connection, clients, vault).await.map_err(failed)?);
         sessions.push(session.clone());
         Ok(session)
     }
 
-    async fn connect(&self, connection: &Connection) -> Result<Session, String> {
-        let wait = connection.timeout.unwrap_or(START);
-        let (service, process) = match &connection.transport {
-            Transport::Stdio(process) => {
-                let (child, Pipes { stdin, stdout, stderr }) = Child::spawn(process, &self.vault)?;
-                let stderr = tokio::spawn(async {
-                    let mut capture = Capture::new(DIAGNOSIS);
-                    let _ = capture.read(stderr).await;
-                    capture
-                });
-                (greet((stdout, stdin), wait).await, Some(Running { child, stderr }))
-            }
-            Transport::Http { url, headers } => {
-                let url = self.url(url)?;
-                let headers = self
-                    .headers(headers)?
-                    .iter()
-                    .map(|(name, value)| (name.clone(), value.clone()))
-                    .collect();
-                let config = StreamableHttpClientTransportConfig::with_uri(url.as_str())
-                    .custom_headers(headers);
-                let client = self.clients.for_url(&url).map_err(|stop| stop.to_string())?;
-                (
-                    greet(StreamableHttpClientTransport::with_client(client, config), wait).await,
-                    None,
-                )
-            }
-        };
-        match service {
-            Ok(service) => Ok(Session {
-                transport: connection.transport.clone(),
-                service,
-                process: Mutex::new(process),
-            }),
-            Err(why) => Err(why + &self.last_words(process).await),
-        }
-    }
-
-    /// Ends the server, and gives the end of its stderr.
-    async fn last_words(&self, process: Option<Running>) -> String {
-        let Some(Running { mut child, stderr }) = process else { return String::new() };
-        let _ = timeout(GOODBYE, child.wait()).await;
-        drop(child);
-        let stderr = timeout(GOODBYE, stderr).await.ok().and_then(Result::ok);
-        stderr.map(|stderr| stderr.quoted(&self.vault, "stderr")).unwrap_or_default()
-    }
-
     /// Gives each server a moment to end by itself, as the protocol asks.
-    pub(super) async fn close_sessions(&self) {
-        let sessions = std::mem::take(&mut *self.sessions.0.lock().await);
+    pub async fn close(&self, vault: &Vault) {
+        let sessions = std::mem::take(&mut *self.0.lock().await);
         let closing = sessions.into_iter().filter_map(Rc::into_inner).map(async |session| {
             let _ = timeout(GOODBYE, session.service.cancel()).await;
-            self.last_words(session.process.into_inner()).await
+            last_words(session.process.into_inner(), vault).await
         });
         futures::future::join_all(closing).await;
     }
+}
+
+async fn connect(
+    connection: &Connection,
+    clients: &Clients,
+    vault: &Vault,
+) -> Result<Session, String> {
+    let wait = connection.timeout.unwrap_or(START);
+    let (service, process) = match &connection.transport {
+        Transport::Stdio(process) => {
+            let (child, Pipes { stdin, stdout, stderr }) = Child::spawn(process, vault)?;
+            let stderr = tokio::spawn(async {
+                let mut capture = Capture::new(DIAGNOSIS);
+                let _ = capture.read(stderr).await;
+                capture
+            });
+            (greet((stdout, stdin), wait).await, Some(Running { child, stderr }))
+        }
+        Transport::Http { url, headers } => {
+            let url = http::url(url, vault)?;
+            let headers = http::headers(headers, vault)?
+                .iter()
+                .map(|(name, value)| (name.clone(), value.clone()))
+                .collect();
+            let config =
+                StreamableHttpClientTransportConfig::with_uri(url.as_str()).custom_headers(headers);
+            let client = clients.for_url(&url).map_err(|stop| stop.to_string())?;
+            (greet(StreamableHttpClientTransport::with_client(client, config), wait).await, None)
+        }
+    };
+    match service {
+        Ok(service) => Ok(Session {
+            transport: connection.transport.clone(),
+            service,
+            process: Mutex::new(process),
+        }),
+        Err(why) => Err(why + &last_words(process, vault).await),
+    }
+}
+
+/// Ends the server, and gives the end of its stderr.
+async fn last_words(process: Option<Running>, vault: &Vault) -> String {
+    let Some(Running { mut child, stderr }) = process else { return String::new() };
+    let _ = timeout(GOODBYE, child.wait()).await;
+    drop(child);
+    let stderr = timeout(GOODBYE, stderr).await.ok().and_then(Result::ok);
+    stderr.map(|stderr| stderr.quoted(vault, "stderr")).unwrap_or_default()
 }
 
 async fn greet<E, A>(
@@ -200,7 +214,7 @@ where
     let greeted = timeout(wait, client.serve_with_lifecycle(transport, lifecycle)).await;
     greeted
         .map_err(|_| format!("it did not answer within {wait:?}"))?
-        .map_err(|error| http::cause(&error))
+        .map_err(|error| cause(&error))
 }
 
 /// Parts that are not text are named, so that a model knows that they exist.

@@ -10,19 +10,19 @@ use sse_stream::SseByteStream;
 use tokio::time::timeout;
 use tokio_util::bytes::Bytes;
 
-use super::Vault;
-use super::http::cause;
+use crate::live::Vault;
+use crate::live::http::cause;
 use crate::model::{Assembler, Delta, Reply, ServerError};
 use crate::text::{cut_middle, json};
 
 const MAX_REPLY: usize = 16 << 20;
 const MAX_CALLS: usize = 128;
 const MAX_DEPTH: usize = 100;
-pub(super) const FIRST_BYTE: Duration = Duration::from_secs(600);
+pub(in crate::live) const FIRST_BYTE: Duration = Duration::from_secs(600);
 const SILENCE: Duration = Duration::from_secs(300);
 
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Failure {
+pub(in crate::live) enum Failure {
     #[error("{0}")]
     NoServer(String),
     /// The reply did not arrive whole, and may the next time.
@@ -49,7 +49,7 @@ fn too_many_calls() -> Failure {
     Failure::Fatal("the reply is over the limit of 128 tool calls; try another model".into())
 }
 
-pub(super) fn silent(wait: Duration) -> Failure {
+pub(in crate::live) fn silent(wait: Duration) -> Failure {
     Failure::Fatal(format!(
         "the server was silent for {} minutes; check that it still works",
         wait.as_secs() / 60
@@ -58,7 +58,7 @@ pub(super) fn silent(wait: Duration) -> Failure {
 
 /// The body decides how it is read: servers answer a streaming request with plain JSON, and the
 /// other way round.
-pub(super) async fn read<E>(
+pub(in crate::live) async fn read<E>(
     body: impl Stream<Item = Result<Bytes, E>>,
     vault: &Vault,
     on_delta: impl FnMut(Delta),

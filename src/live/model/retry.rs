@@ -10,10 +10,10 @@ use serde_json::Value;
 use tokio::time::{sleep, timeout};
 use url::Url;
 
-use super::response::{self, FIRST_BYTE, Failure};
-use super::wire::{self, Dialect};
-use super::{Live, http};
+use super::openai::body::{self as response, FIRST_BYTE, Failure};
+use super::openai::request::{self as wire, Dialect};
 use crate::host::{Chat, EffectId, Output, Pulse, Stop};
+use crate::live::{Live, http};
 use crate::model::{Refusal, ServerError};
 
 const RETRIES: usize = 6;
@@ -23,7 +23,7 @@ const MAX_ERROR_BODY: usize = 1 << 20;
 
 /// What is known of each model that has responded, by its address and name.
 #[derive(Default)]
-pub(super) struct Servers(RefCell<HashMap<(Url, String), Known>>);
+pub(in crate::live) struct Servers(RefCell<HashMap<(Url, String), Known>>);
 
 #[derive(Clone, Copy, Default)]
 struct Known {
@@ -32,7 +32,7 @@ struct Known {
 }
 
 impl Live<'_> {
-    pub(super) async fn chat(&self, id: &EffectId, chat: &Chat) -> Result<Output, Stop> {
+    pub(in crate::live) async fn chat(&self, id: &EffectId, chat: &Chat) -> Result<Output, Stop> {
         let url = wire::chat_url(&chat.endpoint, &chat.request.model);
         let call = self.call_until_answered(id, chat, &url);
         match chat.deadline {

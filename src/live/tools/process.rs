@@ -7,8 +7,8 @@ use std::process::{ExitStatus, Stdio};
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
-use super::Vault;
 use crate::host::Process;
+use crate::live::Vault;
 
 pub(super) struct Child {
     inner: Box<dyn ChildWrapper>,

@@ -4,38 +4,27 @@ use reqwest::header::HeaderMap;
 use serde_json::{Map, Value, json};
 use url::Url;
 
-use super::Vault;
-use super::http::header;
 use crate::host::Stop;
+use crate::live::Vault;
+use crate::live::http::{header, with_path};
 use crate::model::{Api, Endpoint, Message, Request};
 
 const AZURE_API_VERSION: &str = "2024-10-21";
 
 /// Wire details that a server has refused.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(super) struct Dialect {
+pub(in crate::live) struct Dialect {
     pub other_cap_name: bool,
     pub no_stream_options: bool,
 }
 
-/// `base` with the last `remove` segments of its path replaced by `add`.
-pub(super) fn with_path(base: &Url, remove: usize, add: &[&str]) -> Url {
-    let mut url = base.clone();
-    if let Ok(mut path) = url.path_segments_mut() {
-        path.pop_if_empty();
-        (0..remove).for_each(|_| _ = path.pop());
-        path.extend(add);
-    }
-    url
-}
-
 /// The address that `chat/completions` hangs from, even if the user wrote that part too.
-pub(super) fn base(endpoint: &Endpoint) -> Url {
+pub(in crate::live) fn base(endpoint: &Endpoint) -> Url {
     let is_whole = endpoint.base_url.path().trim_end_matches('/').ends_with("/chat/completions");
     with_path(&endpoint.base_url, if is_whole { 2 } else { 0 }, &[])
 }
 
-pub(super) fn chat_url(endpoint: &Endpoint, model: &str) -> Url {
+pub(in crate::live) fn chat_url(endpoint: &Endpoint, model: &str) -> Url {
     let mut base = base(endpoint);
     let path = base.path().to_owned();
     if endpoint.api == Api::Azure && !path.ends_with("/v1") {
@@ -56,7 +45,7 @@ pub(super) fn chat_url(endpoint: &Endpoint, model: &str) -> Url {
     with_path(&base, 0, &["chat", "completions"])
 }
 
-pub(super) fn headers(endpoint: &Endpoint, vault: &Vault) -> Result<HeaderMap, Stop> {
+pub(in crate::live) fn headers(endpoint: &Endpoint, vault: &Vault) -> Result<HeaderMap, Stop> {
     let mut headers = HeaderMap::new();
     let mut set = |name: &str, value: &str| {
         header(name, value)
@@ -78,7 +67,7 @@ pub(super) fn headers(endpoint: &Endpoint, vault: &Vault) -> Result<HeaderMap, S
 }
 
 /// What is not set is left out: some servers refuse a null.
-pub(super) fn body(request: &Request, endpoint: &Endpoint, dialect: Dialect) -> Value {
+pub(in crate::live) fn body(request: &Request, endpoint: &Endpoint, dialect: Dialect) -> Value {
     let sampling = &request.sampling;
     let cap_name = if endpoint.is_hosted() == dialect.other_cap_name {
         "max_tokens"

@@ -5,8 +5,8 @@ use std::io;
 use encoding_rs::{Decoder, Encoding, UTF_8};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
-use super::Vault;
 use crate::host::ToolOutput;
+use crate::live::Vault;
 use crate::text::{cut_middle, join_ends};
 
 /// Kept beyond the limit, so that a secret at a cut is still whole when it is masked.

@@ -10,8 +10,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use url::{Position, Url};
 
-use crate::live::http::{body_within, cause};
-use crate::live::wire::with_path;
+use crate::live::http::{body_within, cause, with_path};
 use crate::model::is_loopback;
 
 const MAX_RESPONSE: usize = 16 << 20;

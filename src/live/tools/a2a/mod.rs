@@ -13,8 +13,10 @@ use a2a::{
 };
 use tokio::time::{sleep, timeout};
 
-use super::{GOODBYE, Live};
+use super::{GOODBYE, http};
 use crate::host::{RemoteCall, RemoteReply};
+use crate::live::Vault;
+use crate::live::http::Clients;
 use rpc::Rpc;
 
 const FIRST_POLL: Duration = Duration::from_millis(10);
@@ -26,10 +28,15 @@ const FAILED_POLLS: u8 = 4;
 #[derive(Default)]
 pub(super) struct Tasks(RefCell<HashMap<String, Rpc>>);
 
-impl Live<'_> {
-    pub(super) async fn call_remote(&self, call: &RemoteCall) -> Result<RemoteReply, String> {
-        let client = self.clients.for_url(&call.url).map_err(|stop| stop.to_string())?;
-        let rpc = Rpc::discover(client, &call.url, self.headers(&call.headers)?).await?;
+impl Tasks {
+    pub async fn send(
+        &self,
+        call: &RemoteCall,
+        clients: &Clients,
+        vault: &Vault,
+    ) -> Result<RemoteReply, String> {
+        let client = clients.for_url(&call.url).map_err(|stop| stop.to_string())?;
+        let rpc = Rpc::discover(client, &call.url, http::headers(&call.headers, vault)?).await?;
         let message = Message {
             context_id: call.context_id.clone(),
             task_id: call.task_id.clone(),
@@ -45,18 +52,35 @@ impl Live<'_> {
         });
         let request =
             SendMessageRequest { message, configuration, metadata: None, tenant: rpc.tenant() };
-        call.task_id.iter().for_each(|id| self.remote_tasks.open(id, &rpc));
+        if let Some(id) = &call.task_id {
+            self.open(id, &rpc);
+        }
         let (id, reply) = match rpc.call(methods::SEND_MESSAGE, &request).await? {
             SendMessageResponse::Message(message) => {
                 (call.task_id.clone(), reply::of_message(&message))
             }
             SendMessageResponse::Task(task) => {
-                self.remote_tasks.open(&task.id, &rpc);
+                self.open(&task.id, &rpc);
                 (Some(task.id.clone()), follow(&rpc, task).await?)
             }
         };
-        id.iter().for_each(|id| _ = self.remote_tasks.0.borrow_mut().remove(id));
+        if let Some(id) = &id {
+            self.0.borrow_mut().remove(id);
+        }
         Ok(reply)
+    }
+
+    fn open(&self, id: &str, rpc: &Rpc) {
+        self.0.borrow_mut().insert(id.to_owned(), rpc.clone());
+    }
+
+    /// Nobody is left to read what they come to.
+    pub async fn cancel_all(&self) {
+        let cancels = self.0.take().into_iter().map(async |(id, rpc)| {
+            let request = CancelTaskRequest { id, metadata: None, tenant: rpc.tenant() };
+            timeout(GOODBYE, rpc.call::<Task>(methods::CANCEL_TASK, &request)).await
+        });
+        futures::future::join_all(cancels).await;
     }
 }
 
@@ -75,20 +99,5 @@ async fn follow(rpc: &Rpc, mut task: Task) -> Result<RemoteReply, String> {
             Err(_) if failures < FAILED_POLLS => failures += 1,
             Err(why) => return Err(why),
         }
-    }
-}
-
-impl Tasks {
-    fn open(&self, id: &str, rpc: &Rpc) {
-        self.0.borrow_mut().insert(id.to_owned(), rpc.clone());
-    }
-
-    /// Nobody is left to read what they come to.
-    pub async fn cancel_all(&self) {
-        let cancels = self.0.take().into_iter().map(async |(id, rpc)| {
-            let request = CancelTaskRequest { id, metadata: None, tenant: rpc.tenant() };
-            timeout(GOODBYE, rpc.call::<Task>(methods::CANCEL_TASK, &request)).await
-        });
-        futures::future::join_all(cancels).await;
     }
 }

@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{Live, http, wire};
+use super::openai::request as wire;
 use crate::host::{Served, Stop};
+use crate::live::{Live, http};
 use crate::model::Endpoint;
 use crate::text::json;
 
@@ -30,7 +31,11 @@ const WINDOWS: [&str; 5] = [
 
 impl Live<'_> {
     /// A server that does not say is no failure: the first call will tell if it is not there.
-    pub(super) async fn probe(&self, endpoint: &Endpoint, model: &str) -> Result<Served, Stop> {
+    pub(in crate::live) async fn probe(
+        &self,
+        endpoint: &Endpoint,
+        model: &str,
+    ) -> Result<Served, Stop> {
         if endpoint.is_hosted() {
             return Ok(Served::default());
         }
@@ -38,7 +43,7 @@ impl Live<'_> {
         let (client, headers) =
             (self.clients.for_url(&base)?, wire::headers(endpoint, &self.vault)?);
         for route in ROUTES {
-            let url = wire::with_path(&base, usize::from(base.path().ends_with("/v1")), route);
+            let url = http::with_path(&base, usize::from(base.path().ends_with("/v1")), route);
             let Ok(response) = client.get(url).headers(headers.clone()).timeout(WAIT).send().await
             else {
                 break;

@@ -7,10 +7,10 @@ use futures::future::maybe_done;
 use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 
-use super::Vault;
 use super::capture::{Capture, DIAGNOSIS};
 use super::process::{Child, Pipes};
 use crate::host::{Process, ToolOutput};
+use crate::live::Vault;
 
 /// How long the pipes are read once the program has ended. A daemon may hold them for ever.
 const LINGER: Duration = Duration::from_secs(2);

@@ -1,0 +1,88 @@
+//! The `http` tool.
+
+use encoding_rs::{Encoding, UTF_8};
+use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{Method, RequestBuilder, Response};
+use url::Url;
+
+use super::capture::{Capture, DIAGNOSIS};
+use crate::host::ToolOutput;
+use crate::live::Vault;
+use crate::live::http::{self, Clients};
+use crate::model::{Sealed, SealedJson};
+
+pub(super) fn request(
+    method: &str,
+    url: &Sealed,
+    query: &[(String, Sealed)],
+    headers: &[(String, Sealed)],
+    json: Option<&SealedJson>,
+    clients: &Clients,
+    vault: &Vault,
+) -> Result<RequestBuilder, String> {
+    let mut url = self::url(url, vault)?;
+    for (name, value) in query {
+        url.query_pairs_mut().append_pair(name, &open(value, vault)?);
+    }
+    let client = clients.for_url(&url).map_err(|stop| stop.to_string())?;
+    let request = client.request(method.parse::<Method>().map_err(|error| error.to_string())?, url);
+    let mut headers = self::headers(headers, vault)?;
+    let Some(json) = json else { return Ok(request.headers(headers)) };
+    headers.entry(CONTENT_TYPE).or_insert(HeaderValue::from_static("application/json"));
+    Ok(request.headers(headers).body(json.clone().open(&|text| open(text, vault))?.to_string()))
+}
+
+pub(super) async fn send(
+    request: RequestBuilder,
+    limit: usize,
+    vault: &Vault,
+) -> Result<ToolOutput, String> {
+    let failed = |error: reqwest::Error| format!("the request failed: {}", http::cause(&error));
+    let mut response = request.send().await.map_err(failed)?;
+    let status = response.status();
+    let mut body = Capture::decoding(
+        charset(&response).unwrap_or(UTF_8),
+        if status.is_success() { limit } else { DIAGNOSIS },
+    );
+    while let Some(chunk) = response.chunk().await.map_err(failed)? {
+        if !chunk.is_empty() {
+            body.push(&chunk);
+        }
+    }
+    body.push(&[]);
+    if status.is_success() {
+        return Ok(ToolOutput { status: Some(status.as_u16()), ..body.output(vault)? });
+    }
+    let why =
+        if status.is_redirection() { "; a redirect to another origin is not followed" } else { "" };
+    Err(format!("the server answered {status}{why}{}", body.quoted(vault, "body")))
+}
+
+/// No encoding keeps `.` or `..` from moving to another path, so they are refused.
+pub(super) fn url(url: &Sealed, vault: &Vault) -> Result<Url, String> {
+    let text = open(url, vault)?;
+    let path = text.split(['?', '#']).next().unwrap_or_default().to_lowercase().replace("%2e", ".");
+    if path.split('/').any(|segment| matches!(segment, "." | "..")) {
+        return Err("`.` and `..` cannot be part of an address; give another value".into());
+    }
+    Url::parse(&text).map_err(|error| format!("`{url}` is not an address: {error}"))
+}
+
+pub(super) fn headers(pairs: &[(String, Sealed)], vault: &Vault) -> Result<HeaderMap, String> {
+    let mut headers = HeaderMap::new();
+    for (name, value) in pairs {
+        let (name, value) = http::header(name, &open(value, vault)?)?;
+        headers.append(name, value);
+    }
+    Ok(headers)
+}
+
+fn open(text: &Sealed, vault: &Vault) -> Result<String, String> {
+    vault.open(text).map_err(|stop| stop.to_string())
+}
+
+fn charset(response: &Response) -> Option<&'static Encoding> {
+    let kind = response.headers().get(CONTENT_TYPE)?.to_str().ok()?.to_lowercase();
+    let label = kind.split(';').find_map(|part| part.trim().strip_prefix("charset="))?;
+    Encoding::for_label(label.trim_matches('"').as_bytes())
+}
