@@ -129,7 +129,8 @@ async fn test(path: &Path, args: &Args, interrupt: &CancellationToken) -> Result
     };
     let matching = if args.loose { Matching::Loose } else { Matching::Strict };
     let record_it = format!("if the change is meant, record it again: runner test --live {word}");
-    match difference(recorded, &prepared.replay(&recording, matching, audience()).await.outcome) {
+    let now = prepared.replay(&recording, matching, audience()).await.outcome;
+    match difference(&recording, recorded, &now) {
         None => {
             if recording.header.accepted {
                 output::warn(&format!("{}: {}", path.display(), output::ACCEPTED));
@@ -152,12 +153,16 @@ async fn test(path: &Path, args: &Args, interrupt: &CancellationToken) -> Result
     }
 }
 
-fn difference(recorded: &Outcome, now: &Outcome) -> Option<String> {
-    exit_difference(recorded, now).or_else(|| {
+fn difference(recording: &Recording, recorded: &Outcome, now: &Outcome) -> Option<String> {
+    if let Some(Stop::Diverged(why)) = &now.stop {
+        return Some(why.clone());
+    }
+    let why = exit_difference(recorded, now).or_else(|| {
         let diff = || journal::diff(&answer_text(&recorded.answer), &answer_text(&now.answer));
         (recorded.answer != now.answer)
             .then(|| format!("the answer differs from the recording:\n{}", diff()))
-    })
+    });
+    why.map(|why| recording.explain(why))
 }
 
 fn exit_difference(recorded: &Outcome, now: &Outcome) -> Option<String> {

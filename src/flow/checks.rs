@@ -7,9 +7,9 @@ use serde_json::Value;
 
 use super::run::Run;
 use crate::host::{Event, Stop};
-use crate::model::Reply;
+use crate::model::{Mismatch, Reply};
 use crate::text::json;
-use crate::workflow::{Agent, Prompt, Schema, TemplateContext};
+use crate::workflow::{Agent, Prompt, TemplateContext};
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(tag = "kind", content = "detail", rename_all = "snake_case")]
@@ -72,7 +72,9 @@ impl Run<'_> {
                 let is_call = reply.garbled_call || !reply.calls.is_empty();
                 Err(if is_call { Problem::GarbledCall } else { Problem::Empty })
             }
-            Some(schema) if !reply.cut_short => value_under(schema, text).map_err(Problem::Schema),
+            Some(schema) if !reply.cut_short => {
+                schema.read(text).map_err(|why: Mismatch| Problem::Schema(why.in_validator_words()))
+            }
             Some(_) => Err(Problem::Schema("the JSON is incomplete".into())),
             None => Ok(text.into()),
         };
@@ -105,16 +107,4 @@ impl Run<'_> {
         )
         .await
     }
-}
-
-/// The last value in `text` that fits: a model may quote an example before it answers.
-fn value_under(schema: &Schema, text: &str) -> Result<Value, String> {
-    let mut values = json::values_in(text);
-    if schema.json["type"] == "string" {
-        values.retain(Value::is_string);
-        values.insert(0, text.into());
-    }
-    let readings: Vec<_> = values.into_iter().rev().map(|value| schema.accept(value)).collect();
-    let best = readings.iter().find(|reading| reading.is_ok()).or(readings.first());
-    best.cloned().unwrap_or_else(|| Err("no JSON was found in it".into()))
 }

@@ -138,10 +138,10 @@ impl Draft {
         for message in messages {
             called.extend(message.tool_calls.iter().map(|call| Some(call.id.clone())));
             match (message.role, former.iter().rfind(|entry| entry.message == message)) {
-                (Role::System, _) => self.instruct(&message.content),
+                (Role::System, _) => self.instruct(&message.text()),
                 (Role::Tool, _) if !called.contains(&message.tool_call_id) => {}
                 (_, Some(entry)) => self.entries.push(entry.clone()),
-                (_, None) if !task.is_empty() && message.content.contains(task) => {
+                (_, None) if !task.is_empty() && message.text().contains(task) => {
                     self.entries.push(Entry { message, priority: Priority::Essential, apart: true })
                 }
                 (_, None) => {

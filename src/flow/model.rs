@@ -54,7 +54,6 @@ impl Run<'_> {
             let cap = request.sampling.max_tokens.into_iter().chain(allowance.cap).min();
             request.sampling.max_tokens = cap;
 
-            let (tools, under_schema) = (request.tools.clone(), request.schema.is_some());
             let features = [
                 Feature::Schema,
                 Feature::RequiredTool,
@@ -68,6 +67,7 @@ impl Run<'_> {
                     .filter(|f| learnt.accepts(*f) && uses(&request, *f))
                     .collect(),
                 may_fail: self.may_fail,
+                has_fallback: false,
                 can_shrink: overflows < MAX_OVERFLOWS && may_fit,
                 request,
                 endpoint: model.endpoint.clone(),
@@ -79,14 +79,11 @@ impl Run<'_> {
             let done = self.perform(&format!("{}/chat", agent.name), &effect).await?;
             let ms = done.ms();
             match done.output {
-                Output::Response(response) => {
-                    let reply = Reply { under_schema, ..Reply::read(&response, &tools) };
+                Output::Reply(completion) => {
+                    let reply = completion.reply;
                     self.learn_from_reply(model, estimate, &reply);
                     self.report_trimming(agent, trimmed, learnt.window.unwrap_or_default());
-                    let written = || {
-                        estimate_tokens(&reply.text)
-                            + reply.reasoning.as_ref().map_or(0, |r| estimate_tokens(&r.text))
-                    };
+                    let written = || reply.written_tokens();
                     let completion_tokens = reply.tokens.completion.unwrap_or_else(written);
                     let prompt_tokens = reply.tokens.prompt.unwrap_or(prompt);
                     self.account(
@@ -187,6 +184,7 @@ impl Run<'_> {
 fn uses(request: &Request, feature: Feature) -> bool {
     let roles = || request.messages.iter().map(|message| message.role);
     match feature {
+        Feature::Tools => !request.tools.is_empty(),
         Feature::Schema => request.schema.is_some(),
         Feature::RequiredTool => request.tool_choice == Some(ToolChoice::Required),
         Feature::SystemMessage => roles().any(|role| role == Role::System),
@@ -199,6 +197,7 @@ fn uses(request: &Request, feature: Feature) -> bool {
 
 fn without(feature: Feature) -> &'static str {
     match feature {
+        Feature::Tools => "tools are not offered from now on",
         Feature::Schema => "schemas go in the prompt from now on",
         Feature::RequiredTool => "tools are asked for in words only from now on",
         Feature::RepeatedRole => "neighbouring messages of one role are merged from now on",

@@ -106,6 +106,7 @@ impl Run<'_> {
                 Arc::make_mut(&mut self.state).insert(name.clone(), value)
             }
             Err(problem) => {
+                let problem = problem.in_validator_words();
                 self.warn(format!(
                     "a change to the state `{name}` was dropped, as it fails its schema: {problem}"
                 ));

@@ -57,7 +57,7 @@ impl Thread {
     pub fn settle(&mut self) {
         for (position, priority) in self.fading.drain(..) {
             self.entries[position].priority = priority;
-            self.entries[position].message.reasoning = None;
+            self.entries[position].message.forget_reasoning();
         }
     }
 

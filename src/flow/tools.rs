@@ -314,7 +314,7 @@ fn complete(mut args: Map<String, Value>, tool: &Offered<'_>) -> Result<Value, S
             args.entry(name).or_insert_with(|| default.clone());
         }
     }
-    let mut args = schema.accept(args.into())?;
+    let mut args = schema.accept(args.into()).map_err(|why| why.in_validator_words())?;
     if let Value::Object(args) = &mut args {
         properties.for_each(|(name, _)| _ = args.entry(name).or_insert(Value::Null));
     }

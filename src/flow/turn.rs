@@ -12,7 +12,7 @@ use super::thread::Thread;
 use super::tools::{Caller, Failure, ToolUse};
 use crate::host::{Event, Purpose, Stop};
 use crate::model::{Entry, Message, Priority, Reply, ReplySchema, ToolCall, ToolChoice};
-use crate::text::{cut_middle, json, names};
+use crate::text::{cut_middle, json};
 use crate::workflow::{Agent, Prompt, TemplateContext};
 
 const SAME_FAILURES: usize = 3;
@@ -232,8 +232,7 @@ impl<'a, 't> Turn<'a, 't> {
         tool: Offered<'a>,
         args: Map<String, Value>,
     ) -> Result<(), Stop> {
-        let call =
-            crate::model::Call { id: None, name: tool.spec.name.clone(), arguments: Ok(args) };
+        let call = crate::model::Call::new(&tool.spec.name, args);
         self.run_calls(run, Reply { calls: vec![call], ..Reply::default() }, &[tool]).await
     }
 
@@ -244,10 +243,10 @@ impl<'a, 't> Turn<'a, 't> {
         offered: &[Offered<'a>],
     ) -> Result<(), Stop> {
         let (mut calls, mut results) = (Vec::new(), Vec::new());
-        for call in reply.calls {
+        for call in &reply.calls {
             let tool = offered.iter().find(|tool| tool.spec.name == call.name);
             let arguments = Value::from(call.arguments.clone().unwrap_or_default());
-            let used = match (tool, call.arguments) {
+            let used = match (tool, call.arguments.clone()) {
                 (Some(tool), Ok(args)) => {
                     run.use_tool(Caller::Agent(&self.agent.name), tool, args).await?
                 }
@@ -276,14 +275,13 @@ impl<'a, 't> Turn<'a, 't> {
                 })
                 .await?;
             }
-            let id = self.thread.call_id(call.id);
+            let id = self.thread.call_id(call.id.clone());
             results.push(Message::tool_result(&id, run.result_text(&used, offered).await?));
-            calls.push(ToolCall { id, name: names::acceptable(&call.name), arguments });
+            calls.push(ToolCall::answering(id, call));
             self.uses.push(used);
         }
-        let reasoning = reply.reasoning.filter(|reasoning| !reasoning.field.is_empty());
         self.thread.push_fading(
-            Entry::new(Message::calls(calls, reply.text, reasoning), Priority::Context),
+            Entry::new(Message::calls(calls, &reply), Priority::Context),
             Priority::Old,
         );
         for result in results {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Connection, Job, Purpose, RemoteEnding, RemoteReply, ToolOutput};
-use crate::model::{Endpoint, Feature, Request, ToolSpec};
+use crate::model::{Endpoint, Feature, Reply, Request, ToolSpec};
 
 /// Who asked, for what, and which time: `review/WeatherAgent/chat#2`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -64,6 +64,9 @@ pub(crate) struct Chat {
     /// The run goes on without this call if the server objects to what it says.
     #[serde(skip)]
     pub may_fail: bool,
+    /// Another model can take over, so any failure of the server is `Output::Failed`.
+    #[serde(skip)]
+    pub has_fallback: bool,
     /// The flow's idea of the prompt's tokens and the window, for an overflow that states neither.
     #[serde(skip)]
     pub sizes: (u64, Option<u64>),
@@ -121,8 +124,8 @@ impl Done {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Output {
-    /// The server's response with all its fields, assembled if it was streamed.
-    Response(Value),
+    #[serde(rename = "response")]
+    Reply(Box<Completion>),
     Overflow {
         message: String,
         window: Option<u64>,
@@ -143,6 +146,16 @@ pub(crate) enum Output {
     /// A tool failed, or a server objected to what one request said.
     Failed(String),
     Moment(Moment),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Completion {
+    /// A journal stores this beside the result, which has always been the raw response alone.
+    #[serde(skip)]
+    pub reply: Reply,
+    /// The server's response with all its fields, assembled if it was streamed.
+    pub raw: Value,
 }
 
 impl Output {

@@ -14,8 +14,8 @@ pub(crate) use action::{
     Action, Connection, Job, Process, RemoteCall, RemoteEnding, RemoteReply, ToolOutput, Transport,
 };
 pub(crate) use effect::{
-    Answer, Chat, Done, Effect, EffectId, Exchange, Moment, Output, Question, Served, approves,
-    enclosing_scopes,
+    Answer, Chat, Completion, Done, Effect, EffectId, Exchange, Moment, Output, Question, Served,
+    approves, enclosing_scopes,
 };
 pub(crate) use event::{Event, Ledger, Purpose};
 pub(crate) use outcome::{Outcome, Status, Usage};

@@ -1,6 +1,5 @@
 //! Showing how a request differs from its recording.
 
-use std::fmt::Write;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -30,20 +29,20 @@ pub(crate) fn between(recorded: &str, now: &str) -> String {
 
 /// A request with each message as its own lines, so that a changed prompt is a changed line.
 pub(super) fn readable(request: &Value) -> String {
+    let field = |name: &str, value: &Value| format!("{name}: {value:#}\n");
     let mut text = String::new();
-    let write_field =
-        |text: &mut String, name: &str, value: &Value| _ = writeln!(text, "{name}: {value:#}");
     for (name, value) in request.as_object().into_iter().flatten() {
-        let Some(messages) = value.as_array().filter(|_| name == "messages") else {
-            write_field(&mut text, name, value);
+        let ("messages", Value::Array(messages)) = (name.as_str(), value) else {
+            text += &field(name, value);
             continue;
         };
         for message in messages {
-            let _ =
-                writeln!(text, "[{}]\n{}", text_of(&message["role"]), text_of(&message["content"]));
-            let rest = message.as_object().into_iter().flatten();
-            rest.filter(|(name, _)| !["role", "content"].contains(&name.as_str()))
-                .for_each(|(name, value)| write_field(&mut text, name, value));
+            text += &format!("[{}]\n{}\n", text_of(&message["role"]), text_of(&message["content"]));
+            for (name, value) in message.as_object().into_iter().flatten() {
+                if name != "role" && name != "content" {
+                    text += &field(name, value);
+                }
+            }
         }
     }
     text

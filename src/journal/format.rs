@@ -67,7 +67,7 @@ pub(super) enum Line {
     Started {
         id: EffectId,
     },
-    Effect(Entry),
+    Effect(EffectRecord),
     /// The run goes on from here, with these further `--set` arguments.
     Resumed {
         overrides: Vec<String>,
@@ -81,12 +81,26 @@ pub(super) enum Line {
     Outcome(Outcome),
 }
 
+impl Line {
+    /// Whether `error` only says that `line` is of a kind, or an event, that a later release added.
+    pub fn is_unknown(line: &str, error: &serde_json::Error) -> bool {
+        let fields: Map<String, Value> = serde_json::from_str(line).unwrap_or_default();
+        let error = error.to_string();
+        let Some(variant) = error.strip_prefix("unknown variant `") else { return false };
+        let is_new = |kind: &String| kind == "event" || variant.starts_with(&format!("{kind}`"));
+        fields.len() == 1 && fields.keys().all(is_new)
+    }
+}
+
 #[derive(Serialize, Deserialize)]
-pub(super) struct Entry {
+pub(super) struct EffectRecord {
     pub id: EffectId,
     pub request: Box<RawValue>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub result: Option<Box<RawValue>>,
+    /// A model's response as it was read. The first release did not store it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reply: Option<Box<RawValue>>,
     /// In place of a result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stop: Option<Stop>,

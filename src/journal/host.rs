@@ -7,7 +7,7 @@ use std::time::Instant;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::format::{Entry, Line};
+use super::format::{EffectRecord, Line};
 use super::replay::{Matching, Replay};
 use super::resume::{Resume, run_until_stalled};
 use super::writer::raw;
@@ -66,22 +66,25 @@ impl<'a> Journal<'a> {
         if let (Some(replay), Some(resume)) = (&self.replay, &self.resume) {
             ended = run_until_stalled(flow.as_mut());
             let objection = match &ended {
-                Some(Outcome { stop, .. }) => {
-                    stop.clone().filter(|_| replay.check_all_used(|_| true).is_err())
-                }
-                None => None,
+                Some(outcome) if replay.check_all_used(|_| true).is_err() => outcome.stop.clone(),
+                _ => None,
             };
             let objection = objection
                 .or(replay.check_all_used(|id| ended.is_some() || !resume.is_queued(id)).err());
-            objection.into_iter().for_each(|stop| self.fail(stop));
+            if let Some(stop) = objection {
+                self.fail(stop);
+            }
             resume.caught_up.cancel();
-            resume.held.take().iter().for_each(|line| self.write(|writer| writer.write(line)));
+            for line in resume.held.take() {
+                self.write(|writer| writer.write(&line));
+            }
         }
         let mut outcome = match ended {
             Some(outcome) => outcome,
             None => flow.await,
         };
-        if let Some(replay) = self.replay.as_ref().filter(|_| outcome.stop.is_none())
+        if let Some(replay) = &self.replay
+            && outcome.stop.is_none()
             && let Err(stop) = replay.check_all_used(|_| true)
         {
             outcome = Outcome { answer: Value::Null, ..outcome }.stopped(stop);
@@ -111,10 +114,17 @@ impl<'a> Journal<'a> {
     fn record(&self, id: &EffectId, effect: &Effect, result: &Result<Done, Stop>, at_ms: u64) {
         self.write(|writer| {
             let done = result.as_ref().ok();
-            let entry = Entry {
+            let reply = match done {
+                Some(Done { output: Output::Reply(completion), .. }) => {
+                    Some(raw(&completion.reply)?)
+                }
+                _ => None,
+            };
+            let entry = EffectRecord {
                 id: id.clone(),
                 request: writer.store_parts(json!(effect))?,
                 result: done.map(|done| raw(&done.output)).transpose()?,
+                reply,
                 stop: result.as_ref().err().cloned(),
                 at_ms,
                 ms: done.map_or(0, Done::ms),

@@ -5,6 +5,7 @@ mod format;
 mod host;
 mod parts;
 mod paths;
+mod raw_reply;
 mod reader;
 mod replay;
 mod resume;

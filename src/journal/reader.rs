@@ -9,8 +9,8 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::format::{Entry, FORMAT, Header, Line};
-use super::{parts, paths};
+use super::format::{EffectRecord, FORMAT, Header, Line};
+use super::{parts, paths, raw_reply};
 use crate::host::{Answer, EffectId, Event, Exchange, Outcome, Output, Question, Stop};
 
 pub(crate) struct Recording {
@@ -20,7 +20,7 @@ pub(crate) struct Recording {
     /// Absent if the run was killed, or is still going.
     pub outcome: Option<Outcome>,
     /// The latest entry for each effect.
-    pub(super) effects: IndexMap<EffectId, Entry>,
+    pub(super) effects: IndexMap<EffectId, EffectRecord>,
     pub(super) parts: Vec<Box<RawValue>>,
     /// The calls that were started, and of which nobody knows how they ended.
     pub(super) uncertain: HashSet<EffectId>,
@@ -84,6 +84,7 @@ impl Recording {
                     return Err(damaged(number, &"this line is not UTF-8 text"));
                 }
                 Ok(line) => recording.take(line).map_err(|why| damaged(number, &why))?,
+                Err(error) if Line::is_unknown(line, &error) => {}
                 Err(error)
                     if lines.peek().is_none() && (error.is_eof() || !text.ends_with('\n')) =>
                 {
@@ -111,7 +112,7 @@ impl Recording {
                 parts::slots(&mut request)
                     .into_iter()
                     .try_for_each(|slot| self.part(slot).map(drop))?;
-                if entry.output()?.is_some() == entry.stop.is_some() {
+                if entry.stored_output()?.is_some() == entry.stop.is_some() {
                     return Err("an effect needs either a result or a stop".into());
                 }
                 if entry.stop != Some(Stop::Interrupted) {
@@ -119,7 +120,9 @@ impl Recording {
                 }
                 self.effects.insert(entry.id.clone(), entry);
             }
-            Line::Started { id } => _ = self.uncertain.insert(id),
+            Line::Started { id } => {
+                self.uncertain.insert(id);
+            }
             Line::Resumed { overrides } => self.header.overrides.extend(overrides),
             Line::Event { scope, event } => self.events.push((scope, event)),
             Line::Outcome(outcome) => self.outcome = Some(outcome),
@@ -133,7 +136,7 @@ impl Recording {
     }
 
     /// An effect's request, with its parts put back.
-    pub(super) fn request(&self, entry: &Entry) -> Value {
+    pub(super) fn request(&self, entry: &EffectRecord) -> Value {
         let parse = |raw: &RawValue| serde_json::from_str(raw.get()).unwrap_or(Value::Null);
         let mut request = parse(&entry.request);
         for slot in parts::slots(&mut request) {
@@ -142,12 +145,29 @@ impl Recording {
         request
     }
 
+    pub(super) fn output(&self, entry: &EffectRecord) -> Result<Option<Output>, String> {
+        let mut output = entry.stored_output()?;
+        if let (Some(Output::Reply(completion)), None) = (&mut output, &entry.reply) {
+            completion.reply = raw_reply::read(&completion.raw, &self.request(entry));
+        }
+        Ok(output)
+    }
+
+    /// `difference`, and both versions of runner if another one wrote this journal.
+    pub fn explain(&self, difference: String) -> String {
+        let (then, now) = (&self.header.runner, env!("CARGO_PKG_VERSION"));
+        if then == now {
+            return difference;
+        }
+        format!("{difference}\nthe journal was written by runner {then}, and this is runner {now}")
+    }
+
     pub fn exchanges(&self) -> impl Iterator<Item = Exchange> {
         self.effects.values().map(|entry| Exchange {
             id: entry.id.clone(),
             request: self.request(entry),
-            result: entry
-                .output()
+            result: self
+                .output(entry)
                 .ok()
                 .flatten()
                 .ok_or_else(|| entry.stop.clone().unwrap_or(Stop::Interrupted)),
@@ -159,7 +179,7 @@ impl Recording {
     /// Each question, with what the person or `--yes` answered.
     pub fn answers(&self) -> impl Iterator<Item = (EffectId, Question, Answer)> {
         self.effects.values().filter_map(|entry| {
-            let Output::Answer(answer) = entry.output().ok()?? else { return None };
+            let Output::Answer(answer) = entry.stored_output().ok()?? else { return None };
             Some((entry.id.clone(), serde_json::from_str(entry.request.get()).ok()?, answer))
         })
     }
@@ -186,14 +206,16 @@ impl Recording {
     }
 }
 
-impl Entry {
-    pub(super) fn output(&self) -> Result<Option<Output>, String> {
-        let parse = |raw: &RawValue| serde_json::from_str(raw.get());
-        self.result
-            .as_deref()
-            .map(parse)
-            .transpose()
-            .map_err(|_| "this effect's result is damaged".into())
+impl EffectRecord {
+    /// The result, with the reply as read if one was stored.
+    fn stored_output(&self) -> Result<Option<Output>, String> {
+        let Some(result) = &self.result else { return Ok(None) };
+        let damaged = |_| "this effect's result is damaged".to_owned();
+        let mut output = serde_json::from_str(result.get()).map_err(damaged)?;
+        if let (Output::Reply(completion), Some(reply)) = (&mut output, &self.reply) {
+            completion.reply = serde_json::from_str(reply.get()).map_err(damaged)?;
+        }
+        Ok(Some(output))
     }
 }
 

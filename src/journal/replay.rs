@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::format::Entry;
+use super::format::EffectRecord;
 use super::{Recording, diff};
 use crate::host::{Done, Effect, EffectId, Stop};
 
@@ -28,22 +28,25 @@ impl<'a> Replay<'a> {
         Self { recording, matching, served: RefCell::default() }
     }
 
-    pub fn serve(&self, entry: &'a Entry, effect: &Effect) -> Result<Done, Stop> {
+    pub fn serve(&self, entry: &'a EffectRecord, effect: &Effect) -> Result<Done, Stop> {
         self.served.borrow_mut().insert(&entry.id);
         if self.matching == Matching::Strict {
             let (recorded, now) = (self.recording.request(entry), json!(effect));
             if recorded != now {
                 let diff = diff::between(&diff::readable(&recorded), &diff::readable(&now));
-                return Err(Stop::Diverged(format!(
-                    "{} differs from the recording:\n{diff}",
-                    entry.id
-                )));
+                return Err(
+                    self.diverged(format!("{} differs from the recording:\n{diff}", entry.id))
+                );
             }
         }
-        match entry.output().map_err(Stop::Invalid)? {
+        match self.recording.output(entry).map_err(Stop::Invalid)? {
             Some(output) => Ok(Done { output, took: Duration::from_millis(entry.ms) }),
             None => Err(entry.stop.clone().unwrap_or(Stop::Interrupted)),
         }
+    }
+
+    fn diverged(&self, difference: String) -> Stop {
+        Stop::Diverged(self.recording.explain(difference))
     }
 
     pub fn missing(&self, id: &EffectId) -> Stop {
@@ -55,7 +58,7 @@ impl<'a> Replay<'a> {
                 stop.clone()
             }
             Some(_) => {
-                Stop::Diverged(format!("the run asks for {id}, which the recording does not have"))
+                self.diverged(format!("the run asks for {id}, which the recording does not have"))
             }
             None => Stop::Diverged(format!(
                 "the recording breaks off before {id}; `runner resume` finishes it"
@@ -74,6 +77,6 @@ impl<'a> Replay<'a> {
             0 => String::new(),
             count => format!(" and {count} more"),
         };
-        Err(Stop::Diverged(format!("the run left recorded effects unused: {first}{more}")))
+        Err(self.diverged(format!("the run left recorded effects unused: {first}{more}")))
     }
 }

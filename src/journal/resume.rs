@@ -25,10 +25,9 @@ pub(super) struct Resume<'a> {
 impl<'a> Resume<'a> {
     pub fn new(recording: &'a Recording, overrides: Vec<String>) -> Self {
         let mut events = HashMap::<_, (usize, usize)>::new();
-        recording
-            .events
-            .iter()
-            .for_each(|(scope, _)| events.entry(scope.as_str()).or_default().0 += 1);
+        for (scope, _) in &recording.events {
+            events.entry(scope.as_str()).or_default().0 += 1;
+        }
         Self {
             caught_up: CancellationToken::new(),
             held: RefCell::new(vec![Line::Resumed { overrides }]),

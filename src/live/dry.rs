@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::model::openai::request;
+use super::model::openai;
 use crate::host::{Done, Effect, EffectId, Event, Host, Output, Served, Stop};
 
 #[derive(Default)]
@@ -26,10 +26,10 @@ impl Host for Dry {
             Effect::Probe { .. } => return done(Output::Served(Served::default())),
             Effect::Moment => return done(super::moment()),
             Effect::Chat(chat) => {
-                let url = request::chat_url(&chat.endpoint, &chat.request.model);
+                let url = openai::chat_url(&chat.endpoint, &chat.request.model);
                 (
                     format!("{id} would be sent to {url}"),
-                    request::body(&chat.request, &chat.endpoint, Default::default()),
+                    openai::request_body(&chat.request, &chat.endpoint, Default::default()),
                 )
             }
             other => (format!("{id} would come before any model call"), json!(other)),

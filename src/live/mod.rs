@@ -16,6 +16,7 @@ use crate::host::{Done, Effect, EffectId, Event, Host, Moment, Output, Pulse, St
 pub(crate) use dry::Dry;
 #[cfg(feature = "otel")]
 pub(crate) use http::blocking_client;
+pub(crate) use model::openai::read_reply;
 pub(crate) use person::Person;
 pub(crate) use vault::Vault;
 
@@ -54,9 +55,14 @@ impl<'a> Live<'a> {
 
     async fn carry_out(&self, id: &EffectId, effect: &Effect) -> Result<Output, Stop> {
         match effect {
-            Effect::Chat(chat) => self.chat(id, chat).await,
+            Effect::Chat(chat) => {
+                let Self { servers, clients, vault, watcher, .. } = self;
+                model::ModelCaller { servers, clients, vault, watcher: *watcher }
+                    .chat(id, chat)
+                    .await
+            }
             Effect::Probe { endpoint, model } => {
-                self.probe(endpoint, model).await.map(Output::Served)
+                model::probe(endpoint, model, &self.clients, &self.vault).await.map(Output::Served)
             }
             Effect::Question(question) => {
                 let show = || self.watcher.pulse(id, Pulse::Asking(question));

@@ -117,7 +117,8 @@ impl Vault {
     pub(super) fn mask_output(&self, mut output: Output) -> Output {
         let mask = |text: &mut String| *text = self.mask(std::mem::take(text));
         match &mut output {
-            Output::Response(response) => *response = self.mask_json(response.take()),
+            // It was masked before it was read.
+            Output::Reply(_) => {}
             Output::Overflow { message, .. } | Output::Unsupported { message, .. } => mask(message),
             Output::Served(served) => {
                 served.aliases.iter_mut().chain(&mut served.instead).for_each(mask)

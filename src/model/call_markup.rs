@@ -25,10 +25,10 @@ const CLOSERS: [&str; 6] = [
 ];
 
 /// A tool's name and its arguments, as written.
-pub(super) type Written = (String, Value);
+pub(super) type NameAndArguments = (String, Value);
 
 /// The calls that `text` consists of. Any prose around them makes it `None`.
-pub(super) fn parse(text: &str) -> Option<Vec<Written>> {
+pub(super) fn parse(text: &str) -> Option<Vec<NameAndArguments>> {
     let mut calls = Vec::new();
     let mut rest = json::unfenced(text);
     while !rest.is_empty() {
@@ -69,7 +69,7 @@ pub(super) fn is_attempt(text: &str) -> bool {
         || (text.ends_with(['}', ']']) && text.lines().any(opens))
 }
 
-fn json_call(value: &Value) -> Option<Written> {
+fn json_call(value: &Value) -> Option<NameAndArguments> {
     let call = value.get("function").filter(|inner| inner.is_object()).unwrap_or(value);
     let (names, arguments) = (["name", "tool", "function"], ["arguments", "parameters", "args"]);
     let known = |key: &str| [&names[..], &arguments, &["type", "id"]].concat().contains(&key);

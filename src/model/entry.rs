@@ -54,7 +54,7 @@ pub(crate) fn assemble(entries: Vec<Entry>, layout: Layout) -> Vec<Message> {
         if message.role == Role::System && layout.no_system {
             message.role = Role::User;
         }
-        let is_empty = message.content.trim().is_empty() && message.tool_calls.is_empty();
+        let is_empty = message.content.is_blank() && message.tool_calls.is_empty();
         if is_empty && message.role != Role::Tool {
             continue;
         }
@@ -65,10 +65,8 @@ pub(crate) fn assemble(entries: Vec<Entry>, layout: Layout) -> Vec<Message> {
         };
         match messages.last_mut() {
             Some(last) if joins(last) => {
-                if !message.content.is_empty() {
-                    last.content.push_str("\n\n");
-                    last.content.push_str(&message.content);
-                }
+                last.content.append(message.content);
+                last.opaque = message.opaque;
                 last.tool_calls = message.tool_calls;
             }
             _ => messages.push(message),

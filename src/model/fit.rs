@@ -22,7 +22,7 @@ impl Entry {
             .iter()
             .map(|call| estimate_tokens(&call.name) + estimate_tokens(&call.arguments.to_string()));
         let reasoning = message.reasoning.iter().map(|reasoning| estimate_tokens(&reasoning.text));
-        MESSAGE_TOKENS + estimate_tokens(&message.content) + calls.chain(reasoning).sum::<u64>()
+        MESSAGE_TOKENS + estimate_tokens(&message.text()) + calls.chain(reasoning).sum::<u64>()
     }
 }
 
@@ -111,7 +111,8 @@ fn drop_reasoning(entries: &mut [Entry], excess: u64) -> bool {
 fn cut_longest(entries: &mut [Entry], priority: Priority, excess: u64) -> bool {
     let mut texts: Vec<(u64, &mut String)> = (entries.iter_mut())
         .filter(|entry| entry.priority == priority)
-        .map(|entry| (estimate_tokens(&entry.message.content), &mut entry.message.content))
+        .flat_map(|entry| entry.message.content.texts_mut())
+        .map(|text| (estimate_tokens(text), text))
         .collect();
     let freed =
         |ceiling: u64| texts.iter().map(|(size, _)| size.saturating_sub(ceiling)).sum::<u64>();

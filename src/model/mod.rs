@@ -1,6 +1,7 @@
-//! What is said to a model and what comes back. Pure: no I/O, no clock.
+//! What is said to a model and what comes back, in no provider's terms. Pure: no I/O, no clock.
 
 mod call_markup;
+mod content;
 mod endpoint;
 mod entry;
 mod fit;
@@ -8,18 +9,19 @@ mod markup;
 mod message;
 #[cfg(test)]
 pub(crate) mod properties;
-mod refusal;
 mod reply;
 mod request;
+mod schema;
 mod sealed;
-mod stream;
+mod written;
 
+pub(crate) use content::{ContentPart, MessageContent};
 pub(crate) use endpoint::{Api, Endpoint, is_http, is_loopback};
 pub(crate) use entry::{Entry, Layout, Priority, assemble};
 pub(crate) use fit::{Room, Trimmed, estimate_tokens, fit};
-pub(crate) use message::{Message, Role, ToolCall};
-pub(crate) use refusal::{Feature, Refusal, ServerError};
-pub(crate) use reply::{Call, Reply};
-pub(crate) use request::{ReplySchema, Request, Sampling, ToolChoice, ToolSpec};
+pub(crate) use message::{Message, Opaque, Reasoning, Role, ToolCall};
+pub(crate) use reply::{Call, Reply, Tokens};
+pub(crate) use request::{Feature, ReplySchema, Request, Sampling, ToolChoice, ToolSpec};
+pub(crate) use schema::{Mismatch, Schema};
 pub(crate) use sealed::{Piece, Sealed, SealedJson};
-pub(crate) use stream::{Assembler, Delta};
+pub(crate) use written::{WrittenCall, WrittenReply};

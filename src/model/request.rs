@@ -26,6 +26,18 @@ pub(crate) enum ToolChoice {
     Required,
 }
 
+/// Something in a request that a server may not accept, and that a flow can do without.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Feature {
+    Schema,
+    RequiredTool,
+    RepeatedRole,
+    SystemMessage,
+    /// Any tools in the request.
+    Tools,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Sampling {
     #[serde(default, skip_serializing_if = "Option::is_none")]

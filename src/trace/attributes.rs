@@ -2,7 +2,7 @@
 
 use opentelemetry::trace::SpanKind;
 use opentelemetry::{KeyValue, StringValue};
-use serde_json::{Value, json};
+use serde_json::json;
 use url::Url;
 
 use super::spans::Draft;
@@ -67,10 +67,10 @@ pub(super) fn chat(chat: &Chat) -> Draft {
         .with("runner.purpose", Some(chat.purpose.words()))
 }
 
-pub(super) fn response(response: &Value, reply: &Reply) -> impl Iterator<Item = KeyValue> {
+pub(super) fn response(reply: &Reply) -> impl Iterator<Item = KeyValue> {
     let reasons = vec![StringValue::from(finish_reason(reply))];
     [
-        response["id"].as_str().map(|id| KeyValue::new("gen_ai.response.id", id.to_owned())),
+        reply.id.clone().map(|id| KeyValue::new("gen_ai.response.id", id)),
         reply.model.clone().map(|model| KeyValue::new("gen_ai.response.model", model)),
         whole(reply.tokens.prompt).map(|count| KeyValue::new("gen_ai.usage.input_tokens", count)),
         whole(reply.tokens.completion)

@@ -66,9 +66,9 @@ fn call_part(id: Option<&str>, name: &str, arguments: Value) -> Value {
 fn message(message: &Message) -> Value {
     let mut parts = match &message.tool_call_id {
         Some(id) => vec![
-            json!({"type": "tool_call_response", "id": id, "response": cut_middle(&message.content, MAX_TEXT)}),
+            json!({"type": "tool_call_response", "id": id, "response": cut_middle(&message.text(), MAX_TEXT)}),
         ],
-        None => text_parts(&message.content),
+        None => text_parts(&message.text()),
     };
     parts.extend(
         message

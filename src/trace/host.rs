@@ -14,7 +14,7 @@ use crate::host::{
     Action, Chat, Done, Effect, EffectId, Event, Host, Job, Outcome, Output, RemoteCall, Status,
     Stop,
 };
-use crate::model::{Piece, Reply, Sealed};
+use crate::model::{Piece, Sealed};
 use crate::text::json::text_of;
 
 pub(crate) struct Traced<'a> {
@@ -67,10 +67,9 @@ impl<'a> Traced<'a> {
         let span = self.spans.borrow().start(scope, attributes::chat(chat));
         span.set(self.content.request(&chat.request));
         let result = self.inner.perform(id, effect).await;
-        if let Ok(Done { output: Output::Response(response), .. }) = &result {
-            let reply = Reply::read(response, &chat.request.tools);
-            span.set(attributes::response(response, &reply));
-            span.set(self.content.reply(&reply));
+        if let Ok(Done { output: Output::Reply(completion), .. }) = &result {
+            span.set(attributes::response(&completion.reply));
+            span.set(self.content.reply(&completion.reply));
         }
         self.note_failure(&span, &result);
         drop(span);

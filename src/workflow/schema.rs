@@ -1,22 +1,15 @@
-//! A JSON Schema from a workflow, compiled once. Nothing is ever fetched for it.
+//! Reading a JSON Schema from a workflow.
 
 use std::sync::Arc;
 
-use jsonschema::Validator;
 use serde_json::{Value, json};
 
 use super::diagnostic::Diagnostic;
 use super::reader::At;
 use super::source::{Place, Source, Spot};
 use super::yaml::{self, Node};
-use crate::text::cut_middle;
+pub(crate) use crate::model::Schema;
 use crate::text::json::coerce;
-
-#[derive(Clone, Debug)]
-pub(crate) struct Schema {
-    pub json: Value,
-    validator: Arc<Validator>,
-}
 
 impl At<'_> {
     /// A schema, inline or `{file: …}`.
@@ -101,62 +94,5 @@ pub(super) fn literal(node: &Node) -> Value {
         yaml::Kind::Text(text) => text.as_str().into(),
         yaml::Kind::List(items) => items.iter().map(literal).collect(),
         yaml::Kind::Map(_) => node.entries().map(|(key, value)| (key, literal(value))).collect(),
-    }
-}
-
-impl Schema {
-    /// The error holds where in the schema the mistake is, and what it is.
-    pub fn compile(json: Value) -> Result<Self, (String, String)> {
-        let validator = jsonschema::validator_for(&json)
-            .map_err(|error| (error.instance_path().to_string(), error.to_string()))?;
-        Ok(Self { json, validator: Arc::new(validator) })
-    }
-
-    /// The error names each wrong field and what it takes.
-    pub fn check(&self, value: &Value) -> Result<(), String> {
-        let describe = |error: jsonschema::ValidationError<'_>| {
-            let what = cut_middle(&error.to_string(), 300);
-            match error.instance_path().to_string().trim_start_matches('/') {
-                "" => what,
-                field => format!("`{}`: {what}", field.replace('/', ".")),
-            }
-        };
-        let problems: Vec<String> =
-            self.validator.iter_errors(value).take(5).map(describe).collect();
-        if problems.is_empty() { Ok(()) } else { Err(problems.join("; ")) }
-    }
-
-    /// `value` if it fits, else its one clear reading that does.
-    pub fn accept(&self, mut value: Value) -> Result<Value, String> {
-        let Err(problem) = self.check(&value) else { return Ok(value) };
-        coerce(&mut value, &self.json);
-        if self.validator.is_valid(&value) { Ok(value) } else { Err(problem) }
-    }
-
-    /// The schema as part of another, with its references still leading to their targets.
-    pub(super) fn nested_at(&self, pointer: &str) -> Value {
-        fn repoint(value: &mut Value, pointer: &str) {
-            match value {
-                Value::Array(items) => items.iter_mut().for_each(|item| repoint(item, pointer)),
-                Value::Object(fields) => {
-                    if let Some(Value::String(target)) = fields.get_mut("$ref")
-                        && (target == "#" || target.starts_with("#/"))
-                    {
-                        target.insert_str(1, pointer);
-                    }
-                    fields.values_mut().for_each(|field| repoint(field, pointer));
-                }
-                _ => {}
-            }
-        }
-        let mut json = self.json.clone();
-        if json.get("$id").is_none() {
-            repoint(&mut json, pointer);
-        }
-        json
-    }
-
-    pub fn default(&self) -> Option<&Value> {
-        self.json.get("default")
     }
 }

@@ -200,8 +200,7 @@ impl<'a> Team<'_, 'a> {
             let since_last_reply =
                 entries.rsplit(|entry| entry.message.role == crate::model::Role::Assistant).next();
             let asked = since_last_reply.unwrap_or_default().iter().chain(passing);
-            let request =
-                asked.map(|entry| entry.message.content.as_str()).collect::<Vec<_>>().join("\n\n");
+            let request = asked.map(|entry| entry.message.text()).collect::<Vec<_>>().join("\n\n");
             let parsed = ledger.map_or(Value::Null, |ledger| ledger.fields.clone());
             self.run.emit(Event::LedgerTrace {
                 request,

@@ -76,7 +76,7 @@ impl<'a> Team<'_, 'a> {
         let input = assemble(thread.entries().to_vec(), Layout::default()).pop();
         shown.restart(thread);
         thread.truncate(0);
-        let input = input.map(|message| message.content).unwrap_or_default();
+        let input = input.map(|message| message.text().into_owned()).unwrap_or_default();
         let turn = self.run.remote_turn(agent, Part::Participant, thread, input).await?;
         let mut text = cut_middle(&text_of(&turn.answer), self.run.workflow.limits.max_tool_output);
         if let Some(why) = turn.failure {

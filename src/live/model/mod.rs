@@ -4,4 +4,5 @@ pub(super) mod openai;
 mod probe;
 mod retry;
 
-pub(super) use retry::Servers;
+pub(super) use probe::probe;
+pub(super) use retry::{ModelCaller, Servers};

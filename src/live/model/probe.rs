@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::openai::request as wire;
+use super::openai;
 use crate::host::{Served, Stop};
-use crate::live::{Live, http};
+use crate::live::Vault;
+use crate::live::http::{self, Clients};
 use crate::model::Endpoint;
 use crate::text::json;
 
@@ -29,35 +30,31 @@ const WINDOWS: [&str; 5] = [
     "/config/context_length",
 ];
 
-impl Live<'_> {
-    /// A server that does not say is no failure: the first call will tell if it is not there.
-    pub(in crate::live) async fn probe(
-        &self,
-        endpoint: &Endpoint,
-        model: &str,
-    ) -> Result<Served, Stop> {
-        if endpoint.is_hosted() {
-            return Ok(Served::default());
-        }
-        let base = wire::base(endpoint);
-        let (client, headers) =
-            (self.clients.for_url(&base)?, wire::headers(endpoint, &self.vault)?);
-        for route in ROUTES {
-            let url = http::with_path(&base, usize::from(base.path().ends_with("/v1")), route);
-            let Ok(response) = client.get(url).headers(headers.clone()).timeout(WAIT).send().await
-            else {
-                break;
-            };
-            let body =
-                http::body_within(response, MAX_LIST).await.ok().flatten().unwrap_or_default();
-            if let Some(served) =
-                serde_json::from_slice(&body).ok().and_then(|body| read(&body, model))
-            {
-                return Ok(served);
-            }
-        }
-        Ok(Served::default())
+/// A server that does not say is no failure: the first call will tell if it is not there.
+pub(in crate::live) async fn probe(
+    endpoint: &Endpoint,
+    model: &str,
+    clients: &Clients,
+    vault: &Vault,
+) -> Result<Served, Stop> {
+    if endpoint.is_hosted() {
+        return Ok(Served::default());
     }
+    let base = openai::base(endpoint);
+    let (client, headers) = (clients.for_url(&base)?, openai::headers(endpoint, vault)?);
+    for route in ROUTES {
+        let url = http::with_path(&base, usize::from(base.path().ends_with("/v1")), route);
+        let Ok(response) = client.get(url).headers(headers.clone()).timeout(WAIT).send().await
+        else {
+            break;
+        };
+        let body = http::body_within(response, MAX_LIST).await.ok().flatten().unwrap_or_default();
+        if let Some(served) = serde_json::from_slice(&body).ok().and_then(|body| read(&body, model))
+        {
+            return Ok(served);
+        }
+    }
+    Ok(Served::default())
 }
 
 fn read(body: &Value, model: &str) -> Option<Served> {
@@ -84,10 +81,8 @@ fn read(body: &Value, model: &str) -> Option<Served> {
             json::count(&body["default_generation_settings"]["n_ctx"]).filter(|window| *window > 0)
         }
     };
-    let listed = entries
-        .iter()
-        .filter(|_| is_lm_studio && named.is_none())
-        .filter_map(|entry| names(entry).into_iter().next());
+    let others = if is_lm_studio && named.is_none() { entries.as_slice() } else { &[] };
+    let listed = others.iter().filter_map(|entry| names(entry).into_iter().next());
     (is_lm_studio || window.is_some()).then(|| Served {
         window,
         aliases: named.map(names).unwrap_or_default(),

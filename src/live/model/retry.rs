@@ -10,11 +10,11 @@ use serde_json::Value;
 use tokio::time::{sleep, timeout};
 use url::Url;
 
-use super::openai::body::{self as response, FIRST_BYTE, Failure};
-use super::openai::request::{self as wire, Dialect};
-use crate::host::{Chat, EffectId, Output, Pulse, Stop};
-use crate::live::{Live, http};
-use crate::model::{Refusal, ServerError};
+use super::openai::{self, AttemptFailure, Dialect, FIRST_BYTE, Rejection, ServerError};
+use crate::host::{Chat, Completion, EffectId, Output, Pulse, Stop, Watcher};
+use crate::live::Vault;
+use crate::live::http::{self, Clients};
+use crate::model::Feature;
 
 const RETRIES: usize = 6;
 const FIRST_WAIT: Duration = Duration::from_millis(250);
@@ -31,13 +31,24 @@ struct Known {
     has_answered: bool,
 }
 
-impl Live<'_> {
-    pub(in crate::live) async fn chat(&self, id: &EffectId, chat: &Chat) -> Result<Output, Stop> {
-        let url = wire::chat_url(&chat.endpoint, &chat.request.model);
+pub(in crate::live) struct ModelCaller<'a> {
+    pub servers: &'a Servers,
+    pub clients: &'a Clients,
+    pub vault: &'a Vault,
+    pub watcher: &'a dyn Watcher,
+}
+
+impl ModelCaller<'_> {
+    pub async fn chat(&self, id: &EffectId, chat: &Chat) -> Result<Output, Stop> {
+        let url = openai::chat_url(&chat.endpoint, &chat.request.model);
         let call = self.call_until_answered(id, chat, &url);
-        match chat.deadline {
+        let result = match chat.deadline {
             Some(deadline) => timeout(deadline, call).await.unwrap_or(Ok(Output::OutOfTime)),
             None => call.await,
+        };
+        match result {
+            Err(Stop::Server(why)) if chat.has_fallback => Ok(Output::Failed(why)),
+            other => other,
         }
     }
 
@@ -48,7 +59,7 @@ impl Live<'_> {
         url: &Url,
     ) -> Result<Output, Stop> {
         let (client, headers) =
-            (self.clients.for_url(url)?, wire::headers(&chat.endpoint, &self.vault)?);
+            (self.clients.for_url(url)?, openai::headers(&chat.endpoint, self.vault)?);
         let key = (url.clone(), chat.request.model.clone());
         let address = &url[..url::Position::AfterPath];
         let failed =
@@ -62,14 +73,14 @@ impl Live<'_> {
         let mut dialect = first_dialect;
         loop {
             self.watcher.pulse(id, Pulse::Began { label: &chat.label() });
-            let body = wire::body(&chat.request, &chat.endpoint, dialect).to_string();
+            let body = openai::request_body(&chat.request, &chat.endpoint, dialect).to_string();
             let request = client
                 .post(url.clone())
                 .header(CONTENT_TYPE, "application/json")
                 .headers(headers.clone());
             let limit = chat.endpoint.timeout;
             let too_slow = || {
-                Failure::Fatal(format!(
+                AttemptFailure::Fatal(format!(
                     "no whole reply within {limit:?}; raise the model's `timeout`"
                 ))
             };
@@ -77,7 +88,7 @@ impl Live<'_> {
                 .await
                 .unwrap_or_else(|_| Err(too_slow()));
 
-            if !matches!(result, Err(Failure::NoServer(_))) {
+            if !matches!(result, Err(AttemptFailure::NoServer(_))) {
                 let mut servers = self.servers.0.borrow_mut();
                 let known = servers.entry(key.clone()).or_default();
                 if result.is_ok() {
@@ -86,28 +97,28 @@ impl Live<'_> {
             }
             let known = self.servers.0.borrow().get(&key).copied();
             let (why, retry_after) = match result {
-                Ok(response) => return Ok(Output::Response(response)),
-                Err(Failure::NoServer(why)) if known.is_none() => {
+                Ok(response) => return Ok(self.read(response, chat)),
+                Err(AttemptFailure::NoServer(why)) if known.is_none() => {
                     return Err(no_server(address, &why));
                 }
-                Err(Failure::Fatal(why)) => return Err(failed(why)),
-                Err(Failure::NoServer(why) | Failure::Cut(why)) => (why, None),
-                Err(Failure::Refused { error, retry_after }) => {
+                Err(AttemptFailure::Fatal(why)) => return Err(failed(why)),
+                Err(AttemptFailure::NoServer(why) | AttemptFailure::Cut(why)) => (why, None),
+                Err(AttemptFailure::Refused { error, retry_after }) => {
                     let said = format!("{} (HTTP {})", error.message, error.status);
                     match error.classify(&chat.request) {
-                        Refusal::Passing => (said, retry_after),
-                        Refusal::CapName
+                        Rejection::Passing => (said, retry_after),
+                        Rejection::CapName
                             if dialect.other_cap_name == first_dialect.other_cap_name =>
                         {
                             dialect.other_cap_name = !dialect.other_cap_name;
                             continue;
                         }
-                        Refusal::StreamOptions if !dialect.no_stream_options => {
+                        Rejection::StreamOptions if !dialect.no_stream_options => {
                             dialect.no_stream_options = true;
                             continue;
                         }
                         refusal => {
-                            let others_pass = refusal == Refusal::Unexplained
+                            let others_pass = refusal == Rejection::Unexplained
                                 && known.is_some_and(|known| known.has_answered);
                             let is_own_fault =
                                 chat.may_fail && (error.is_about_content() || others_pass);
@@ -138,27 +149,34 @@ impl Live<'_> {
         }
     }
 
+    /// Secrets are masked first, so that the reply as read holds none either.
+    fn read(&self, response: Value, chat: &Chat) -> Output {
+        let raw = self.vault.mask_json(response);
+        let reply = openai::read_reply(&raw, &chat.request.tools, chat.request.schema.is_some());
+        Output::Reply(Box::new(Completion { reply, raw }))
+    }
+
     async fn attempt(
         &self,
         id: &EffectId,
         chat: &Chat,
         request: reqwest::RequestBuilder,
-    ) -> Result<Value, Failure> {
+    ) -> Result<Value, AttemptFailure> {
         // A reply that is not streamed sends nothing until all of it is written.
         let wait = if chat.endpoint.stream { FIRST_BYTE } else { chat.endpoint.timeout };
         let response = timeout(wait, request.send())
             .await
-            .map_err(|_| response::silent(wait))?
+            .map_err(|_| openai::silent(wait))?
             .map_err(|error| {
                 if error.is_connect() {
-                    Failure::NoServer(http::cause(&error))
+                    AttemptFailure::NoServer(http::cause(&error))
                 } else {
-                    Failure::Cut(http::cause(&error))
+                    AttemptFailure::Cut(http::cause(&error))
                 }
             })?;
         let status = response.status();
         if status.is_redirection() {
-            return Err(Failure::Fatal(
+            return Err(AttemptFailure::Fatal(
                 "it redirects to another origin; put that address in `base_url` if you trust it"
                     .into(),
             ));
@@ -170,13 +188,13 @@ impl Live<'_> {
                 .flatten()
                 .unwrap_or_default();
             let body = self.vault.mask(String::from_utf8_lossy(&body).into_owned());
-            return Err(Failure::Refused {
+            return Err(AttemptFailure::Refused {
                 error: ServerError::new(status.as_u16(), &body),
                 retry_after,
             });
         }
         let mut pending = String::new();
-        response::read(response.bytes_stream(), &self.vault, |delta| {
+        openai::read_body(response.bytes_stream(), self.vault, |delta| {
             if !delta.text.is_empty() {
                 pending.push_str(&delta.text);
                 self.watcher.pulse(id, Pulse::Text(&self.vault.release(&mut pending)));
@@ -189,19 +207,20 @@ impl Live<'_> {
 }
 
 /// A refusal that the flow can react to, or else the cure.
-fn react(refusal: Refusal, message: String, chat: &Chat) -> Result<Output, String> {
+fn react(refusal: Rejection, message: String, chat: &Chat) -> Result<Output, String> {
     match refusal {
-        Refusal::Unsupported(feature) if chat.can_drop.contains(&feature) => Ok(Output::Unsupported { message, feature }),
-        Refusal::Overflow { window, prompt } if chat.can_shrink => Ok(Output::Overflow { message, window, prompt }),
-        Refusal::Overflow { window, prompt } => Err(format!(
+        Rejection::Unsupported(feature) if chat.can_drop.contains(&feature) => Ok(Output::Unsupported { message, feature }),
+        Rejection::Overflow { window, prompt } if chat.can_shrink => Ok(Output::Overflow { message, window, prompt }),
+        Rejection::Overflow { window, prompt } => Err(format!(
             "the request needs about {} tokens, and the model's window is {}; load the model with a \
              larger context length, or shorten the task",
             prompt.unwrap_or(chat.sizes.0),
             window.or(chat.sizes.1).map_or("unknown".into(), |window| window.to_string()),
         )),
-        Refusal::Lasting { cure } => Err(cure.into()),
-        Refusal::Unexplained => Err(Refusal::GENERAL_CURE.into()),
-        _ => Err("runner has no plainer form of this request; check the model's settings and its chat template".into()),
+        Rejection::Unsupported(Feature::Tools) => Err(Rejection::TOOLS_CURE.into()),
+        Rejection::Lasting { cure } => Err(cure.into()),
+        Rejection::Unexplained => Err(Rejection::GENERAL_CURE.into()),
+        Rejection::Unsupported(_) | Rejection::CapName | Rejection::StreamOptions | Rejection::Passing => Err("runner has no plainer form of this request; check the model's settings and its chat template".into()),
     }
 }
 

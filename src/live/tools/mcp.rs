@@ -38,10 +38,10 @@ pub(super) struct Sessions(Mutex<Vec<Rc<Session>>>);
 struct Session {
     transport: Transport,
     service: Service,
-    process: Mutex<Option<Running>>,
+    process: Mutex<Option<ServerProcess>>,
 }
 
-struct Running {
+struct ServerProcess {
     child: Child,
     stderr: JoinHandle<Capture>,
 }
@@ -163,7 +163,7 @@ async fn connect(
                 let _ = capture.read(stderr).await;
                 capture
             });
-            (greet((stdout, stdin), wait).await, Some(Running { child, stderr }))
+            (greet((stdout, stdin), wait).await, Some(ServerProcess { child, stderr }))
         }
         Transport::Http { url, headers } => {
             let url = http::url(url, vault)?;
@@ -188,8 +188,8 @@ async fn connect(
 }
 
 /// Ends the server, and gives the end of its stderr.
-async fn last_words(process: Option<Running>, vault: &Vault) -> String {
-    let Some(Running { mut child, stderr }) = process else { return String::new() };
+async fn last_words(process: Option<ServerProcess>, vault: &Vault) -> String {
+    let Some(ServerProcess { mut child, stderr }) = process else { return String::new() };
     let _ = timeout(GOODBYE, child.wait()).await;
     drop(child);
     let stderr = timeout(GOODBYE, stderr).await.ok().and_then(Result::ok);

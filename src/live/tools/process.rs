@@ -40,7 +40,9 @@ impl Child {
         let mut command = Command::new(found.map_err(|_| {
             cannot(&"there is no such program; install it, or add its folder to PATH")
         })?);
-        vault.names().for_each(|secret| _ = command.env_remove(secret));
+        for secret in vault.names() {
+            command.env_remove(secret);
+        }
         command.args(arguments).envs(own).current_dir(folder);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut command = CommandWrap::from(command);

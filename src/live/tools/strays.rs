@@ -5,7 +5,7 @@ use std::fs;
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 
-struct Process {
+struct ProcessStatus {
     id: i32,
     parent: i32,
     session: i32,
@@ -14,21 +14,21 @@ struct Process {
 /// Ends every process in the session that `leader` started, and all that those have started.
 pub(super) fn end_session(leader: u32) {
     let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let mut others: Vec<Process> =
+    let mut others: Vec<ProcessStatus> =
         entries.filter_map(|entry| read(entry.file_name().to_str()?.parse().ok()?)).collect();
-    let mut doomed: Vec<Process> =
+    let mut doomed: Vec<ProcessStatus> =
         others.extract_if(.., |process| process.session.unsigned_abs() == leader).collect();
-    while let Some(Process { id, .. }) = doomed.pop() {
+    while let Some(ProcessStatus { id, .. }) = doomed.pop() {
         doomed.extend(others.extract_if(.., |process| process.parent == id));
         let _ = kill(Pid::from_raw(id), Signal::SIGKILL);
     }
 }
 
 /// The line is `id (name) state parent group session …`, and the name may hold anything.
-fn read(id: i32) -> Option<Process> {
+fn read(id: i32) -> Option<ProcessStatus> {
     let line = String::from_utf8_lossy(&fs::read(format!("/proc/{id}/stat")).ok()?).into_owned();
     let mut fields = line.rsplit_once(") ")?.1.split(' ');
-    Some(Process {
+    Some(ProcessStatus {
         id,
         parent: fields.nth(1)?.parse().ok()?,
         session: fields.nth(1)?.parse().ok()?,

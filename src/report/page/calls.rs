@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::host::{Exchange, Output};
-use crate::model::Reply;
+use crate::host::{Completion, Exchange, Output};
 use crate::text::json::text_of;
 
 #[derive(Serialize)]
@@ -74,7 +73,7 @@ fn message(message: &Value) -> Block {
 
 fn answer(output: Output) -> Vec<Block> {
     let (label, text) = match output {
-        Output::Response(response) => return reply(&response),
+        Output::Reply(completion) => return reply(*completion),
         Output::Tool(output) => ("result", output.text),
         Output::Answer(answer) => ("answer", answer.text),
         Output::Failed(why) => ("failed", why),
@@ -83,12 +82,11 @@ fn answer(output: Output) -> Vec<Block> {
     vec![(label.into(), text)]
 }
 
-fn reply(response: &Value) -> Vec<Block> {
-    let reply = Reply::read(response, &[]);
+fn reply(Completion { reply, raw }: Completion) -> Vec<Block> {
     let mut blocks: Vec<Block> =
         reply.reasoning.map(|reasoning| ("reasoning".into(), reasoning.text)).into_iter().collect();
     if reply.text.is_empty() && reply.calls.is_empty() {
-        blocks.push(("response".into(), response.to_string()));
+        blocks.push(("response".into(), raw.to_string()));
     }
     blocks.extend((!reply.text.is_empty()).then(|| ("reply".into(), reply.text)));
     for call in reply.calls {
@@ -97,8 +95,7 @@ fn reply(response: &Value) -> Vec<Block> {
             call.arguments.map_or_else(|written| written, |arguments| json!(arguments).to_string()),
         ));
     }
-    let about =
-        json!({"model": reply.model, "usage": response["usage"], "cut_short": reply.cut_short});
+    let about = json!({"model": reply.model, "tokens": reply.tokens, "cut_short": reply.cut_short});
     blocks.push(("about".into(), about.to_string()));
     blocks
 }

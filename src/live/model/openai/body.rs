@@ -10,19 +10,21 @@ use sse_stream::SseByteStream;
 use tokio::time::timeout;
 use tokio_util::bytes::Bytes;
 
+use super::ServerError;
+use super::read_reply;
+use super::stream::{Assembler, Delta};
 use crate::live::Vault;
 use crate::live::http::cause;
-use crate::model::{Assembler, Delta, Reply, ServerError};
 use crate::text::{cut_middle, json};
 
 const MAX_REPLY: usize = 16 << 20;
 const MAX_CALLS: usize = 128;
 const MAX_DEPTH: usize = 100;
-pub(in crate::live) const FIRST_BYTE: Duration = Duration::from_secs(600);
+pub(in crate::live::model) const FIRST_BYTE: Duration = Duration::from_secs(600);
 const SILENCE: Duration = Duration::from_secs(300);
 
 #[derive(Debug, thiserror::Error)]
-pub(in crate::live) enum Failure {
+pub(in crate::live::model) enum AttemptFailure {
     #[error("{0}")]
     NoServer(String),
     /// The reply did not arrive whole, and may the next time.
@@ -35,22 +37,22 @@ pub(in crate::live) enum Failure {
     Fatal(String),
 }
 
-impl From<ServerError> for Failure {
+impl From<ServerError> for AttemptFailure {
     fn from(error: ServerError) -> Self {
         Self::Refused { error, retry_after: None }
     }
 }
 
-fn too_large() -> Failure {
-    Failure::Fatal("the reply is over the limit of 16 MiB; set a lower `max_tokens`".into())
+fn too_large() -> AttemptFailure {
+    AttemptFailure::Fatal("the reply is over the limit of 16 MiB; set a lower `max_tokens`".into())
 }
 
-fn too_many_calls() -> Failure {
-    Failure::Fatal("the reply is over the limit of 128 tool calls; try another model".into())
+fn too_many_calls() -> AttemptFailure {
+    AttemptFailure::Fatal("the reply is over the limit of 128 tool calls; try another model".into())
 }
 
-pub(in crate::live) fn silent(wait: Duration) -> Failure {
-    Failure::Fatal(format!(
+pub(in crate::live::model) fn silent(wait: Duration) -> AttemptFailure {
+    AttemptFailure::Fatal(format!(
         "the server was silent for {} minutes; check that it still works",
         wait.as_secs() / 60
     ))
@@ -58,19 +60,20 @@ pub(in crate::live) fn silent(wait: Duration) -> Failure {
 
 /// The body decides how it is read: servers answer a streaming request with plain JSON, and the
 /// other way round.
-pub(in crate::live) async fn read<E>(
+pub(in crate::live::model) async fn read_body<E>(
     body: impl Stream<Item = Result<Bytes, E>>,
     vault: &Vault,
     on_delta: impl FnMut(Delta),
-) -> Result<Value, Failure>
+) -> Result<Value, AttemptFailure>
 where
     E: std::error::Error + 'static,
 {
     let body = pin!(body);
     let chunks = stream::try_unfold((body, FIRST_BYTE), async |(mut body, wait)| {
         let chunk = timeout(wait, body.next()).await.map_err(|_| silent(wait))?.transpose();
-        let chunk = chunk
-            .map_err(|error| Failure::Cut(format!("the connection was cut: {}", cause(&error))))?;
+        let chunk = chunk.map_err(|error| {
+            AttemptFailure::Cut(format!("the connection was cut: {}", cause(&error)))
+        })?;
         Ok(chunk.map(|chunk| (chunk, (body, SILENCE))))
     });
     let mut chunks = pin!(chunks.fuse());
@@ -98,10 +101,10 @@ fn error_inside(body: &Value, vault: &Vault) -> Option<ServerError> {
     ServerError::inside(body).and_then(|_| ServerError::inside(&vault.mask_json(body.clone())))
 }
 
-fn read_whole(text: &str, vault: &Vault) -> Result<Value, Failure> {
+fn read_whole(text: &str, vault: &Vault) -> Result<Value, AttemptFailure> {
     let not_chat = || {
         let shown = cut_middle(vault.mask(text.to_owned()).trim(), 200);
-        Failure::Fatal(format!(
+        AttemptFailure::Fatal(format!(
             "the reply is not a chat completion: {shown}; check `base_url`, which usually ends in /v1"
         ))
     };
@@ -114,17 +117,17 @@ fn read_whole(text: &str, vault: &Vault) -> Result<Value, Failure> {
             None => checked(response),
         },
         Err(error) if error.is_eof() || text.trim_start().starts_with('{') => {
-            Err(Failure::Cut(format!("the reply is broken JSON: {error}")))
+            Err(AttemptFailure::Cut(format!("the reply is broken JSON: {error}")))
         }
         Err(_) => Err(not_chat()),
     }
 }
 
 async fn read_events(
-    chunks: impl Stream<Item = Result<Bytes, Failure>>,
+    chunks: impl Stream<Item = Result<Bytes, AttemptFailure>>,
     vault: &Vault,
     mut on_delta: impl FnMut(Delta),
-) -> Result<Value, Failure> {
+) -> Result<Value, AttemptFailure> {
     let since_event = Cell::new(0);
     let bounded = chunks.map(|chunk| {
         since_event.set(since_event.get() + chunk.as_ref().map_or(0, Bytes::len));
@@ -138,14 +141,15 @@ async fn read_events(
         let event = match events.next().await {
             Some(Ok(event)) => event,
             Some(Err(sse_stream::Error::Body(error))) => {
-                break Err(error
-                    .downcast()
-                    .map_or_else(|error| Failure::Cut(error.to_string()), |failure| *failure));
+                break Err(error.downcast().map_or_else(
+                    |error| AttemptFailure::Cut(error.to_string()),
+                    |failure| *failure,
+                ));
             }
             Some(Err(error)) => {
-                break Err(Failure::Cut(format!("the stream is malformed: {error}")));
+                break Err(AttemptFailure::Cut(format!("the stream is malformed: {error}")));
             }
-            None => break Err(Failure::Cut("the stream ended before the reply did".into())),
+            None => break Err(AttemptFailure::Cut("the stream ended before the reply did".into())),
         };
         since_event.set(0);
         let data = event.data.unwrap_or_default();
@@ -160,7 +164,9 @@ async fn read_events(
                 Ok(chunk) => chunk,
                 Err(_) if !data.starts_with('{') => break, // a keep-alive
                 Err(error) => {
-                    break 'events Err(Failure::Cut(format!("a chunk is broken JSON: {error}")));
+                    break 'events Err(AttemptFailure::Cut(format!(
+                        "a chunk is broken JSON: {error}"
+                    )));
                 }
             };
             if let Some(error) = error_inside(&chunk, vault) {
@@ -183,10 +189,10 @@ async fn read_events(
     }
 }
 
-fn checked(response: Value) -> Result<Value, Failure> {
+fn checked(response: Value) -> Result<Value, AttemptFailure> {
     if json::depth(&response) > MAX_DEPTH {
-        Err(Failure::Fatal("the reply is nested deeper than the limit of 100".into()))
-    } else if Reply::read(&response, &[]).calls.len() > MAX_CALLS {
+        Err(AttemptFailure::Fatal("the reply is nested deeper than the limit of 100".into()))
+    } else if read_reply(&response, &[], false).calls.len() > MAX_CALLS {
         Err(too_many_calls())
     } else {
         Ok(response)
@@ -218,7 +224,7 @@ mod tests {
             let mut body = Bytes::from(pieces.iter().map(event).collect::<String>() + "data: [DONE]");
             let chunks = sizes.iter().cycle().map_while(|size| (!body.is_empty()).then(|| body.split_to(body.len().min(*size))));
             let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
-            let response = runtime.block_on(read(stream::iter(chunks.map(Ok::<_, Infallible>)), &Vault::default(), drop)).unwrap();
+            let response = runtime.block_on(read_body(stream::iter(chunks.map(Ok::<_, Infallible>)), &Vault::default(), drop)).unwrap();
             let message = &response["choices"][0]["message"];
             let whole = json!(pieces.concat());
             prop_assert_eq!([&message["content"], &message["tool_calls"][0]["function"]["arguments"]], [&whole; 2]);

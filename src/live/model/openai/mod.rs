@@ -1,4 +1,14 @@
 //! OpenAI's chat completions, as the servers that imitate it really speak it.
 
-pub(in crate::live) mod body;
-pub(in crate::live) mod request;
+mod body;
+mod errors;
+#[cfg(test)]
+mod properties;
+mod request;
+mod response;
+mod stream;
+
+pub(super) use body::{AttemptFailure, FIRST_BYTE, read_body, silent};
+pub(super) use errors::{Rejection, ServerError};
+pub(in crate::live) use request::{Dialect, base, chat_url, headers, request_body};
+pub(crate) use response::read_reply;

@@ -7,7 +7,7 @@ use url::Url;
 use crate::host::Stop;
 use crate::live::Vault;
 use crate::live::http::{header, with_path};
-use crate::model::{Api, Endpoint, Message, Request};
+use crate::model::{Api, ContentPart, Endpoint, Message, MessageContent, Opaque, Request};
 
 const AZURE_API_VERSION: &str = "2024-10-21";
 
@@ -48,9 +48,9 @@ pub(in crate::live) fn chat_url(endpoint: &Endpoint, model: &str) -> Url {
 pub(in crate::live) fn headers(endpoint: &Endpoint, vault: &Vault) -> Result<HeaderMap, Stop> {
     let mut headers = HeaderMap::new();
     let mut set = |name: &str, value: &str| {
-        header(name, value)
-            .map(|(name, value)| _ = headers.insert(name, value))
-            .map_err(Stop::Invalid)
+        let (name, value) = header(name, value).map_err(Stop::Invalid)?;
+        headers.insert(name, value);
+        Ok::<_, Stop>(())
     };
     if let Some(key) = &endpoint.api_key {
         let key = vault.open(key)?;
@@ -67,7 +67,11 @@ pub(in crate::live) fn headers(endpoint: &Endpoint, vault: &Vault) -> Result<Hea
 }
 
 /// What is not set is left out: some servers refuse a null.
-pub(in crate::live) fn body(request: &Request, endpoint: &Endpoint, dialect: Dialect) -> Value {
+pub(in crate::live) fn request_body(
+    request: &Request,
+    endpoint: &Endpoint,
+    dialect: Dialect,
+) -> Value {
     let sampling = &request.sampling;
     let cap_name = if endpoint.is_hosted() == dialect.other_cap_name {
         "max_tokens"
@@ -102,11 +106,14 @@ pub(in crate::live) fn body(request: &Request, endpoint: &Endpoint, dialect: Dia
 }
 
 fn message(message: &Message) -> Value {
-    let mut wire = json!({"role": message.role, "content": message.content});
+    let mut wire = json!({"role": message.role, "content": content(&message.content)});
     if !message.tool_calls.is_empty() {
         let calls = message.tool_calls.iter().map(|call| {
             let function = json!({"name": call.name, "arguments": call.arguments.to_string()});
-            json!({"id": call.id, "type": "function", "function": function})
+            with_opaque(
+                json!({"id": call.id, "type": "function", "function": function}),
+                &call.opaque,
+            )
         });
         wire["tool_calls"] = calls.collect();
     }
@@ -115,6 +122,24 @@ fn message(message: &Message) -> Value {
     }
     if let Some(reasoning) = &message.reasoning {
         wire[&reasoning.field] = reasoning.text.as_str().into();
+    }
+    with_opaque(wire, &message.opaque)
+}
+
+/// Text alone goes as a string, which is all that some servers take.
+fn content(content: &MessageContent) -> Value {
+    let part = |part: &ContentPart| match part {
+        ContentPart::Text(text) => json!({"type": "text", "text": text}),
+    };
+    match content.only_text() {
+        Some(text) => text.into(),
+        None => content.parts().iter().map(part).collect(),
+    }
+}
+
+fn with_opaque(mut wire: Value, opaque: &Opaque) -> Value {
+    for (field, value) in opaque {
+        wire[field] = value.clone();
     }
     wire
 }

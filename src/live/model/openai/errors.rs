@@ -1,25 +1,14 @@
 //! What a server's error means. It goes by the words, because statuses and shapes vary by release.
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::reply::{finish_reason, message_of};
-use super::{Request, ToolChoice};
+use super::response::{finish_reason, message_of};
+use crate::model::{Feature, Request, ToolChoice};
 use crate::text::cut_middle;
 use crate::text::json::{count, text_of};
 
-/// Something in a request that a server may not accept, and that a flow can do without.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Feature {
-    Schema,
-    RequiredTool,
-    RepeatedRole,
-    SystemMessage,
-}
-
 #[derive(Debug, PartialEq)]
-pub(crate) enum Refusal {
+pub(in crate::live::model) enum Rejection {
     /// Worth sending again as it is.
     Passing,
     Overflow {
@@ -36,13 +25,15 @@ pub(crate) enum Refusal {
     },
 }
 
-impl Refusal {
+impl Rejection {
+    pub const TOOLS_CURE: &str =
+        "use a model that can call tools, and turn tool calls on in the server";
     pub const GENERAL_CURE: &str =
         "the server's log may say more; check the model's settings in the workflow";
 }
 
 #[derive(Debug)]
-pub(crate) struct ServerError {
+pub(in crate::live::model) struct ServerError {
     pub status: u16,
     pub message: String,
     /// The whole error in lower case, since the telling part may be a code or a nested field.
@@ -65,6 +56,19 @@ const SCHEMA: &[&str] =
     &["response_format", "json_schema", "json schema", "structured output", "grammar", "guided"];
 const ROLES: &[&str] = &["must alternate", "should alternate", "unexpected role", "consecutive"];
 const SYSTEM: &[&str] = &["system role", "only user and assistant", "does not support 'system'"];
+const TOOLS: &[&str] = &[
+    "--jinja",
+    "--enable-auto-tool-choice",
+    "not support tools",
+    "not support tool call",
+    "not support function call",
+    "support tool use",
+    "tools are not supported",
+    "tools is not supported",
+    "tool use is not supported",
+    "calling is not supported",
+    "calling is not enabled",
+];
 const FILTER: &[&str] = &["content_filter", "content management policy"];
 const KEY_CURE: &str = "check `api_key`, and that the key may use this model";
 const PATH_CURE: &str = "check `base_url`: it usually ends in /v1";
@@ -92,10 +96,6 @@ const LASTING: &[(&[&str], &str)] = &[
             "unknown model",
         ],
         MODEL_CURE,
-    ),
-    (
-        &["does not support tools", "--jinja", "--enable-auto-tool-choice"],
-        "use a model that can call tools, and turn tool calls on in the server",
     ),
 ];
 const MODEL_CURE: &str = "set `model` to a name that the server lists, and load that model";
@@ -137,9 +137,9 @@ impl ServerError {
         }
     }
 
-    pub fn classify(&self, request: &Request) -> Refusal {
+    pub fn classify(&self, request: &Request) -> Rejection {
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| self.detail.contains(phrase));
-        let lasting = |cure| Refusal::Lasting { cure };
+        let lasting = |cure| Rejection::Lasting { cure };
         let has_schema = request.schema.is_some();
         let requires_tool = request.tool_choice == Some(ToolChoice::Required);
         // An error may go on to quote the whole request, so what it names first is its subject.
@@ -152,20 +152,21 @@ impl ServerError {
             return lasting(cure);
         }
         match self.status {
+            _ if says(TOOLS) => Rejection::Unsupported(Feature::Tools),
             401 | 403 => lasting(KEY_CURE),
-            429 => Refusal::Passing,
+            429 => Rejection::Passing,
             _ if says(OVERFLOW) => self.overflow(),
-            _ if says(BAD_SAMPLE) => Refusal::Passing,
-            _ if is_about_cap && !says(&["too large", "at most"]) => Refusal::CapName,
+            _ if says(BAD_SAMPLE) => Rejection::Passing,
+            _ if is_about_cap && !says(&["too large", "at most"]) => Rejection::CapName,
             _ if first(&["stream_options"]).is_some_and(|at| Some(at) == other) => {
-                Refusal::StreamOptions
+                Rejection::StreamOptions
             }
-            _ if has_schema && says(SCHEMA) => Refusal::Unsupported(Feature::Schema),
+            _ if has_schema && says(SCHEMA) => Rejection::Unsupported(Feature::Schema),
             _ if requires_tool && says(&["tool_choice", "tool choice"]) => {
-                Refusal::Unsupported(Feature::RequiredTool)
+                Rejection::Unsupported(Feature::RequiredTool)
             }
-            _ if says(ROLES) => Refusal::Unsupported(Feature::RepeatedRole),
-            _ if says(SYSTEM) => Refusal::Unsupported(Feature::SystemMessage),
+            _ if says(ROLES) => Rejection::Unsupported(Feature::RepeatedRole),
+            _ if says(SYSTEM) => Rejection::Unsupported(Feature::SystemMessage),
             _ if says(TEMPLATE) => lasting(
                 "the model's chat template cannot render this request: update the template on the \
                  server, or use another model",
@@ -173,11 +174,11 @@ impl ServerError {
             404 if says(&["model"]) => lasting(MODEL_CURE),
             300..=399 | 404 | 405 => lasting(PATH_CURE),
             413 => self.overflow(),
-            400 | 422 | 501 if has_schema => Refusal::Unsupported(Feature::Schema),
-            400 | 422 | 501 if requires_tool => Refusal::Unsupported(Feature::RequiredTool),
-            400 | 422 => Refusal::Unexplained,
-            200..=299 | 408 | 409 | 500.. => Refusal::Passing,
-            _ => lasting(Refusal::GENERAL_CURE),
+            400 | 422 | 501 if has_schema => Rejection::Unsupported(Feature::Schema),
+            400 | 422 | 501 if requires_tool => Rejection::Unsupported(Feature::RequiredTool),
+            400 | 422 => Rejection::Unexplained,
+            200..=299 | 408 | 409 | 500.. => Rejection::Passing,
+            _ => lasting(Rejection::GENERAL_CURE),
         }
     }
 
@@ -187,7 +188,7 @@ impl ServerError {
             || OVERFLOW.iter().chain(FILTER).any(|phrase| self.detail.contains(phrase))
     }
 
-    fn overflow(&self) -> Refusal {
+    fn overflow(&self) -> Rejection {
         let number_after = |leads: &[&str]| {
             let mut rests = leads.iter().flat_map(|lead| self.detail.split(lead).skip(1));
             rests.find_map(|rest| {
@@ -196,7 +197,7 @@ impl ServerError {
                 number.ok().filter(|number| *number > 0)
             })
         };
-        Refusal::Overflow {
+        Rejection::Overflow {
             window: number_after(&[
                 "\"n_ctx\":",
                 "n_ctx:",
@@ -227,7 +228,7 @@ mod tests {
 
     use super::*;
 
-    fn classify(status: u16, message: &str) -> Refusal {
+    fn classify(status: u16, message: &str) -> Rejection {
         let request = serde_json::from_value(json!({"model": "m", "messages": []})).unwrap();
         ServerError::new(status, &json!({"error": message}).to_string()).classify(&request)
     }
@@ -243,20 +244,20 @@ mod tests {
             "This model's maximum context length is 4,096 tokens. However, you requested 9 output tokens and your prompt contains at least 5000 input tokens",
             "Input tokens exceed the configured limit of 4096 tokens. Your messages resulted in 5000 tokens.",
         ] {
-            let expected = Refusal::Overflow { window: Some(4096), prompt: Some(5000) };
+            let expected = Rejection::Overflow { window: Some(4096), prompt: Some(5000) };
             assert_eq!(classify(400, message), expected, "{message}");
         }
-        let silent = Refusal::Overflow { window: None, prompt: None };
+        let silent = Rejection::Overflow { window: None, prompt: None };
         assert_eq!(classify(500, "Context size has been exceeded"), silent);
     }
 
     #[test]
     fn a_500_is_retried_unless_it_will_repeat() {
-        assert_eq!(classify(500, "error parsing tool call: raw='{'"), Refusal::Passing);
-        assert!(matches!(classify(500, "Jinja Exception: no"), Refusal::Lasting { .. }));
+        assert_eq!(classify(500, "error parsing tool call: raw='{'"), Rejection::Passing);
+        assert!(matches!(classify(500, "Jinja Exception: no"), Rejection::Lasting { .. }));
         assert_eq!(
             classify(500, "Jinja Exception: conversation roles must alternate"),
-            Refusal::Unsupported(Feature::RepeatedRole)
+            Rejection::Unsupported(Feature::RepeatedRole)
         );
     }
 }

@@ -2,21 +2,23 @@
 
 use serde_json::{Map, Value, json};
 
-use super::reply::{self, REASONING_FIELDS};
+use super::response::{self, REASONING_FIELDS};
+use crate::model::Opaque;
 use crate::text::json::{count, text_of, whole};
 
 /// What one chunk adds for a person to watch.
 #[derive(Debug, Default)]
-pub(crate) struct Delta {
+pub(in crate::live::model) struct Delta {
     pub text: String,
     pub reasoning: String,
 }
 
 #[derive(Default)]
-pub(crate) struct Assembler {
+pub(in crate::live::model) struct Assembler {
     envelope: Map<String, Value>,
     message: Map<String, Value>,
     calls: Vec<PartialCall>,
+    opaque: Opaque,
     finish_reason: Value,
     size: usize,
 }
@@ -27,6 +29,7 @@ struct PartialCall {
     id: String,
     name: String,
     arguments: String,
+    opaque: Opaque,
 }
 
 impl Assembler {
@@ -39,22 +42,26 @@ impl Assembler {
                 self.envelope.insert(key.clone(), value.clone());
             }
         }
-        if said(reply::finish_reason(chunk)) {
-            self.finish_reason = reply::finish_reason(chunk).clone();
+        if said(response::finish_reason(chunk)) {
+            self.finish_reason = response::finish_reason(chunk).clone();
         }
 
         // A chunk with a whole `message` beside its `delta` repeats what was already streamed.
-        let choice = reply::first_choice(chunk);
-        let message =
-            if choice["delta"].is_object() { &choice["delta"] } else { reply::message_of(chunk) };
+        let choice = response::first_choice(chunk);
+        let message = if choice["delta"].is_object() {
+            &choice["delta"]
+        } else {
+            response::message_of(chunk)
+        };
         if choice["delta"].is_null() && self.is_repeated_by(message) {
             self.message.clear();
             self.calls.clear();
+            self.opaque.clear();
         }
         let mut delta = Delta::default();
         for (key, value) in message.as_object().into_iter().flatten() {
             let text = match (key.as_str(), value) {
-                ("content", content) => reply::content_text(content),
+                ("content", content) => response::content_text(content),
                 ("role" | "tool_calls" | "function_call", _) => continue,
                 (_, Value::String(text)) => text.clone(),
                 _ => continue,
@@ -69,7 +76,10 @@ impl Assembler {
                 delta.reasoning = text;
             }
         }
-        reply::listed_calls(message).for_each(|piece| self.push_call(piece));
+        self.size += gather(&mut self.opaque, message);
+        for piece in response::listed_calls(message) {
+            self.push_call(piece);
+        }
         delta
     }
 
@@ -83,7 +93,7 @@ impl Assembler {
 
     /// Servers omit the index, give every call the same one, or repeat the id and name each time.
     fn push_call(&mut self, piece: &Value) {
-        let function = reply::function_of(piece);
+        let function = response::function_of(piece);
         let (index, id) = (count(&piece["index"]), text_of(&piece["id"]));
         let (name, arguments) = (text_of(&function["name"]), text_of(&function["arguments"]));
         self.size += id.len() + name.len() + arguments.len() + 1;
@@ -115,6 +125,7 @@ impl Assembler {
             call.arguments.clear();
         }
         call.arguments.push_str(&arguments);
+        self.size += gather(&mut call.opaque, piece);
     }
 
     pub fn has_finished(&self) -> bool {
@@ -132,16 +143,68 @@ impl Assembler {
 
     pub fn into_response(mut self) -> Value {
         self.message.shift_insert(0, "role".into(), "assistant".into());
+        self.message.extend(self.opaque);
         if !self.calls.is_empty() {
-            let calls = self.calls.into_iter().map(|PartialCall { id, name, arguments, .. }| {
-                json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}})
-            });
+            let calls = self.calls.into_iter().map(
+                |PartialCall { id, name, arguments, opaque, .. }| {
+                    let function = json!({"name": name, "arguments": arguments});
+                    let mut call = json!({"id": id, "type": "function", "function": function});
+                    for (field, value) in opaque {
+                        call[field] = value;
+                    }
+                    call
+                },
+            );
             self.message.insert("tool_calls".into(), calls.collect());
         }
         let mut choice = json!({"index": 0, "message": null, "finish_reason": self.finish_reason});
         choice["message"] = self.message.into();
         self.envelope.insert("choices".into(), Value::Array(vec![choice]));
         self.envelope.into()
+    }
+}
+
+/// Adds the opaque fields of a piece to those so far, and gives their size. A list comes an item
+/// at a time; anything else comes whole.
+fn gather(so_far: &mut Opaque, piece: &Value) -> usize {
+    let mut size = 0;
+    for (field, value) in response::opaque_fields(piece) {
+        size += value.to_string().len();
+        match (so_far.entry(field).or_insert(Value::Null), value) {
+            (Value::Array(items), Value::Array(more)) => {
+                for item in more {
+                    push_item(items, item);
+                }
+            }
+            (slot, value) => *slot = value,
+        }
+    }
+    size
+}
+
+/// A signature covers an item's whole text, so the pieces of one item are joined again.
+fn push_item(items: &mut Vec<Value>, piece: Value) {
+    const TEXTS: [&str; 2] = ["text", "summary"];
+    let continues = |last: &&mut Value| {
+        last["type"] == piece["type"]
+            && last["index"] == piece["index"]
+            && TEXTS.iter().any(|key| last[key].is_string())
+    };
+    let (Some(Value::Object(last)), Value::Object(fields)) =
+        (items.last_mut().filter(continues), &piece)
+    else {
+        return items.push(piece);
+    };
+    for (key, value) in fields {
+        match (last.get_mut(key), value) {
+            (Some(Value::String(text)), Value::String(more)) if TEXTS.contains(&key.as_str()) => {
+                text.push_str(more);
+            }
+            _ if value.is_null() || value == "" => {}
+            _ => {
+                last.insert(key.clone(), value.clone());
+            }
+        }
     }
 }
 

@@ -1,0 +1,19 @@
+//! Replies that a journal holds only as the server sent them, as those of the first release do.
+//! This is the journal's one use of the wire.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::live::read_reply;
+use crate::model::{Reply, ToolSpec};
+
+/// The run that was recorded sent no opaque fields back, so none are read.
+pub(super) fn read(response: &Value, request: &Value) -> Reply {
+    let tools = Vec::<ToolSpec>::deserialize(&request["tools"]).unwrap_or_default();
+    let mut reply = read_reply(response, &tools, !request["schema"].is_null());
+    reply.opaque.clear();
+    for call in &mut reply.calls {
+        call.opaque.clear();
+    }
+    reply
+}

@@ -1,0 +1,84 @@
+//! What a message holds, in parts. Text alone is stored, and shown to templates, as a string.
+
+use std::borrow::Cow;
+
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ContentPart {
+    Text(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct MessageContent(Vec<ContentPart>);
+
+impl MessageContent {
+    pub fn parts(&self) -> &[ContentPart] {
+        &self.0
+    }
+
+    /// The text, if there is nothing else.
+    pub fn only_text(&self) -> Option<&str> {
+        match self.parts() {
+            [ContentPart::Text(text)] => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self) -> Cow<'_, str> {
+        match self.only_text() {
+            Some(text) => text.into(),
+            None => self.0.iter().map(|ContentPart::Text(text)| text.as_str()).collect(),
+        }
+    }
+
+    pub(super) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        self.0.iter_mut().map(|ContentPart::Text(text)| text)
+    }
+
+    pub(super) fn is_blank(&self) -> bool {
+        self.only_text().is_some_and(|text| text.trim().is_empty())
+    }
+
+    /// Adds `other`, as a new paragraph where text meets text.
+    pub(super) fn append(&mut self, other: Self) {
+        for part in other.0 {
+            match (self.0.last_mut(), part) {
+                (_, ContentPart::Text(text)) if text.is_empty() => {}
+                (Some(ContentPart::Text(last)), ContentPart::Text(text)) => {
+                    last.push_str("\n\n");
+                    last.push_str(&text);
+                }
+                (_, part) => self.0.push(part),
+            }
+        }
+    }
+}
+
+impl From<String> for MessageContent {
+    fn from(text: String) -> Self {
+        Self(vec![ContentPart::Text(text)])
+    }
+}
+
+impl Serialize for MessageContent {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.only_text() {
+            Some(text) => text.serialize(serializer),
+            None => self.0.serialize(serializer),
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for MessageContent {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let content = match Value::deserialize(deserializer)? {
+            parts @ Value::Array(_) => Vec::deserialize(parts).map(Self),
+            text => String::deserialize(text).map(Self::from),
+        };
+        content.map_err(D::Error::custom)
+    }
+}
