@@ -3,5 +3,7 @@
 pub(crate) mod json;
 pub(crate) mod names;
 mod plain;
+#[allow(dead_code, unused_imports)]
+pub(crate) mod values;
 
 pub(crate) use plain::{cut_middle, decode, join_ends, percent_encoded};

@@ -4,13 +4,13 @@ use serde_json::Value;
 
 use super::decide::Ending;
 use super::facts::Facts;
-use super::quote::Quotable;
 use super::team::Team;
 use crate::flow::Halt;
 use crate::flow::checks::{Problem, Verdict, describe};
 use crate::flow::turn::{Part, Turn};
 use crate::host::{Event, Stop};
 use crate::model::{Priority, ToolChoice};
+use crate::text::values::quotes;
 use crate::workflow::{FactRule, Prompt, TemplateContext};
 
 impl Team<'_, '_> {
@@ -112,24 +112,19 @@ impl Team<'_, '_> {
 /// Every `quote` match in a fact must be in the answer. If the fact is missing, a match in the
 /// answer is invented, unless the task or another fact has it.
 fn check_quotes(answer: &str, task: &str, rules: &[FactRule], facts: &Facts<'_>) -> Vec<Problem> {
-    let quotable = Quotable::new(answer);
     let mut problems = Vec::new();
     for (rule, quote) in rules.iter().filter_map(|rule| Some((rule, rule.quote.as_ref()?))) {
         let found: Vec<Problem> = if facts.has(rule) || !rule.required {
-            let left_out = facts.quotes_of(rule).filter(|value| !quotable.has(value));
+            let left_out = facts.quotes_of(rule).filter(|value| !quotes(answer, value));
             left_out.map(|value| Problem::Quote(value.to_owned())).collect()
         } else {
-            let given = Quotable::new(
-                &facts
-                    .results()
-                    .iter()
-                    .fold(task.to_owned(), |all, fact| all + "\n" + &fact.result),
-            );
+            let given =
+                facts.results().iter().fold(task.to_owned(), |all, fact| all + "\n" + &fact.result);
             quote
                 .find_iter(answer)
                 .map(|found| found.as_str().to_owned())
                 .take(20)
-                .filter(|value| !given.has(value))
+                .filter(|value| !quotes(&given, value))
                 .map(Problem::Invented)
                 .collect()
         };

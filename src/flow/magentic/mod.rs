@@ -7,7 +7,6 @@ mod facts;
 mod fetch;
 mod ledger;
 mod planning;
-mod quote;
 mod speak;
 mod team;
 

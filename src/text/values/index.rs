@@ -1,0 +1,173 @@
+//! The values of one source, ready to be looked up.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::calendar::{Date, Time};
+use super::cursor::{Cursor, is_digit, is_word};
+use super::folded::{fold, searchable, unescaped};
+use super::number::{Number, ONE};
+use super::units::Unit;
+use super::{Mention, Reading, scan};
+
+/// A hash may be shortened to this many digits, as git does.
+const SHORT_HASH: usize = 7;
+
+#[derive(Debug, Default)]
+pub(crate) struct Index {
+    /// The source as it stands and, if that differs, with JSON's escapes undone.
+    texts: Vec<String>,
+    numbers: BTreeSet<(i128, Option<Unit>)>,
+    /// Each date, and each less exact way to give it.
+    dates: HashSet<Date>,
+    /// The dates that the source gives without a year.
+    yearless: HashSet<Date>,
+    times: HashSet<Time>,
+    ids: BTreeSet<String>,
+}
+
+impl Index {
+    pub fn of(source: &str) -> Self {
+        let plain = unescaped(source);
+        let mut index = Self { texts: vec![searchable(source)], ..Self::default() };
+        if plain != source {
+            index.texts.push(searchable(&plain));
+        }
+        let folded = fold(&plain);
+        for token in scan::tokens(&folded) {
+            // A source's 9:00 is taken as written, and does not give 9 pm.
+            let is_time = matches!(token.readings[0], Reading::Time(_));
+            let kept = if is_time { 1 } else { token.readings.len() };
+            for reading in &token.readings[..kept] {
+                index.add(reading);
+            }
+            if matches!(token.readings[0], Reading::Id(_) | Reading::Phrase(_)) {
+                index.add_parts(&folded[token.range]);
+            }
+        }
+        index
+    }
+
+    /// Whether the source has what `mention` says, or a number that rounds to it.
+    pub fn supports(&self, mention: &Mention) -> bool {
+        mention.readings.iter().any(|reading| self.has(reading))
+    }
+
+    /// Whether `phrase` occurs, in any case and width, and not as part of a longer word or number.
+    pub fn has_phrase(&self, phrase: &str) -> bool {
+        let phrase = searchable(phrase);
+        self.texts.iter().any(|text| {
+            text.match_indices(&phrase).any(|(at, _)| {
+                let (before, after) = (&text[..at], &text[at + phrase.len()..]);
+                !runs_on(before, &phrase) && !runs_on(&phrase, after)
+            })
+        })
+    }
+
+    fn add(&mut self, reading: &Reading) {
+        match reading {
+            Reading::Number(number) => {
+                self.numbers.insert((number.amount, number.unit));
+            }
+            Reading::Date(date) => self.add_date(*date),
+            Reading::Time(time) => self.times.extend([*time, Time { second: None, ..*time }]),
+            Reading::Id(id) => {
+                self.ids.insert(id.clone());
+            }
+            Reading::Phrase(_) => {}
+            Reading::All(parts) => {
+                for part in parts {
+                    self.add(part);
+                }
+            }
+        }
+    }
+
+    fn add_date(&mut self, date: Date) {
+        for year in [date.year, None] {
+            self.dates.extend([Date { year, ..date }, Date { year, day: None, ..date }]);
+        }
+        self.dates.insert(Date { year: None, month: None, ..date });
+        match date.year {
+            Some(year) => {
+                self.add(&Reading::Number(Number::exactly(year.into(), Some(Unit::YEARS))))
+            }
+            None => self.yearless.extend([date, Date { day: None, ..date }]),
+        }
+    }
+
+    /// Ticket T-123 is also ticket 123, and `logs/2026-05-05.txt` has a date.
+    fn add_parts(&mut self, literal: &str) {
+        let mut cursor = Cursor::new(literal, 0);
+        while !cursor.rest().is_empty() {
+            if let Some(dates) = cursor.attempt(super::calendar::date) {
+                self.add(&Reading::All(dates));
+            }
+            let word = cursor.take_while(is_word);
+            if let Ok(number) = word.trim_start_matches(char::is_uppercase).parse() {
+                self.add(&Reading::Number(Number::exactly(number, None)));
+            }
+            cursor.take_while(|c| !is_word(c));
+        }
+    }
+
+    fn has(&self, reading: &Reading) -> bool {
+        match reading {
+            Reading::Number(number) => self.has_number(number),
+            Reading::Date(date) => self.has_date(*date),
+            Reading::Time(time) => {
+                self.times.contains(&Time { second: time.second.filter(|s| *s > 0), ..*time })
+            }
+            Reading::Id(id) => self.has_id(id),
+            Reading::Phrase(phrase) => self.has_phrase(phrase),
+            Reading::All(parts) => parts.iter().all(|part| self.has(part)),
+        }
+    }
+
+    fn has_number(&self, number: &Number) -> bool {
+        let (least, most) = number.stands_for;
+        let within = |least, most| self.numbers.range((least, None)..(most + 1, None));
+        // A share of 0.25 is 25%.
+        let is_share = |(amount, unit): &(i128, Option<Unit>)| unit.is_none() && amount % ONE != 0;
+        within(least, most).any(|(_, unit)| Unit::agree(*unit, number.unit))
+            || (number.unit == Some(Unit::PERCENT) && within(least / 100, most / 100).any(is_share))
+    }
+
+    /// A source may give the year once, apart from its dates.
+    fn has_date(&self, date: Date) -> bool {
+        self.dates.contains(&date)
+            || (self.yearless.contains(&Date { year: None, ..date })
+                && date
+                    .year
+                    .is_some_and(|year| self.has_number(&Number::exactly(year.into(), None))))
+    }
+
+    fn has_id(&self, id: &str) -> bool {
+        let is_hash =
+            |id: &str| id.len() >= SHORT_HASH && id.chars().all(|c| c.is_ascii_hexdigit());
+        self.ids
+            .range(id.to_owned()..)
+            .take_while(|known| known.starts_with(id))
+            .any(|known| known == id || (is_hash(id) && is_hash(known) && known.len() >= 32))
+    }
+}
+
+/// Whether the end of `left` and the start of `right` are one Latin word, or one number.
+fn runs_on(left: &str, right: &str) -> bool {
+    let is_one_number = |whole: &str, mark: char, rest: &str| {
+        let digits = rest.chars().take_while(|c| is_digit(*c)).count();
+        whole.ends_with(is_digit) && if mark == '.' { digits > 0 } else { digits == 3 }
+    };
+    (left.ends_with(is_word) && right.starts_with(is_word))
+        || ['.', ','].into_iter().any(|mark| {
+            // After an id, as in the row "T-12,500", a comma parts two cells.
+            let is_cell = |whole: &str| {
+                mark == ','
+                    && whole.trim_end_matches(is_digit).trim_end_matches('-').ends_with(is_word)
+            };
+            let split = match left.strip_suffix(mark) {
+                Some(whole) => Some((whole, right)),
+                None => right.strip_prefix(mark).map(|rest| (left, rest)),
+            };
+            split.is_some_and(|(whole, rest)| is_one_number(whole, mark, rest) && !is_cell(whole))
+        })
+}

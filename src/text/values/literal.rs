@@ -1,0 +1,132 @@
+//! Values that have one spelling: URLs, e-mail addresses, paths and ids.
+
+use super::Reading;
+use super::cursor::{Cursor, is_digit, is_latin, is_word};
+use super::number::{self, each_number};
+
+/// No address or id is longer, and the limit keeps a scan linear.
+const LONGEST: usize = 300;
+
+const EXTENSIONS: &[&str] = &[
+    "cfg", "conf", "cpp", "css", "csv", "db", "docx", "go", "html", "ini", "java", "jpg", "js",
+    "json", "jsonl", "lock", "log", "md", "pdf", "png", "py", "rb", "rs", "sh", "sql", "toml",
+    "ts", "tsv", "txt", "xlsx", "xml", "yaml", "yml", "zip",
+];
+
+/// Words that take a hyphen before an ordinary number, as in "mid-2020".
+const PREFIXES: &[&str] = &["early", "late", "mid", "over", "post", "pre", "sub", "top", "under"];
+
+/// Reads a URL, an e-mail address or a path.
+pub(super) fn address(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
+    let reading = [url, email, path].into_iter().find_map(|reader| cursor.attempt(reader))?;
+    Some(vec![reading])
+}
+
+fn url(cursor: &mut Cursor<'_>) -> Option<Reading> {
+    cursor.any(&["https://www.", "http://www.", "https://", "http://", "ftp://", "www."])?;
+    let rest = run(cursor, |c| c.is_ascii_graphic() && !"<>\"'`()[]{}|\\*".contains(c))?;
+    Some(Reading::Phrase(rest.into()))
+}
+
+fn email(cursor: &mut Cursor<'_>) -> Option<Reading> {
+    let address = run(cursor, |c| c.is_ascii_alphanumeric() || "@._+-".contains(c))?;
+    let (name, host) = address.split_once('@')?;
+    let is_address = name.starts_with(is_word) && host.contains('.') && host.ends_with(is_latin);
+    is_address.then(|| Reading::Id(key(address)))
+}
+
+fn path(cursor: &mut Cursor<'_>) -> Option<Reading> {
+    let stands_alone = cursor
+        .before()
+        .chars()
+        .next_back()
+        .is_none_or(|c| c.is_whitespace() || "\"'`([=:、「はにをの".contains(c));
+    let start = *cursor;
+    let has_drive = cursor.rest().starts_with(is_latin) && cursor.rest().get(1..3) == Some(":\\");
+    if has_drive {
+        cursor.at += 2;
+    }
+    run(cursor, |c| is_word(c) || "/\\._-~".contains(c))?;
+    let path = &start.rest()[..cursor.at - start.at];
+    let has_root = has_drive
+        || ["./", "../", "~/"].iter().any(|root| path.starts_with(root))
+        || path
+            .strip_prefix('/')
+            .is_some_and(|rest| rest.starts_with(is_latin) && rest.contains('/'));
+    let is_file = path.rsplit_once('.').is_some_and(|(stem, extension)| {
+        // Node.js is no file.
+        let is_product = extension == "js" && stem.starts_with(char::is_uppercase);
+        EXTENSIONS.contains(&extension) && stem.ends_with(is_word) && !is_product
+    });
+    let is_path =
+        (has_root && stands_alone) || (is_file && (stands_alone || path.starts_with(is_word)));
+    is_path.then(|| Reading::Phrase(path.trim_start_matches("./").into()))
+}
+
+/// Reads an id: letters and digits together, or three or more groups of digits.
+pub(super) fn id(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
+    let start = *cursor;
+    let mut id = run(cursor, |c| c.is_ascii_alphanumeric() || "-_.".contains(c))?;
+    if !id.starts_with(is_word) || !id.contains(is_digit) {
+        return None;
+    }
+    // A full stop belongs to an id only before a digit, and "COVID-19-related" ends in a word.
+    if let Some((stop, _)) =
+        id.match_indices('.').find(|(at, _)| !id[at + 1..].starts_with(is_digit))
+    {
+        id = &id[..stop];
+    }
+    while let Some((head, tail)) = id.rsplit_once('-')
+        && head.contains(char::is_uppercase)
+        && tail.chars().all(char::is_lowercase)
+    {
+        id = head;
+    }
+    cursor.at = start.at + id.len();
+    let mut number = start;
+    let is_number = number::quantity(&mut number).is_some();
+    let beyond = id.get(number.at - start.at..).unwrap_or("");
+    let is_id = if !id.contains(is_latin) {
+        // 1.234.567 is a number, and 1.5-2.5 is a range.
+        let has_groups = |mark| id.split(mark).count() > 2;
+        (has_groups('-') && !id.contains('.')) || (has_groups('.') && beyond.starts_with('.'))
+    } else if is_number {
+        // "5-star", "1990s" and "5kg-8kg" start with a number. "12B" and "3f2a" do not.
+        let suffix = beyond.split('-').next().unwrap_or("");
+        suffix.contains(|c: char| is_digit(c) || c.is_uppercase()) || id.split('-').count() == 5
+    } else {
+        let head = id.split('-').next().unwrap_or(id);
+        id.contains(is_digit) && !PREFIXES.iter().any(|prefix| prefix.eq_ignore_ascii_case(head))
+    };
+    if !is_id {
+        return None;
+    }
+    let mut readings = vec![Reading::Id(key(id)), Reading::Phrase(id.into())];
+    if id.contains(is_latin) {
+        readings.push(Reading::Phrase(id.replace('-', " ")));
+        let version = id.strip_prefix(['v', 'V']).filter(|rest| rest.contains('.'));
+        readings.extend(version.map(|version| Reading::Phrase(version.into())));
+    } else {
+        // A phone number may be grouped with brackets or spaces instead.
+        readings.extend(each_number(id.split('-')));
+    }
+    Some(readings)
+}
+
+/// Reads a run of digits that is too long to be a number.
+pub(super) fn digits(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
+    Some(vec![Reading::Id(cursor.digits(1, usize::MAX)?.into())])
+}
+
+fn key(id: &str) -> String {
+    id.replace('-', "").to_lowercase()
+}
+
+/// Reads a run of `wanted` characters, up to its last letter or digit.
+fn run<'a>(cursor: &mut Cursor<'a>, wanted: impl Fn(char) -> bool) -> Option<&'a str> {
+    let rest = cursor.rest();
+    let run = Cursor::new(&rest[..rest.floor_char_boundary(LONGEST)], 0).take_while(wanted);
+    let run = run.trim_end_matches(|c| !is_word(c));
+    cursor.at += run.len();
+    (!run.is_empty()).then_some(run)
+}

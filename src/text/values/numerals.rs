@@ -1,0 +1,164 @@
+//! Numbers in words, English and Japanese.
+
+use super::Reading;
+use super::calendar::Time;
+use super::cursor::{Cursor, is_latin};
+use super::number::{Magnitude, Number, ONE};
+use super::units::Unit;
+
+const SMALL: [&str; 20] = [
+    "zero",
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+    "thirteen",
+    "fourteen",
+    "fifteen",
+    "sixteen",
+    "seventeen",
+    "eighteen",
+    "nineteen",
+];
+const TENS: [&str; 8] =
+    ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
+const ORDINALS: [&str; 12] = [
+    "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth",
+    "eleventh", "twelfth",
+];
+const KANJI_DIGITS: &str = "〇一二三四五六七八九";
+const MYRIAD: i128 = 10_000;
+
+/// Reads "twenty-four" or 二十四.
+pub(super) fn read(cursor: &mut Cursor<'_>) -> Option<Magnitude> {
+    if cursor.rest().starts_with(is_latin) { english(cursor) } else { japanese(cursor) }
+}
+
+/// Whether a number in words states a value. "Two reasons", "one day" and 十分 are only prose.
+pub(super) fn is_claim(written: &str, unit: Option<Unit>) -> bool {
+    unit.is_some() && written.chars().count() > 1 && !written.eq_ignore_ascii_case("one")
+}
+
+/// Reads a word that gives a value in passing.
+pub(super) fn casual(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
+    let whole = |n| Reading::Number(Number::exactly(n, None));
+    let hour = |hour| Reading::Time(Time { hour, minute: 0, second: None });
+    let reading = if let Some(Magnitude { amount, .. }) = cursor.attempt(read) {
+        Reading::Number(Number { amount, unit: None, stands_for: (amount, amount) })
+    } else if let Some(place) = position(cursor, &ORDINALS) {
+        whole(place + 1)
+    } else if cursor.eat("dozen").is_some() {
+        whole(12)
+    } else if cursor.any(&["noon", "midday", "正午"]).is_some() {
+        hour(12)
+    } else {
+        cursor.eat("midnight")?;
+        hour(0)
+    };
+    Some(vec![reading])
+}
+
+/// Reads "million" and the like. A lone `m` or `b` is a scale only in a sum of money.
+pub(super) fn english_scale(cursor: &mut Cursor<'_>, is_money: bool) -> Option<i128> {
+    let thousands = cursor.attempt(|ahead| {
+        if let Some(place) = position(ahead, &["k", "m", "b"]) {
+            let is_scale = place == 0 || is_money || ahead.before().ends_with('M');
+            return is_scale.then_some(place);
+        }
+        ahead.any(&[" ", "-"]);
+        position(ahead, &["thousand", "million", "billion", "trillion"])
+            .or_else(|| ahead.eat("bn").map(|()| 2))
+    })?;
+    Some(1000_i128.pow(thousands + 1))
+}
+
+fn position(cursor: &mut Cursor<'_>, words: &[&str]) -> Option<u32> {
+    words.iter().position(|word| cursor.eat(word).is_some()).map(|place| place as u32)
+}
+
+fn whole(n: u32) -> Magnitude {
+    Magnitude { amount: i128::from(n) * ONE, step: ONE, is_grouped: false }
+}
+
+fn english(cursor: &mut Cursor<'_>) -> Option<Magnitude> {
+    let mut count = below_hundred(cursor)?;
+    if cursor.eat(" hundred").is_some() {
+        let rest =
+            cursor.attempt(|ahead| ahead.any(&[" and ", " "]).and_then(|_| below_hundred(ahead)));
+        count = count * 100 + rest.unwrap_or(0);
+    }
+    whole(count).times(english_scale(cursor, false).unwrap_or(1))
+}
+
+fn below_hundred(cursor: &mut Cursor<'_>) -> Option<u32> {
+    let Some(tens) = position(cursor, &TENS) else { return position(cursor, &SMALL) };
+    let ones =
+        cursor.attempt(|ahead| ahead.any(&["-", " "]).and_then(|_| position(ahead, &SMALL[..10])));
+    Some((tens + 2) * 10 + ones.unwrap_or(0))
+}
+
+fn japanese(cursor: &mut Cursor<'_>) -> Option<Magnitude> {
+    let mut total = KanjiSum::default();
+    loop {
+        let digits = cursor.take_while(|c| KANJI_DIGITS.contains(c));
+        let mut count = 0_u32;
+        for digit in digits.chars() {
+            let value = KANJI_DIGITS.chars().position(|known| known == digit)?;
+            count = count.checked_mul(10)?.checked_add(value as u32)?;
+        }
+        if digits.is_empty() && !cursor.rest().starts_with(['十', '百', '千']) {
+            return total.finish(None);
+        }
+        let part = whole(if digits.is_empty() { 1 } else { count });
+        if total.add(part, cursor).is_none() {
+            return total.finish(Some(part));
+        }
+    }
+}
+
+/// A number such as 1億2千500万, as far as it has been read.
+#[derive(Default)]
+pub(super) struct KanjiSum {
+    /// The parts that 万, 億 or 兆 has closed.
+    closed: i128,
+    open: i128,
+    step: Option<i128>,
+}
+
+impl KanjiSum {
+    /// Reads the scale that follows `part`, if one does, and adds the two.
+    pub fn add(&mut self, part: Magnitude, cursor: &mut Cursor<'_>) -> Option<()> {
+        cursor.attempt(|ahead| {
+            let small = position(ahead, &["十", "百", "千"]).map(|place| 10_i128.pow(place + 1));
+            let large = ahead.spaced(|ahead| position(ahead, &["万", "億", "兆"]));
+            let large = large.map(|place| MYRIAD.pow(place + 1));
+            small.or(large)?;
+            let part = part.times(small.unwrap_or(1))?;
+            let sum =
+                Magnitude { amount: self.open + part.amount, ..part }.times(large.unwrap_or(1))?;
+            if large.is_some() {
+                (self.closed, self.open) = (self.closed.checked_add(sum.amount)?, 0);
+            } else {
+                self.open = sum.amount;
+            }
+            self.step = Some(sum.step);
+            Some(())
+        })
+    }
+
+    /// The whole number, given the last part if that had no scale.
+    pub fn finish(self, last: Option<Magnitude>) -> Option<Magnitude> {
+        let Some(step) = self.step else { return last };
+        let (rest, step) = last.map_or((0, step), |last| (last.amount, last.step));
+        let amount = self.closed.checked_add(self.open + rest)?;
+        Magnitude { amount, step, is_grouped: true }.times(1)
+    }
+}

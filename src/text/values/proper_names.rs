@@ -1,0 +1,132 @@
+//! The names of places and people. These are found by their look, so they only ever warn.
+
+use std::ops::Range;
+
+use super::Reading;
+use super::cursor::{Cursor, is_latin};
+use super::scan::Token;
+
+/// Words that have a capital and name no place or person, or that often stand before a name.
+const COMMON: &str = "after and april ask august based before both but call celsius contact \
+    december enjoy explore fahrenheit february for from however january july june march may mrs \
+    november october see september start take the then this try visit when while with yes";
+const PLACES: &[&str] = &[
+    "公園",
+    "庭園",
+    "神社",
+    "神宮",
+    "大社",
+    "美術館",
+    "博物館",
+    "水族館",
+    "動物園",
+    "空港",
+    "タワー",
+    "ツリー",
+    "ヒルズ",
+    "ホテル",
+    "商店街",
+    "温泉",
+    "通り",
+    "駅",
+    "寺",
+    "城",
+];
+/// Words that stand where a name would.
+const NOT_NAMES: &[&str] = &[
+    "国立",
+    "都市",
+    "国際",
+    "主要",
+    "最寄",
+    "周辺",
+    "近隣",
+    "各地",
+    "高級",
+    "以下",
+    "予定",
+    "説明",
+    "文字",
+    "希望",
+    "指定",
+    "指示",
+    "患者",
+    "店員",
+    "担当者",
+    "日本",
+    "天然",
+];
+
+/// The names in `text` that are no part of one of its `values`.
+pub(super) fn find(text: &str, values: &[Token]) -> Vec<Token> {
+    let is_in_value = |range: &Range<usize>| {
+        let next = values.partition_point(|value| value.range.end <= range.start);
+        values.get(next).is_some_and(|value| !value.is_casual && value.range.start < range.end)
+    };
+    let mut names = Vec::new();
+    let mut cursor = Cursor::new(text, 0);
+    while let Some(next) = cursor.rest().chars().next() {
+        let start = cursor.at;
+        let found = if is_latin(next) { english(&mut cursor) } else { japanese(&mut cursor) };
+        match found {
+            Some(reading) if !is_in_value(&(start..cursor.at)) => {
+                names.push(Token {
+                    range: start..cursor.at,
+                    readings: vec![reading],
+                    is_casual: false,
+                });
+            }
+            _ if cursor.at == start => cursor.at += next.len_utf8(),
+            _ => {}
+        }
+    }
+    names
+}
+
+/// Reads a word, or a run of capitalised words. It is a name unless its place explains the capitals.
+fn english(cursor: &mut Cursor<'_>) -> Option<Reading> {
+    let is_name = |word: &&str| {
+        word.starts_with(char::is_uppercase)
+            && word.chars().count() > 2
+            && word.chars().nth(1).is_some_and(char::is_lowercase)
+            && !["day", "days", "ese", "ish"].iter().any(|ending| word.ends_with(ending))
+            && !COMMON.split(' ').any(|common| common.eq_ignore_ascii_case(word))
+    };
+    let before = cursor.before();
+    let mut words = vec![Some(cursor.take_while(is_latin)).filter(is_name)?];
+    while let Some(word) = cursor.attempt(|ahead| {
+        ahead.eat(" ")?;
+        Some(ahead.take_while(is_latin)).filter(is_name)
+    }) {
+        words.push(word);
+    }
+    let nearby = &before[before.ceil_char_boundary(before.len().saturating_sub(200))..];
+    let line = nearby.rsplit('\n').next().unwrap_or(nearby);
+    let after = cursor.rest().trim_start_matches('*');
+    let is_in_sentence = line
+        .trim_end_matches([' ', '*', '_'])
+        .ends_with(|c: char| c.is_alphabetic() || c == ',' || c == '、');
+    let is_title = !line.contains(char::is_lowercase) && line.contains("**");
+    if line.starts_with('#') || is_title || after.starts_with(':') {
+        return None;
+    }
+    // Any word has a capital at the start of a sentence.
+    let telling = if is_in_sentence { &words[..] } else { &words[1..] };
+    let phrases: Vec<_> = telling.iter().map(|word| Reading::Phrase((*word).into())).collect();
+    (!phrases.is_empty()).then_some(Reading::All(phrases))
+}
+
+/// Reads a run of kanji and katakana, as far as a suffix that makes it a name.
+fn japanese(cursor: &mut Cursor<'_>) -> Option<Reading> {
+    let start = *cursor;
+    let run = cursor.take_while(|c| matches!(c, '一'..='鿿' | 'ァ'..='ヺ' | 'ー' | '々'));
+    for (at, _) in run.char_indices().skip(2) {
+        let (stem, rest) = start.rest().split_at(at);
+        if let Some(place) = PLACES.iter().find(|place| rest.starts_with(**place)) {
+            cursor.at = start.at + at + place.len();
+            return (!NOT_NAMES.contains(&stem)).then(|| Reading::Phrase([stem, place].concat()));
+        }
+    }
+    let name = run.strip_suffix('氏').or_else(|| cursor.eat("さん").map(|()| run))?;
+    (name.chars().count() > 1 && !NOT_NAMES.contains(&name)).then(|| Reading::Phrase(name.into()))
+}

@@ -1,0 +1,88 @@
+//! Numbers that only arrange a text, and say nothing about the world.
+
+use std::ops::Range;
+
+use super::cursor::{Cursor, ends_with_any, is_digit};
+
+/// Words that number the parts of an answer, or of what it was given to read.
+const PARTS: &[&str] = &[
+    "step",
+    "steps",
+    "option",
+    "passage",
+    "passages",
+    "paragraph",
+    "tip",
+    "method",
+    "phase",
+    "part",
+    "point",
+    "example",
+    "source",
+    "ステップ",
+    "手順",
+    "その",
+    "案",
+    "プラン",
+    "ポイント",
+];
+
+/// Whether the number at `range` numbers an item of a list, or a heading.
+pub(super) fn is_numbering(text: &str, range: &Range<usize>) -> bool {
+    let (number, after) = (&text[range.clone()], &text[range.end..]);
+    if !number.split('.').all(is_small) {
+        return false;
+    }
+    if after.starts_with(['\u{fe0f}', '\u{20e3}']) {
+        return true;
+    }
+    let before = &text[..range.start];
+    let lead = before.trim_end_matches([' ', '\t', '#', '*', '_', '>', '-', '(', '【', '・', '•']);
+    if !lead.is_empty() && !lead.ends_with('\n') {
+        return false;
+    }
+    if number.contains('.') {
+        return before[lead.len()..].contains('#');
+    }
+    // With nothing after it, "42." is an answer.
+    after.strip_prefix(['.', ')', '】']).is_some_and(|item| {
+        item.trim_start_matches([' ', '*']).starts_with(|c: char| !c.is_whitespace())
+    })
+}
+
+/// Whether the number at `range` labels a part of the text, as in "step 2" and "[3]", or measures
+/// the text itself.
+pub(super) fn is_label(text: &str, range: &Range<usize>) -> bool {
+    let (before, number) = (&text[..range.start], &text[range.clone()]);
+    let mut after = Cursor::new(text, range.end);
+    if after.any(&[" words", "-word"]).is_some() {
+        return true;
+    }
+    if !is_small(number) {
+        return false;
+    }
+    let is_footnote = ends_with_any(before, &["[", "[^"]) && after.eat("]").is_some();
+    let is_inline_item = number.len() == 1 && before.ends_with('(') && after.eat(")").is_some();
+    is_footnote
+        || is_inline_item
+        || after.any(&["つ目", "つめ", "点目"]).is_some()
+        || ends_with_any(without_earlier_numbers(before), PARTS)
+}
+
+/// "passages 1, 2 and " without its numbers.
+fn without_earlier_numbers(mut before: &str) -> &str {
+    for _ in 0..5 {
+        before = before.trim_end_matches(' ');
+        let lead = before.strip_suffix("and").unwrap_or(before);
+        let lead = lead.trim_end_matches([' ', ',', '&', '-']);
+        if !lead.ends_with(is_digit) {
+            break;
+        }
+        before = lead.trim_end_matches(is_digit);
+    }
+    before
+}
+
+fn is_small(number: &str) -> bool {
+    (1..=2).contains(&number.len()) && number.chars().all(is_digit)
+}
