@@ -23,6 +23,7 @@ mod report;
 mod run;
 #[cfg(any(feature = "a2a", feature = "mcp-server"))]
 mod serve;
+mod template;
 mod text;
 #[cfg(feature = "otel")]
 mod trace;

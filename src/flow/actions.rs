@@ -12,11 +12,11 @@ use crate::workflow::{self, McpServer, McpTransport, Template, TemplateContext, 
 impl Run<'_> {
     pub async fn action(
         &mut self,
-        declared: &workflow::Action,
+        declared: &workflow::ActionTemplate,
         names: &TemplateContext,
     ) -> Result<Action, Stop> {
         Ok(match declared {
-            workflow::Action::Command(command) => Action::Command {
+            workflow::ActionTemplate::Command(command) => Action::Command {
                 process: Process {
                     argv: self.argv(&command.argv, names).await?,
                     cwd: self
@@ -28,7 +28,7 @@ impl Run<'_> {
                 stdin: self.optional_text(command.stdin.as_ref(), names).await?,
                 ok_exit_codes: command.ok_exit_codes.clone(),
             },
-            workflow::Action::Http(http) => Action::Http {
+            workflow::ActionTemplate::Http(http) => Action::Http {
                 method: http.method.clone(),
                 url: self.sealed(&http.url, names).await?,
                 query: self.pairs(&http.query, names).await?,
@@ -38,11 +38,11 @@ impl Run<'_> {
                     None => None,
                 },
             },
-            workflow::Action::ReadFile { root, path } => Action::ReadFile {
+            workflow::ActionTemplate::ReadFile { root, path } => Action::ReadFile {
                 root: self.root(root.as_ref()).await?,
                 path: self.text(path, names).await?,
             },
-            workflow::Action::WriteFile { root, path, content } => Action::WriteFile {
+            workflow::ActionTemplate::WriteFile { root, path, content } => Action::WriteFile {
                 root: self.root(root.as_ref()).await?,
                 path: self.text(path, names).await?,
                 content: self.text(content, names).await?,

@@ -137,7 +137,7 @@ impl<'a> Run<'a> {
             ToolKind::Workflow(nested) => self.run_nested(caller, key, nested, &used.args).await,
             ToolKind::Action(declared) => {
                 let action = self.action(declared, names).await?;
-                let shape = if let workflow::Action::Http(http) = &**declared {
+                let shape = if let workflow::ActionTemplate::Http(http) = &**declared {
                     http.result.as_ref()
                 } else {
                     None

@@ -21,7 +21,7 @@ impl Row {
     }
 }
 
-pub(super) fn parse(text: &str) -> Result<Vec<IndexMap<String, String>>, String> {
+pub(crate) fn parse(text: &str) -> Result<Vec<IndexMap<String, String>>, String> {
     let text = text.trim_start_matches('\u{feff}');
     let text = if text.starts_with("```") { unfenced(text) } else { text };
     let text = text.replace("\r\n", "\n").replace('\r', "\n");

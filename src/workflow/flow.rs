@@ -1,13 +1,6 @@
 //! A workflow's `flow`, and the steps that flows are made of.
 
-use indexmap::IndexMap;
-
-use super::keys;
-use super::reader::{At, Secrets};
-use super::yaml::Node;
-use super::{Magentic, Speaker, Template, Tree};
-
-type Agents = IndexMap<String, Speaker>;
+use super::{Magentic, Template, Tree};
 
 pub(crate) enum Flow {
     Magentic(Box<Magentic>),
@@ -43,20 +36,6 @@ pub(crate) enum Work {
 }
 
 impl Flow {
-    pub(super) fn read(at: At<'_>, agents: &Agents) -> Option<Self> {
-        let (kind, at) = at.section(&keys::FLOW)?.one_of(keys::FLOW.kinds)?;
-        Self::read_kind(kind, at, agents)
-    }
-
-    fn read_kind(kind: &str, at: At<'_>, agents: &Agents) -> Option<Self> {
-        Some(match kind {
-            "magentic" => Self::Magentic(Box::new(Magentic::read(at, agents)?)),
-            "agent" => Self::Agent(at.name_among("agent", &at.file.declared("agents"))?),
-            "loop" => Self::Loop(Box::new(Loop::read(at, agents)?)),
-            _ => Self::Steps(Step::read_all(at, agents)),
-        })
-    }
-
     pub(super) fn needs_task(&self) -> bool {
         self.steps().is_empty() || self.steps().iter().any(Step::needs_task)
     }
@@ -86,57 +65,7 @@ impl Flow {
     }
 }
 
-impl Loop {
-    fn read(at: At<'_>, agents: &Agents) -> Option<Self> {
-        let fields = at.section(&keys::LOOP)?;
-        let until = fields.read("until", |at| at.condition(&["answer"]));
-        let max_iterations = fields.read("max_iterations", At::positive);
-        let prompt = fields.read("prompt", |at| at.prose(&["answer"]));
-        let (kind, at) = fields.one_of(keys::LOOP.kinds)?;
-        fields.only_with("prompt", "agent");
-        let body = match kind {
-            "agent" => LoopBody::Turns {
-                agent: at.name_among("agent", &at.file.declared("agents"))?,
-                prompt,
-            },
-            _ => LoopBody::Steps(Step::read_all(at, agents)),
-        };
-        Some(Self { body, until, max_iterations })
-    }
-}
-
 impl Step {
-    fn read_all(at: At<'_>, agents: &Agents) -> Vec<Self> {
-        if at.list(Some).is_empty() {
-            at.report("there are no steps", "list at least one");
-        }
-        at.list(|at| Self::read(at, agents))
-    }
-
-    fn read(at: At<'_>, agents: &Agents) -> Option<Self> {
-        let fields = at.section(&keys::STEP)?;
-        let id = fields.read("id", read_id);
-        let when = fields.read("when", |at| at.condition(&[]));
-        let task = fields.read("task", |at| at.prose(&[]));
-        let each = fields.read("each", |at| at.tree(&[], Secrets::Refused));
-        let args = fields.read("args", |at| at.tree(&[], Secrets::Refused));
-        let jobs = fields
-            .read("jobs", At::positive)
-            .map(|jobs| usize::try_from(jobs).unwrap_or(usize::MAX));
-        let (kind, at) = fields.one_of(keys::STEP.kinds)?;
-        fields.only_with("args", "tool");
-        if kind != "parallel" {
-            fields.only_with("jobs", "each");
-        }
-        let work = match kind {
-            "tool" => Work::Tool { name: at.one_tool()?, args },
-            "parallel" => Work::Parallel(Self::read_all(at, agents)),
-            _ => Work::Flow(Flow::read_kind(kind, at, agents)?),
-        };
-        let default_jobs = if each.is_some() { 1 } else { usize::MAX };
-        Some(Self { id, when, task, each, jobs: jobs.unwrap_or(default_jobs), work })
-    }
-
     fn needs_task(&self) -> bool {
         match (&self.task, &self.work) {
             (Some(task), _) => task.reads("task"),
@@ -160,51 +89,5 @@ impl Step {
             Work::Tool { .. } => &[],
         };
         std::iter::once(self).chain(inner.iter().flat_map(Self::with_inner)).collect()
-    }
-}
-
-fn read_id(at: At<'_>) -> Option<String> {
-    let is_id = |text: &str| {
-        !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
-    };
-    let id = at.parsed("an id of letters, digits, `_` and `-`", |text| {
-        is_id(text).then(|| text.to_owned())
-    })?;
-    let first = at.file.outline.ids.get(id.as_str());
-    if first.is_some_and(|first| !std::ptr::eq(*first, at.node)) {
-        at.report(format!("another step already has the id `{id}`"), "rename one of them");
-    }
-    Some(id)
-}
-
-/// What a file's flow makes visible to its templates, known before any of them is read.
-#[derive(Default)]
-pub(super) struct Outline<'a> {
-    /// Each step's id, with the node where it first stands.
-    pub ids: IndexMap<&'a str, &'a Node>,
-    pub names: Vec<&'static str>,
-}
-
-impl<'a> Outline<'a> {
-    pub fn of(root: &'a Node) -> Self {
-        let mut outline = Self::default();
-        root.get("flow").into_iter().for_each(|flow| outline.walk(flow));
-        outline
-    }
-
-    fn walk(&mut self, node: &'a Node) {
-        for (key, value) in node.entries() {
-            match (key, value.as_text()) {
-                ("id", Some(id)) => _ = self.ids.entry(id).or_insert(value),
-                ("each", _) if !self.names.contains(&"item") => {
-                    self.names.extend(["item", "index"])
-                }
-                ("loop", _) if !self.names.contains(&"iteration") => self.names.push("iteration"),
-                _ => {}
-            }
-            if matches!(key, "loop" | "steps" | "parallel") {
-                value.items().iter().chain([value]).for_each(|inner| self.walk(inner));
-            }
-        }
     }
 }

@@ -4,17 +4,12 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
 use super::Schema;
-use super::diagnostic::hint;
-use super::reader::At;
+use super::yaml::hint;
 
 #[derive(Default)]
-pub(crate) struct Inputs(IndexMap<String, Schema>);
+pub(crate) struct Inputs(pub(super) IndexMap<String, Schema>);
 
 impl Inputs {
-    pub(super) fn read(at: At<'_>) -> Option<Self> {
-        Some(Self(at.all_entries(|_, at| at.schema_with_default())))
-    }
-
     pub fn schemas(&self) -> &IndexMap<String, Schema> {
         &self.0
     }

@@ -3,10 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Template;
-use super::loader::Loader;
-use super::magentic::{LEDGER_SCHEMA_FILE, MAGENTIC_NAMES};
-use super::reader::At;
-use super::source::Place;
+use super::magentic::LEDGER_SCHEMA_FILE;
 
 macro_rules! prompts {
     ($($variant:ident $name:literal $sees:expr,)*) => {
@@ -15,7 +12,7 @@ macro_rules! prompts {
             $($variant,)*
         }
 
-        const BUILT_IN: &[BuiltIn] = &[$(BuiltIn {
+        pub(super) const BUILT_IN: &[BuiltIn] = &[$(BuiltIn {
             prompt: Prompt::$variant,
             name: $name,
             sees: &$sees,
@@ -24,11 +21,11 @@ macro_rules! prompts {
     };
 }
 
-struct BuiltIn {
-    prompt: Prompt,
-    name: &'static str,
+pub(super) struct BuiltIn {
+    pub prompt: Prompt,
+    pub name: &'static str,
     /// The names that this prompt adds.
-    sees: &'static [&'static str],
+    pub sees: &'static [&'static str],
     text: &'static str,
 }
 
@@ -68,41 +65,20 @@ pub(super) fn names() -> Vec<&'static str> {
 }
 
 impl BuiltIn {
-    fn file(&self) -> String {
+    pub fn file(&self) -> String {
         format!("{}.j2", self.name)
     }
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Prompts(BTreeMap<Prompt, Template>);
+pub(crate) struct Prompts(pub(super) BTreeMap<Prompt, Template>);
 
 impl Prompts {
-    pub(super) fn read(at: At<'_>) -> Option<Self> {
-        let fields = at.fields(&names())?;
-        let replaced = BUILT_IN.iter().filter_map(|built_in| {
-            let template =
-                fields.get(built_in.name)?.prose(&[built_in.sees, MAGENTIC_NAMES].concat())?;
-            Some((built_in.prompt, template))
-        });
-        Some(Self(replaced.collect()))
-    }
-
     pub(super) fn over(self, base: &Self) -> Self {
         Self(base.0.clone().into_iter().chain(self.0).collect())
     }
 
     pub fn get(&self, prompt: Prompt) -> Option<&Template> {
         self.0.get(&prompt)
-    }
-}
-
-impl Loader<'_> {
-    pub fn built_in_prompts(&self) -> Prompts {
-        let compiled = BUILT_IN.iter().filter_map(|built_in| {
-            let source = self.built_in(&built_in.file());
-            let template = Template::compile(&source.text, Place::start_of(&source));
-            Some((built_in.prompt, template.map_err(|mistake| self.report(mistake)).ok()?))
-        });
-        Prompts(compiled.collect())
     }
 }

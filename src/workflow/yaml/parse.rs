@@ -11,63 +11,13 @@ use indexmap::IndexMap;
 use serde::de::{self, DeserializeSeed, Visitor};
 use serde_json::Value;
 
-use super::diagnostic::Diagnostic;
-use super::source::{Place, Source, Spot};
+use super::{Diagnostic, Node, NodeKind, Place, SourceFile, Spot};
 
 const MAX_NODES: usize = 1_000_000;
 const MAX_TEXT: usize = 32 << 20;
 const MAX_DEPTH: usize = 100;
 
-#[derive(Clone, Debug)]
-pub(super) struct Node {
-    pub spot: Spot,
-    pub kind: Kind,
-}
-
-#[derive(Clone, Debug)]
-pub(super) enum Kind {
-    /// Null, a boolean or a number.
-    Scalar(Value),
-    Text(String),
-    List(Vec<Node>),
-    /// Each key comes with its own spot.
-    Map(Box<IndexMap<String, (Spot, Node)>>),
-}
-
-impl Node {
-    pub fn get(&self, key: &str) -> Option<&Self> {
-        self.entries().find(|(name, _)| *name == key).map(|(_, node)| node)
-    }
-
-    pub fn entries(&self) -> impl Iterator<Item = (&str, &Self)> {
-        let map = if let Kind::Map(map) = &self.kind { Some(map.iter()) } else { None };
-        map.into_iter().flatten().map(|(key, (_, node))| (key.as_str(), node))
-    }
-
-    /// Whether `key` comes from `--set`, and is not in the file at all.
-    pub fn was_added(&self, key: &str) -> bool {
-        matches!(&self.kind, Kind::Map(map) if matches!(map.get(key), Some((Spot::Override(_), _))))
-    }
-
-    pub fn items(&self) -> &[Self] {
-        if let Kind::List(items) = &self.kind { items } else { &[] }
-    }
-
-    /// A single value counts as a list of one.
-    pub fn as_list(&self) -> &[Self] {
-        if let Kind::List(items) = &self.kind { items } else { std::slice::from_ref(self) }
-    }
-
-    pub fn as_text(&self) -> Option<&str> {
-        if let Kind::Text(text) = &self.kind { Some(text) } else { None }
-    }
-
-    pub fn is_null(&self) -> bool {
-        matches!(self.kind, Kind::Scalar(Value::Null))
-    }
-}
-
-pub(super) fn parse(source: &Arc<Source>) -> Result<Node, Diagnostic> {
+pub(crate) fn parse(source: &Arc<SourceFile>) -> Result<Node, Diagnostic> {
     let walk = Walk::default();
     read(&source.text, &walk).map_err(|error| {
         let place = |spot| Place { source: source.clone(), spot };
@@ -87,7 +37,7 @@ pub(super) fn locate(text: &str, ordinal: usize) -> usize {
 
 /// Empty documents, which a stray `---` leaves, are passed over.
 fn read(text: &str, walk: &Walk) -> Result<Node, serde_yaml::Error> {
-    let mut root = Node { spot: Spot::Byte(0), kind: Kind::Scalar(Value::Null) };
+    let mut root = Node { spot: Spot::Byte(0), kind: NodeKind::Scalar(Value::Null) };
     for document in serde_yaml::Deserializer::from_str(text) {
         let ordinal = walk.nodes.get();
         let node = Seed { walk, depth: 0 }.deserialize(document)?;
@@ -105,7 +55,7 @@ fn read(text: &str, walk: &Walk) -> Result<Node, serde_yaml::Error> {
 }
 
 fn offset(text: &str, error: &serde_yaml::Error) -> usize {
-    error.location().map_or(0, |at| Source::offset_of(text, at.line(), at.column()))
+    error.location().map_or(0, |at| SourceFile::offset_of(text, at.line(), at.column()))
 }
 
 const QUOTE_BRACES: &str = "put the value in quotes: YAML reads a bare `{` as the start of a map";
@@ -188,7 +138,7 @@ impl Seed<'_> {
     }
 
     fn scalar<E: de::Error>(self, value: impl Into<Value>) -> Result<Node, E> {
-        Ok(Node { spot: Spot::Node(self.enter(0)?), kind: Kind::Scalar(value.into()) })
+        Ok(Node { spot: Spot::Node(self.enter(0)?), kind: NodeKind::Scalar(value.into()) })
     }
 
     fn child(self) -> Self {
@@ -236,7 +186,10 @@ impl<'de> Visitor<'de> for Seed<'_> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Node, E> {
-        Ok(Node { spot: Spot::Node(self.enter(text.len())?), kind: Kind::Text(text.to_owned()) })
+        Ok(Node {
+            spot: Spot::Node(self.enter(text.len())?),
+            kind: NodeKind::Text(text.to_owned()),
+        })
     }
 
     fn visit_seq<A: de::SeqAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
@@ -245,7 +198,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
         while let Some(item) = access.next_element_seed(self.child())? {
             items.push(item);
         }
-        Ok(Node { spot, kind: Kind::List(items) })
+        Ok(Node { spot, kind: NodeKind::List(items) })
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
@@ -255,17 +208,17 @@ impl<'de> Visitor<'de> for Seed<'_> {
             let ordinal = walk.nodes.get();
             let Some(key) = access.next_key_seed(self.child())? else { break };
             let name = match key.kind {
-                Kind::Text(text) => text,
-                Kind::Scalar(value) => value.to_string(),
+                NodeKind::Text(text) => text,
+                NodeKind::Scalar(value) => value.to_string(),
                 _ => {
                     return Err(walk.refuse(own, "this reads as a map, not as text", QUOTE_BRACES));
                 }
             };
             let value = access.next_value_seed(self.child())?;
             if name == "<<" {
-                let maps = if let Kind::List(maps) = value.kind { maps } else { vec![value] };
+                let maps = if let NodeKind::List(maps) = value.kind { maps } else { vec![value] };
                 for node in maps {
-                    let Kind::Map(entries) = node.kind else {
+                    let NodeKind::Map(entries) = node.kind else {
                         return Err(walk.refuse(
                             ordinal,
                             "only maps can be merged",
@@ -285,6 +238,6 @@ impl<'de> Visitor<'de> for Seed<'_> {
         for (name, entry) in merged {
             map.entry(name).or_insert(entry);
         }
-        Ok(Node { spot: Spot::Node(own), kind: Kind::Map(Box::new(map)) })
+        Ok(Node { spot: Spot::Node(own), kind: NodeKind::Map(Box::new(map)) })
     }
 }

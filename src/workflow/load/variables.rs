@@ -34,69 +34,53 @@ pub(crate) fn parse_dotenv(text: &str) -> Result<BTreeMap<String, String>, Strin
 
 /// A string of the file, as it was written.
 #[derive(Debug, PartialEq)]
-pub(super) enum Written<'a> {
+pub(super) enum Fragment<'a> {
     Text(&'a str),
     Variable {
         name: &'a str,
-        default: Option<Vec<Written<'a>>>,
+        default: Option<Vec<Fragment<'a>>>,
     },
     /// `${NAME:+text}`: the text if the variable is set, else nothing.
     IfSet {
         name: &'a str,
-        then: Vec<Written<'a>>,
+        then: Vec<Fragment<'a>>,
     },
-}
-
-/// The same string with its variables looked up.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Part {
-    /// The author's own text, which may be a template.
-    Text(String),
-    /// A variable's value, which never is.
-    Data(String),
-    Secret(String),
-}
-
-impl Part {
-    pub fn written(&self) -> Option<&str> {
-        if let Self::Text(text) = self { Some(text) } else { None }
-    }
 }
 
 const MAX_NESTING: usize = 100;
 
 /// The error holds the `${` that is malformed, with what follows it on its line.
-pub(super) fn parse(text: &str) -> Result<Vec<Written<'_>>, &str> {
+pub(super) fn parse(text: &str) -> Result<Vec<Fragment<'_>>, &str> {
     parse_until(text, 0).map(|(written, _)| written)
 }
 
 /// Inside a default, stops at the `}` that closes it. Braces within a default must balance.
-fn parse_until(text: &str, nesting: usize) -> Result<(Vec<Written<'_>>, &str), &str> {
+fn parse_until(text: &str, nesting: usize) -> Result<(Vec<Fragment<'_>>, &str), &str> {
     let (mut written, mut rest, mut braces) = (Vec::new(), text, 0);
     let mut from = 0;
     while let Some(at) = rest[from..].find(['$', '{', '}']).map(|at| from + at) {
         let (before, here) = rest.split_at(at);
         if let Some(after) = here.strip_prefix("$${") {
-            written.extend([Written::Text(before), Written::Text("${")]);
+            written.extend([Fragment::Text(before), Fragment::Text("${")]);
             (rest, from, braces) = (after, 0, braces + 1);
         } else if here.starts_with("${") && !here.starts_with("${{") {
             let malformed = here.lines().next().unwrap_or(here);
             let (variable, after) = parse_variable(&here[2..], nesting).ok_or(malformed)?;
-            written.extend([Written::Text(before), variable]);
+            written.extend([Fragment::Text(before), variable]);
             (rest, from) = (after, 0);
         } else if here.starts_with('}') && braces == 0 && nesting > 0 {
-            written.push(Written::Text(before));
+            written.push(Fragment::Text(before));
             return Ok((written, here));
         } else {
             braces += i32::from(here.starts_with('{')) - i32::from(here.starts_with('}'));
             from = at + 1;
         }
     }
-    written.push(Written::Text(rest));
+    written.push(Fragment::Text(rest));
     Ok((written, ""))
 }
 
-fn parse_variable(text: &str, nesting: usize) -> Option<(Written<'_>, &str)> {
+fn parse_variable(text: &str, nesting: usize) -> Option<(Fragment<'_>, &str)> {
     let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_')?;
     let (name, rest) = text.split_at(end);
     if name.is_empty() || nesting > MAX_NESTING {
@@ -104,7 +88,7 @@ fn parse_variable(text: &str, nesting: usize) -> Option<(Written<'_>, &str)> {
     }
     if let Some(rest) = rest.strip_prefix(":+") {
         let (then, rest) = parse_until(rest, nesting + 1).ok()?;
-        return Some((Written::IfSet { name, then }, rest.strip_prefix('}')?));
+        return Some((Fragment::IfSet { name, then }, rest.strip_prefix('}')?));
     }
     let (default, rest) = match rest.strip_prefix(":-") {
         Some(rest) => {
@@ -112,15 +96,15 @@ fn parse_variable(text: &str, nesting: usize) -> Option<(Written<'_>, &str)> {
         }
         None => (None, rest),
     };
-    Some((Written::Variable { name, default }, rest.strip_prefix('}')?))
+    Some((Fragment::Variable { name, default }, rest.strip_prefix('}')?))
 }
 
 /// Every variable that `written` names, in defaults too.
-pub(super) fn names_in<'a>(written: &[Written<'a>]) -> Vec<&'a str> {
-    let of = |part: &Written<'a>| match part {
-        Written::Text(_) => Vec::new(),
-        Written::IfSet { then, .. } => names_in(then),
-        Written::Variable { name, default } => {
+pub(super) fn names_in<'a>(written: &[Fragment<'a>]) -> Vec<&'a str> {
+    let of = |part: &Fragment<'a>| match part {
+        Fragment::Text(_) => Vec::new(),
+        Fragment::IfSet { then, .. } => names_in(then),
+        Fragment::Variable { name, default } => {
             [vec![*name], default.as_deref().map(names_in).unwrap_or_default()].concat()
         }
     };
@@ -135,7 +119,7 @@ mod tests {
     fn defaults_nest_and_may_hold_a_template() {
         let written = parse("${A:-${B:-{{ x }}}} costs $5, ${{ price }} or $${C}").unwrap();
         assert_eq!(names_in(&written), ["A", "B"]);
-        assert_eq!(written[2], Written::Text(" costs $5, ${{ price }} or "));
+        assert_eq!(written[2], Fragment::Text(" costs $5, ${{ price }} or "));
         assert_eq!(parse("a ${A:-b"), Err("${A:-b"));
         assert_eq!(parse("${A-b}"), Err("${A-b}"));
     }

@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use super::yaml;
+use super::parse::locate;
 
 #[derive(Debug)]
-pub(super) struct Source {
+pub(crate) struct SourceFile {
     /// The path as it is shown to the user.
     pub name: String,
     pub text: String,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Spot {
+pub(crate) enum Spot {
     /// The nth node of a YAML file. Its line is only worked out if there is something to report.
     Node(usize),
     Byte(usize),
@@ -21,26 +21,26 @@ pub(super) enum Spot {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Place {
-    pub source: Arc<Source>,
+pub(crate) struct Place {
+    pub source: Arc<SourceFile>,
     pub spot: Spot,
 }
 
 impl Place {
-    pub fn start_of(source: &Arc<Source>) -> Self {
+    pub fn start_of(source: &Arc<SourceFile>) -> Self {
         Self { source: source.clone(), spot: Spot::Byte(0) }
     }
 
     pub fn offset(&self) -> usize {
         match self.spot {
-            Spot::Node(ordinal) => yaml::locate(&self.source.text, ordinal),
+            Spot::Node(ordinal) => locate(&self.source.text, ordinal),
             Spot::Byte(offset) => offset,
             Spot::Override(_) => 0,
         }
     }
 }
 
-impl Source {
+impl SourceFile {
     /// The byte at a line and a column, both counted from 1, the column in characters.
     pub fn offset_of(text: &str, line: usize, column: usize) -> usize {
         let start: usize =

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::reader::literal_in;
+use super::literal_in;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Position {
@@ -14,7 +14,7 @@ enum Position {
 }
 
 /// Appends `value` to `template` as a literal. `safe` keeps it from being encoded in a URL.
-pub(super) fn push_data(template: &mut String, value: &str) {
+pub(crate) fn push_data(template: &mut String, value: &str) {
     let mut escaped = String::new();
     for c in value.chars() {
         if c.is_ascii() && !c.is_ascii_alphanumeric() {
@@ -38,7 +38,7 @@ pub(super) fn push_data(template: &mut String, value: &str) {
     template.push_str(&literal);
 }
 
-pub(super) fn ends_in_text(template: &str) -> bool {
+pub(crate) fn ends_in_text(template: &str) -> bool {
     position_after(template) == Position::Text
 }
 

@@ -6,10 +6,11 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::source::{Place, Spot};
+use crate::template::{Origin, TemplateError};
 use crate::text::names;
 
 #[derive(Clone, Debug)]
-pub(super) struct Diagnostic {
+pub(crate) struct Diagnostic {
     place: Place,
     message: String,
     help: String,
@@ -35,6 +36,10 @@ impl Diagnostic {
             .underline(name)
     }
 
+    pub fn in_template(place: Place, error: TemplateError) -> Self {
+        Self::new(place, error.message, error.help).underline(&error.culprit)
+    }
+
     pub fn underline(self, needle: &str) -> Self {
         Self { needle: Some(needle.to_owned()).filter(|text| !text.is_empty()), ..self }
     }
@@ -53,8 +58,14 @@ impl Diagnostic {
     }
 }
 
+impl Origin for Place {
+    fn show(&self, error: TemplateError) -> String {
+        Diagnostic::in_template(self.clone(), error).to_string()
+    }
+}
+
 /// What to write instead of an unknown name.
-pub(super) fn hint(what: &str, name: &str, known: &[&str]) -> String {
+pub(crate) fn hint(what: &str, name: &str, known: &[&str]) -> String {
     let is_invisible = |c: &char| {
         (c.is_whitespace() && *c != ' ')
             || c.is_control()

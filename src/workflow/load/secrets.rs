@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::variables;
-use super::yaml::Node;
 use crate::text::names;
+use crate::workflow::yaml::Node;
 
 const WORDS: [&str; 4] = ["KEY", "TOKEN", "SECRET", "PASSWORD"];
 /// What people set where a client insists on a key and the server has none.

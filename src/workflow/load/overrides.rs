@@ -4,16 +4,14 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::diagnostic::Diagnostic;
-use super::source::{Place, Source, Spot};
-use super::yaml::{self, Kind, Node};
+use crate::workflow::yaml::{self, Diagnostic, Node, NodeKind, Place, SourceFile, Spot};
 
 /// Edits the tree as if the file said so. A value in `[]` or `{}` is YAML; any other is text,
 /// and takes its key's type.
 pub(super) fn apply(
     root: &mut Node,
     setting: &str,
-    source: &Arc<Source>,
+    source: &Arc<SourceFile>,
 ) -> Result<(), Diagnostic> {
     let (path, value) = setting.split_once('=').unwrap_or((setting, ""));
     let spot = Spot::Override(path.into());
@@ -27,13 +25,13 @@ pub(super) fn apply(
     let mut node = root;
     for key in keys {
         if node.is_null() {
-            node.kind = Kind::Map(Box::default());
+            node.kind = NodeKind::Map(Box::default());
         }
         let absent =
-            || (spot.clone(), Node { spot: spot.clone(), kind: Kind::Scalar(Value::Null) });
+            || (spot.clone(), Node { spot: spot.clone(), kind: NodeKind::Scalar(Value::Null) });
         node = match &mut node.kind {
-            Kind::Map(map) => Some(&mut map.entry(key.to_owned()).or_insert_with(absent).1),
-            Kind::List(items) => key.parse().ok().and_then(|index: usize| items.get_mut(index)),
+            NodeKind::Map(map) => Some(&mut map.entry(key.to_owned()).or_insert_with(absent).1),
+            NodeKind::List(items) => key.parse().ok().and_then(|index: usize| items.get_mut(index)),
             _ => None,
         }
         .ok_or_else(|| {
@@ -49,20 +47,27 @@ pub(super) fn apply(
 }
 
 fn parse_value(value: &str) -> Node {
-    let source = Arc::new(Source { name: String::new(), text: value.to_owned() });
+    let source = Arc::new(SourceFile { name: String::new(), text: value.to_owned() });
     let collection = value.starts_with(['[', '{']).then(|| yaml::parse(&source).ok()).flatten();
-    let kind = if value.is_empty() { Kind::Scalar(Value::Null) } else { Kind::Text(value.into()) };
+    let kind =
+        if value.is_empty() { NodeKind::Scalar(Value::Null) } else { NodeKind::Text(value.into()) };
     collection.unwrap_or(Node { spot: Spot::Byte(0), kind })
 }
 
 fn relocate(node: &mut Node, spot: &Spot) {
     node.spot = spot.clone();
     match &mut node.kind {
-        Kind::List(items) => items.iter_mut().for_each(|item| relocate(item, spot)),
-        Kind::Map(map) => map.values_mut().for_each(|(key, value)| {
-            *key = spot.clone();
-            relocate(value, spot);
-        }),
-        _ => {}
+        NodeKind::List(items) => {
+            for item in items {
+                relocate(item, spot);
+            }
+        }
+        NodeKind::Map(map) => {
+            for (key, value) in map.values_mut() {
+                *key = spot.clone();
+                relocate(value, spot);
+            }
+        }
+        NodeKind::Scalar(_) | NodeKind::Text(_) => {}
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Key, PROSE_SOURCE, Section, Shape, WORKFLOW};
+use super::{Key, Keys, ProseSourceKeys, Section, Shape, WorkflowKeys};
 use crate::workflow::prompts;
 
 pub(crate) fn json_schema() -> Value {
@@ -10,7 +10,7 @@ pub(crate) fn json_schema() -> Value {
     let mut definitions = Definitions(Map::from_iter([("variable".into(), variable)]));
     let mut schema =
         json!({"$schema": "http://json-schema.org/draft-07/schema#", "title": "runner workflow"});
-    for (name, value) in definitions.section(&WORKFLOW) {
+    for (name, value) in definitions.section(&WorkflowKeys::section()) {
         schema[name] = value;
     }
     schema["patternProperties"] = json!({"^x-": {"description": "Ignored; a place for anchors."}});
@@ -27,12 +27,12 @@ fn reference(name: &str) -> Value {
 impl Definitions {
     fn section(&mut self, section: &Section) -> Map<String, Value> {
         let properties: Map<_, _> =
-            section.all_keys().map(|key| (key.0.to_owned(), self.key(key))).collect();
+            section.all_keys().map(|key| (key.name.to_owned(), self.key(key))).collect();
         let required = section
             .all_keys()
-            .filter(|Key(_, shape, _)| matches!(shape, Shape::Required(_)))
-            .map(|key| key.0);
-        let kinds = section.kinds.iter().map(|kind| json!({"required": [kind]}));
+            .filter(|key| matches!(key.shape, Shape::Required(_)))
+            .map(|key| key.name);
+        let kinds = section.kinds().into_iter().map(|kind| json!({"required": [kind]}));
         let parts = [
             ("type", "object".into()),
             ("properties", properties.into()),
@@ -48,11 +48,11 @@ impl Definitions {
     }
 
     /// An empty value leaves its key out.
-    fn key(&mut self, Key(_, shape, description): &Key) -> Value {
+    fn key(&mut self, Key { shape, description, .. }: &Key) -> Value {
         let mut forms = self.forms(shape);
-        forms.extend(
-            (!matches!(shape, Shape::Required(_) | Shape::Any)).then(|| json!({"type": "null"})),
-        );
+        if !matches!(shape, Shape::Required(_) | Shape::Any) {
+            forms.push(json!({"type": "null"}));
+        }
         json!({"description": description, "anyOf": forms})
     }
 
@@ -62,12 +62,12 @@ impl Definitions {
         let text = || json!({"type": ["string", "number", "boolean"]});
         match shape {
             Shape::Text => vec![text()],
-            Shape::Prose => vec![text(), self.defined(&PROSE_SOURCE)],
+            Shape::Prose => vec![text(), self.defined(&ProseSourceKeys::section())],
             Shape::Flag => typed(json!({"enum": [true, false, 1, 0, "yes", "no", "on", "off"]})),
             Shape::Count => typed(json!({"type": "integer"})),
             Shape::Number => typed(json!({"type": "number"})),
             Shape::Duration => typed(json!({"type": "string", "pattern": "^[0-9].*[a-z]$"})),
-            Shape::Choice(options) => typed(json!({"enum": options})),
+            Shape::Choice(options) => typed(json!({"enum": options()})),
             Shape::Schema => vec![json!({"type": "object"})],
             Shape::Any => vec![json!({})],
             Shape::Prompts => {
@@ -76,7 +76,7 @@ impl Definitions {
                     json!({"type": "object", "propertyNames": {"enum": prompts::names()}, "additionalProperties": prose}),
                 ]
             }
-            Shape::Map(section) => vec![self.defined(section)],
+            Shape::Map(section) => vec![self.defined(&section())],
             Shape::List(item) => {
                 let forms = self.forms(item);
                 [vec![json!({"type": "array", "items": {"anyOf": forms}})], forms].concat()

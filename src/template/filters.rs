@@ -1,0 +1,56 @@
+//! The filters that runner adds or replaces, and how a value is printed.
+
+use minijinja::value::{Kwargs, Serde, ValueKind};
+use minijinja::{Environment, Error, ErrorKind, Value};
+
+use super::error::invalid;
+use crate::text::json::unfenced;
+use crate::text::percent_encoded;
+use crate::workflow::csv;
+
+pub(super) fn register(engine: &mut Environment<'_>) {
+    engine.add_filter("urlencode", |value: &Value| url_encoded(value).map(Value::from_safe_string));
+    engine.add_filter("from_json", |text: &str| from_json(text, None));
+    engine.add_filter("from_jsonl", |text: &str| {
+        let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
+        lines.map(|(line, number)| from_json(line, Some(number))).collect::<Result<Vec<_>, _>>()
+    });
+    engine.add_filter("from_csv", |text: &str| {
+        csv::parse(text).map(|rows| Value::from(Serde(rows))).map_err(invalid)
+    });
+    engine.add_filter("tojson", to_json);
+}
+
+/// Null prints as nothing, and all but text as JSON.
+pub(super) fn printed(value: &Value) -> Result<String, Error> {
+    match value.kind() {
+        ValueKind::Undefined | ValueKind::None => Ok(String::new()),
+        ValueKind::String | ValueKind::Number => Ok(value.to_string()),
+        _ => serde_json::to_string(value).map_err(invalid),
+    }
+}
+
+pub(super) fn url_encoded(value: &Value) -> Result<String, Error> {
+    Ok(percent_encoded(&printed(value)?))
+}
+
+fn from_json(text: &str, line: Option<usize>) -> Result<Value, Error> {
+    let parsed =
+        serde_json::from_str::<serde_json::Value>(unfenced(text.trim_start_matches('\u{feff}')));
+    parsed.map(|value| Value::from(Serde(value))).map_err(|error| match line {
+        Some(line) => invalid(format!("line {line} is not JSON ({error})")),
+        None => invalid(format!("the text is not JSON ({error})")),
+    })
+}
+
+/// The built-in filter escapes for HTML, which a prompt has no use for.
+fn to_json(value: &Value, indent: Option<Value>, options: Kwargs) -> Result<String, Error> {
+    let indent = indent.or(options.get("indent")?);
+    options.assert_all_used()?;
+    match indent {
+        _ if value.is_undefined() => return Err(ErrorKind::UndefinedError.into()),
+        Some(indent) if indent.is_true() => serde_json::to_string_pretty(value),
+        _ => serde_json::to_string(value),
+    }
+    .map_err(invalid)
+}

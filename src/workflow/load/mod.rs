@@ -1,0 +1,89 @@
+//! From a workflow's files to a checked [`Workflow`]. Every mistake that can be known without a
+//! model is found here, in one pass, and shown in place.
+//!
+//! A function that reads a node and returns `None` has reported why, so reading goes on and finds
+//! the other mistakes too.
+
+mod cursor;
+mod fields;
+mod file;
+mod keys;
+mod loader;
+mod outline;
+mod overrides;
+mod scalars;
+mod schemas;
+mod secrets;
+mod sections;
+mod substitute;
+mod templates;
+mod trees;
+mod variables;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+use std::path::Path;
+
+use cursor::Cursor;
+use file::YamlFile;
+pub(crate) use keys::json_schema;
+use loader::Loader;
+pub(crate) use secrets::SecretRules;
+pub(crate) use variables::{Environment, parse_dotenv};
+
+use super::{Case, Workflow, yaml};
+
+pub(crate) struct Sources<'a> {
+    /// Reads at most this many bytes of a file.
+    pub read: &'a dyn Fn(&Path, u64) -> io::Result<Vec<u8>>,
+    pub environment: &'a Environment,
+    pub overrides: &'a [String],
+    /// The built-in prompts and schemas by file name: this release's, or a journal's.
+    pub built_in: &'a BTreeMap<String, String>,
+}
+
+pub(crate) struct Loaded {
+    pub workflow: Workflow,
+    pub used: Used,
+}
+
+/// What loading took from the environment.
+#[derive(Default)]
+pub(crate) struct Used {
+    pub variables: BTreeMap<String, String>,
+    /// Those of the variables that say which server and model to use.
+    pub server_variables: BTreeSet<String>,
+    /// The secrets that the workflow names and that are set.
+    pub secrets: BTreeSet<String>,
+    /// Keys written into the workflow itself.
+    pub literal_keys: Vec<String>,
+    pub rules: SecretRules,
+}
+
+/// The error is the whole report, ready to print.
+pub(crate) fn load(path: &Path, sources: Sources<'_>) -> Result<Loaded, String> {
+    let loader = Loader::new(sources);
+    let workflow = file::read_workflow(&loader, path, &loader.open(path)?, None);
+    Ok(Loaded { workflow: loader.verdict(workflow)?, used: loader.used.take() })
+}
+
+/// Gives the warnings and the mistakes. A variable that is not set is only a warning here, since
+/// the machine that checks a workflow need not be the one that runs it.
+pub(crate) fn check(path: &Path, sources: Sources<'_>) -> (Vec<String>, Result<(), String>) {
+    let loader = Loader::new(sources);
+    let source = match loader.open(path) {
+        Ok(source) => source,
+        Err(why) => return (Vec::new(), Err(why)),
+    };
+    file::read_workflow(&loader, path, &source, None);
+    let warnings = loader.take_warnings();
+    (warnings, loader.verdict(Some(())))
+}
+
+pub(crate) fn load_cases(path: &Path, sources: Sources<'_>) -> Result<Vec<Case>, String> {
+    let loader = Loader::new(sources);
+    let source = loader.open(path)?;
+    let root = yaml::parse(&source).map_err(|mistake| mistake.to_string())?;
+    let file = YamlFile::new(&loader, path, source, &root);
+    loader.verdict(sections::cases::read(Cursor::root(&file)))
+}

@@ -1,0 +1,84 @@
+//! Reading a JSON Schema from a workflow.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::cursor::Cursor;
+use super::keys::{Keys, SchemaFileKeys};
+use super::{file, scalars};
+use crate::text::json::coerce;
+use crate::workflow::Schema;
+use crate::workflow::yaml::{self, Diagnostic, Place, SourceFile, Spot};
+
+/// A schema, inline or `{file: …}`.
+pub(super) fn schema(at: Cursor<'_>) -> Option<Schema> {
+    let (path, why) = match Schema::compile(schema_json(at)?) {
+        Ok(schema) => return Some(schema),
+        Err(mistake) => mistake,
+    };
+    let culprit = path.split('/').skip(1).fold(at.node, |node, key| node.get(key).unwrap_or(node));
+    let help = if path.ends_with("/type") {
+        "a `type` is one of: string, number, integer, boolean, array, object, null"
+    } else {
+        "write plain JSON Schema; a `$ref` can only point inside the same schema"
+    };
+    at.to(culprit).refuse(format!("this is not a valid JSON Schema: {why}"), help)
+}
+
+pub(super) fn schema_with_default(at: Cursor<'_>) -> Option<Schema> {
+    let schema = schema(at)?;
+    if let Some(default) = schema.default().filter(|default| !default.is_null())
+        && let Err(problem) = schema.check(default)
+    {
+        at.report(
+            format!("the default does not fit: {problem}"),
+            "change the default or the schema",
+        );
+    }
+    Some(schema)
+}
+
+fn schema_json(at: Cursor<'_>) -> Option<Value> {
+    if at.node.is_null() {
+        return Some(json!({}));
+    }
+    if at.node.get("file").is_some() {
+        let source = file::open(SchemaFileKeys::read(at)?.file.need()?)?;
+        return at.file.loader.ok_or_report(parse_file(&source));
+    }
+    let mut schema = scalars::json(at)?;
+    if !schema.is_object() {
+        return at.refuse("expected a JSON Schema", "write one such as `{type: string}`");
+    }
+    // A default from a variable or from `--set` takes the schema's type.
+    if let Some(written) = at.node.get("default").map(|node| at.to(node))
+        && scalars::is_untyped(written)
+        && let Some(mut default) = schema.get("default").cloned()
+    {
+        if schema["type"] == "string" {
+            default = scalars::text(written)?.into();
+        } else if schema["type"] == "boolean" {
+            default = scalars::flag(written)?.into();
+        }
+        coerce(&mut default, &schema);
+        schema["default"] = default;
+    }
+    Some(schema)
+}
+
+/// A schema file is JSON, or YAML if it does not start as JSON does.
+pub(super) fn parse_file(source: &Arc<SourceFile>) -> Result<Value, Diagnostic> {
+    if !source.text.trim_start().starts_with('{') {
+        return yaml::parse(source).map(|node| node.to_json());
+    }
+    serde_json::from_str(&source.text).map_err(|error| {
+        let start = SourceFile::offset_of(&source.text, error.line(), 1);
+        let place = Place { source: source.clone(), spot: Spot::Byte(start) };
+        Diagnostic::new(
+            place,
+            format!("this is not valid JSON: {error}"),
+            "check the commas and quotes",
+        )
+    })
+}

@@ -1,0 +1,80 @@
+//! The kinds of tool that touch the world outside: commands, HTTP and files.
+
+use super::tools::ARGS;
+use super::transport::{env, header_templates, url_template};
+use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::fields::Field;
+use crate::workflow::load::keys::{CommandKeys, HttpKeys, Keys, ReadFileKeys, WriteFileKeys};
+use crate::workflow::load::scalars::parsed;
+use crate::workflow::load::substitute::Secrets;
+use crate::workflow::load::templates::prose;
+use crate::workflow::load::trees::tree;
+use crate::workflow::{ActionTemplate, CommandTemplate, HttpTemplate, Template};
+
+const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
+
+pub(super) fn command(at: Cursor<'_>) -> Option<ActionTemplate> {
+    let keys = CommandKeys::read(at)?;
+    let codes = keys.ok_exit_codes.list(|at| parsed(at, "an exit code", |text| text.parse().ok()));
+    Some(ActionTemplate::Command(CommandTemplate {
+        stdin: keys.stdin.read(|at| prose(at, ARGS)),
+        cwd: keys.cwd.read(|at| prose(at, ARGS)),
+        env: env(keys.env, ARGS),
+        argv: argv(keys.argv.need()?),
+        ok_exit_codes: if codes.is_empty() { vec![0] } else { codes },
+    }))
+}
+
+fn argv(at: Cursor<'_>) -> Vec<Template> {
+    let is_shell_line =
+        at.node.as_text().is_some_and(|text| text.contains(' ') && !text.starts_with("{{"));
+    if is_shell_line || at.list(Some).is_empty() {
+        at.report(
+            "`argv` must list the program, then its arguments",
+            "there is no shell: write [git, log, --oneline]",
+        );
+    }
+    at.list(|at| if at.node.is_null() { None } else { prose(at, ARGS) })
+}
+
+pub(super) fn http(at: Cursor<'_>) -> Option<ActionTemplate> {
+    let keys = HttpKeys::read(at)?;
+    let value = |at: Cursor<'_>| tree(at, ARGS, Secrets::Allowed);
+    let method = keys.method.read(method);
+    let json = keys.json.read(value);
+    Some(ActionTemplate::Http(HttpTemplate {
+        method: method.unwrap_or(if json.is_some() { "POST" } else { "GET" }).to_owned(),
+        query: keys.query.get().map(|at| at.set_entries(value)).unwrap_or_default(),
+        headers: header_templates(keys.headers, ARGS),
+        result: keys.result.read(|at| prose(at, &["args", "response"])),
+        json,
+        url: url_template(keys.url.need()?, ARGS)?,
+    }))
+}
+
+fn method(at: Cursor<'_>) -> Option<&'static str> {
+    parsed(at, &format!("one of {}", METHODS.join(", ")), |text| {
+        METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(text))
+    })
+}
+
+pub(super) fn read_file(at: Cursor<'_>) -> Option<ActionTemplate> {
+    let keys = ReadFileKeys::read(at)?;
+    Some(ActionTemplate::ReadFile { root: root(keys.root), path: prose(keys.path.need()?, ARGS)? })
+}
+
+pub(super) fn write_file(at: Cursor<'_>) -> Option<ActionTemplate> {
+    let keys = WriteFileKeys::read(at)?;
+    let root = root(keys.root);
+    let content = keys.content.need().and_then(|at| prose(at, ARGS));
+    Some(ActionTemplate::WriteFile {
+        root,
+        path: prose(keys.path.need()?, ARGS)?,
+        content: content?,
+    })
+}
+
+/// A root does not see `args`: one that a model could choose would hold nothing in.
+fn root(field: Field<'_>) -> Option<Template> {
+    field.read(|at| prose(at, &[]))
+}

@@ -1,0 +1,96 @@
+//! `flow`, and the steps that flows are made of.
+
+use super::agents::{Agents, agent_name};
+use super::magentic;
+use super::tools::one_tool;
+use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::fields::one_of;
+use crate::workflow::load::keys::{
+    FlowKeys, FlowKindKey, Keys, LoopKeys, LoopKindKey, StepKeys, StepKindKey,
+};
+use crate::workflow::load::scalars::{parsed, positive};
+use crate::workflow::load::substitute::Secrets;
+use crate::workflow::load::templates::{condition, prose};
+use crate::workflow::load::trees::tree;
+use crate::workflow::{Flow, Loop, LoopBody, Step, Work};
+
+/// A step is any kind of flow, or one of the kinds that only a step can be.
+#[derive(Clone, Copy, PartialEq)]
+enum WorkKey {
+    Flow(FlowKindKey),
+    Step(StepKindKey),
+}
+
+pub(super) fn read(at: Cursor<'_>, agents: &Agents) -> Option<Flow> {
+    let (kind, at) = one_of(&FlowKeys::read(at)?.kinds())?;
+    flow_of_kind(kind, at, agents)
+}
+
+fn flow_of_kind(kind: FlowKindKey, at: Cursor<'_>, agents: &Agents) -> Option<Flow> {
+    Some(match kind {
+        FlowKindKey::Magentic => Flow::Magentic(Box::new(magentic::read(at, agents)?)),
+        FlowKindKey::Agent => Flow::Agent(agent_name(at)?),
+        FlowKindKey::Loop => Flow::Loop(Box::new(read_loop(at, agents)?)),
+        FlowKindKey::Steps => Flow::Steps(steps(at, agents)),
+    })
+}
+
+fn read_loop(at: Cursor<'_>, agents: &Agents) -> Option<Loop> {
+    let keys = LoopKeys::read(at)?;
+    let until = keys.until.read(|at| condition(at, &["answer"]));
+    let max_iterations = keys.max_iterations.read(positive);
+    let prompt = keys.prompt.read(|at| prose(at, &["answer"]));
+    let (kind, at) = one_of(&keys.kinds())?;
+    keys.prompt.only_with(keys.agent);
+    let body = match kind {
+        LoopKindKey::Agent => LoopBody::Turns { agent: agent_name(at)?, prompt },
+        LoopKindKey::Steps => LoopBody::Steps(steps(at, agents)),
+    };
+    Some(Loop { body, until, max_iterations })
+}
+
+fn steps(at: Cursor<'_>, agents: &Agents) -> Vec<Step> {
+    if at.list(Some).is_empty() {
+        at.report("there are no steps", "list at least one");
+    }
+    at.list(|at| step(at, agents))
+}
+
+fn step(at: Cursor<'_>, agents: &Agents) -> Option<Step> {
+    let keys = StepKeys::read(at)?;
+    let id = keys.id.read(step_id);
+    let when = keys.when.read(|at| condition(at, &[]));
+    let task = keys.task.read(|at| prose(at, &[]));
+    let each = keys.each.read(|at| tree(at, &[], Secrets::Refused));
+    let args = keys.args.read(|at| tree(at, &[], Secrets::Refused));
+    let jobs = keys.jobs.read(positive).map(|jobs| usize::try_from(jobs).unwrap_or(usize::MAX));
+
+    let flows = keys.flow.kinds().into_iter().map(|(kind, field)| (WorkKey::Flow(kind), field));
+    let own = keys.kinds().into_iter().map(|(kind, field)| (WorkKey::Step(kind), field));
+    let (kind, at) = one_of(&Vec::from_iter(flows.chain(own)))?;
+    keys.args.only_with(keys.tool);
+    if kind != WorkKey::Step(StepKindKey::Parallel) {
+        keys.jobs.only_with(keys.each);
+    }
+    let work = match kind {
+        WorkKey::Flow(kind) => Work::Flow(flow_of_kind(kind, at, agents)?),
+        WorkKey::Step(StepKindKey::Tool) => Work::Tool { name: one_tool(at)?, args },
+        WorkKey::Step(StepKindKey::Parallel) => Work::Parallel(steps(at, agents)),
+    };
+    let default_jobs = if each.is_some() { 1 } else { usize::MAX };
+    Some(Step { id, when, task, each, jobs: jobs.unwrap_or(default_jobs), work })
+}
+
+fn step_id(at: Cursor<'_>) -> Option<String> {
+    let is_id = |text: &str| {
+        !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
+    };
+    let id = parsed(at, "an id of letters, digits, `_` and `-`", |text| {
+        is_id(text).then(|| text.to_owned())
+    })?;
+    let first = at.file.outline.ids.get(id.as_str());
+    if first.is_some_and(|first| !std::ptr::eq(*first, at.node)) {
+        at.report(format!("another step already has the id `{id}`"), "rename one of them");
+    }
+    Some(id)
+}

@@ -1,0 +1,76 @@
+//! `context`: the providers, and their rules for the state.
+
+use indexmap::IndexMap;
+
+use super::tools::{one_tool, tool_or_server};
+use crate::model::Role;
+use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::fields::{Field, check_keys_among};
+use crate::workflow::load::keys::{EditKeys, Keys, MessageKeys, ProviderKeys, ROLES, RuleKeys};
+use crate::workflow::load::scalars::choice;
+use crate::workflow::load::substitute::Secrets;
+use crate::workflow::load::templates::{condition, prose};
+use crate::workflow::load::trees::tree;
+use crate::workflow::{AfterRule, Edit, Listed, Provider, Schema, Template};
+
+const CONTEXT: &[&str] = &["context"];
+
+pub(super) fn read(at: Cursor<'_>, state: &IndexMap<String, Schema>) -> Option<Provider> {
+    let keys = ProviderKeys::read(at)?;
+    Some(Provider {
+        when: keys.when.read(|at| condition(at, &[])),
+        add: keys.add.read(EditKeys::read).map(|keys| edit(&keys)),
+        replace: keys.replace.read(EditKeys::read).map(|keys| edit(&keys)),
+        after: keys.after.list(|at| after_rule(at, state)),
+    })
+}
+
+fn edit(keys: &EditKeys<'_>) -> Edit {
+    Edit {
+        instructions: keys.instructions.read(|at| prose(at, CONTEXT)),
+        messages: keys.messages.read(|at| listed(at, message)),
+        tools: keys.tools.read(|at| listed(at, tool_or_server)),
+    }
+}
+
+fn message(at: Cursor<'_>) -> Option<(Role, Template)> {
+    let keys = MessageKeys::read(at)?;
+    let role = keys.role.need().and_then(|at| choice(at, ROLES));
+    let content = prose(keys.content.need()?, CONTEXT)?;
+    Some((role?, content))
+}
+
+fn listed<'a, T>(at: Cursor<'a>, item: impl FnMut(Cursor<'a>) -> Option<T>) -> Option<Listed<T>> {
+    if at.node.as_text().is_some_and(|text| text.contains("{{")) {
+        prose(at, CONTEXT).map(Listed::Computed)
+    } else {
+        Some(Listed::Written(at.list(item)))
+    }
+}
+
+fn after_rule(at: Cursor<'_>, state: &IndexMap<String, Schema>) -> Option<AfterRule> {
+    let keys = RuleKeys::read(at)?;
+    let sees: &[&str] = if keys.tool.is_set() { &["args", "result"] } else { &["reply"] };
+    let tool = keys.tool.read(one_tool);
+    let when = keys.when.read(|at| condition(at, sees));
+    check_state_names(keys.set);
+    let set = keys.set.entries(|_, at| tree(at, sees, Secrets::Refused));
+    check_state_names(keys.append);
+    let append = keys.append.entries(|name, at| {
+        let kind = state.get(name).and_then(|schema| schema.json["type"].as_str());
+        if kind.is_some_and(|kind| kind != "array") {
+            at.report(
+                format!("`{name}` is not a list"),
+                "use `set`, or declare it as `type: array`",
+            );
+        }
+        tree(at, sees, Secrets::Refused)
+    });
+    Some(AfterRule { tool, when, set, append })
+}
+
+fn check_state_names(changes: Field<'_>) {
+    if let Some(at) = changes.get() {
+        check_keys_among(at, "state", &at.file.declared("state"));
+    }
+}

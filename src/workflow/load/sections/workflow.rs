@@ -1,0 +1,50 @@
+//! The top level of a workflow file.
+
+use super::models::{self, Models};
+use super::{agents, flows, limits, mcp_servers, prompts, providers, tools};
+use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::keys::{Keys, SecretsKeys, WorkflowKeys};
+use crate::workflow::load::scalars::{count, text};
+use crate::workflow::load::schemas::schema_with_default;
+use crate::workflow::load::templates::{condition, prose};
+use crate::workflow::{Inputs, Workflow};
+
+/// `inherited` are the models of the workflow that includes this one.
+pub(in crate::workflow::load) fn read(
+    root: Cursor<'_>,
+    default_name: &str,
+    inherited: Option<&Models>,
+) -> Option<Workflow> {
+    let keys = WorkflowKeys::read(root)?;
+    // `SecretRules::learn` has already taken these in; here their mistakes are reported.
+    if let Some(secrets) = keys.secrets.read(SecretsKeys::read) {
+        secrets.include.list(text);
+        secrets.exclude.list(text);
+    }
+    if let Some(at) = keys.version.get()
+        && count(at).is_some_and(|version| version != 1)
+    {
+        at.report("this runner reads only version 1", "upgrade runner, or write `version: 1`");
+    }
+    let models = models::read_all(root, keys.models, inherited);
+    let state = keys.state.entries(|_, at| schema_with_default(at));
+    let context = keys.context.entries(|_, at| providers::read(at, &state));
+    let agents = keys.agents.entries(|name, at| agents::read(name, at, &models, &context));
+    let replaced = keys.prompts.read(prompts::read).unwrap_or_default();
+    Some(Workflow {
+        name: keys.name.read(text).unwrap_or_else(|| default_name.to_owned()),
+        description: keys.description.read(text),
+        task: keys.task.read(|at| prose(at, &[])),
+        inputs: Inputs(keys.inputs.entries(|_, at| schema_with_default(at))),
+        tools: tools::read_all(keys.tools, &models),
+        mcp_servers: mcp_servers::read_all(keys.mcp_servers),
+        answer: keys.answer.read(|at| prose(at, &["answer"])),
+        fail_when: keys.fail_when.read(|at| condition(at, &["answer"])),
+        prompts: replaced.over(&prompts::built_in(root.file.loader)),
+        limits: keys.limits.read(limits::read).unwrap_or_default(),
+        flow: flows::read(keys.flow.need()?, &agents)?,
+        agents,
+        state,
+        context,
+    })
+}

@@ -1,0 +1,65 @@
+//! One node of a YAML file.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::Spot;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub spot: Spot,
+    pub kind: NodeKind,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum NodeKind {
+    /// Null, a boolean or a number.
+    Scalar(Value),
+    Text(String),
+    List(Vec<Node>),
+    /// Each key comes with its own spot.
+    Map(Box<IndexMap<String, (Spot, Node)>>),
+}
+
+impl Node {
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.entries().find(|(name, _)| *name == key).map(|(_, node)| node)
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (&str, &Self)> {
+        let map = if let NodeKind::Map(map) = &self.kind { Some(map.iter()) } else { None };
+        map.into_iter().flatten().map(|(key, (_, node))| (key.as_str(), node))
+    }
+
+    /// Whether `key` comes from `--set`, and is not in the file at all.
+    pub fn was_added(&self, key: &str) -> bool {
+        matches!(&self.kind, NodeKind::Map(map) if matches!(map.get(key), Some((Spot::Override(_), _))))
+    }
+
+    pub fn items(&self) -> &[Self] {
+        if let NodeKind::List(items) = &self.kind { items } else { &[] }
+    }
+
+    /// A single value counts as a list of one.
+    pub fn as_list(&self) -> &[Self] {
+        if let NodeKind::List(items) = &self.kind { items } else { std::slice::from_ref(self) }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        if let NodeKind::Text(text) = &self.kind { Some(text) } else { None }
+    }
+
+    pub fn is_null(&self) -> bool {
+        matches!(self.kind, NodeKind::Scalar(Value::Null))
+    }
+
+    /// The node as JSON, with no variables looked up.
+    pub fn to_json(&self) -> Value {
+        match &self.kind {
+            NodeKind::Scalar(value) => value.clone(),
+            NodeKind::Text(text) => text.as_str().into(),
+            NodeKind::List(items) => items.iter().map(Self::to_json).collect(),
+            NodeKind::Map(_) => self.entries().map(|(key, value)| (key, value.to_json())).collect(),
+        }
+    }
+}
