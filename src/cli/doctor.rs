@@ -39,7 +39,7 @@ pub(super) async fn run(args: Args, interrupt: CancellationToken) -> Result<u8, 
         output::note("this workflow calls no model, so there is nothing to try");
     }
     for agent in agents {
-        let model = &agent.model;
+        let model = &agent.models[0];
         output::print(&harmless(&format!(
             "{}: {} at {}\n",
             model.entry, model.name, model.endpoint.base_url

@@ -44,13 +44,13 @@ pub(crate) async fn examine(
         warnings => Err(warnings),
     });
 
-    run.probe(&agent.model).await?;
-    judge(match run.learnt(&agent.model).window {
+    run.probe(&agent.models[0]).await?;
+    judge(match run.learnt(&agent.models[0]).window {
         Some(window @ COMFORTABLE_WINDOW..) => Ok(format!("its window is {window} tokens")),
         Some(window) => Err(format!(
             "its window is only {window} tokens; load it with {COMFORTABLE_WINDOW} or more, or histories will be shortened"
         )),
-        None if agent.model.endpoint.is_hosted() => {
+        None if agent.models[0].endpoint.is_hosted() => {
             Ok("its window is not published; set `context_length` to have requests fitted to it"
                 .into())
         }
@@ -76,7 +76,7 @@ pub(crate) async fn examine(
         json::whole(reply.json_text()).is_some_and(|value| matches!(value["wet"], Value::Bool(_)))
     };
     judge(match run.try_once(agent, include_str!("../../templates/doctor/schema.txt"), schema).await? {
-        _ if !agent.model.structured_output => Ok("schemas go in the prompt, as `structured_output` says".into()),
+        _ if !agent.models[0].structured_output => Ok("schemas go in the prompt, as `structured_output` says".into()),
         Ok(reply) if fits(&reply) => Ok("it keeps to a schema".into()),
         _ => Err("the server does not enforce a schema; set `structured_output: false`, which puts schemas in the prompt".into()),
     });

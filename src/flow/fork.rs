@@ -185,7 +185,7 @@ impl<'a> Run<'a> {
                 }
             }
             for agent in agents {
-                self.meet(&agent.model, 0).await?;
+                self.meet(&agent.models[0], 0).await?;
             }
         }
         Ok(())

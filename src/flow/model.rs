@@ -42,7 +42,7 @@ struct Fitted {
 
 impl Run<'_> {
     pub async fn call_model(&mut self, ask: Ask<'_>) -> Result<Reply, Halt> {
-        let (agent, model) = (ask.agent, &*ask.agent.model);
+        let (agent, model) = (ask.agent, &*ask.agent.models[0]);
         let unfitted = ask.entries.iter().map(Entry::tokens).sum();
         self.meet(model, unfitted).await?;
         let mut overflows = 0;
@@ -119,7 +119,7 @@ impl Run<'_> {
     }
 
     async fn fit(&mut self, ask: &Ask<'_>) -> Result<Fitted, Stop> {
-        let model = &ask.agent.model;
+        let model = &ask.agent.models[0];
         let learnt = self.learnt(model).clone();
         let mut entries = ask.entries.clone();
         let (mut tools, mut tool_choice, mut schema) = (Vec::new(), None, None);
@@ -148,12 +148,13 @@ impl Run<'_> {
             estimate_tokens(&format!("{}{}{}", tool.name, tool.description, tool.parameters))
         };
         let fixed = tools.iter().map(size).sum();
-        let cap = ask.agent.sampling.max_tokens.unwrap_or(DEFAULT_CAP);
+        let sampling = ask.agent.sampling.over(&model.sampling);
+        let cap = sampling.max_tokens.unwrap_or(DEFAULT_CAP);
         let (cap, trimmed) = learnt.window.map_or((cap, Trimmed::Nothing), |window| {
             fit(&mut entries, Room { window, cap, fixed, scale: learnt.scale() })
         });
         let estimate = fixed + entries.iter().map(Entry::tokens).sum::<u64>();
-        let sampling = Sampling { max_tokens: Some(cap), ..ask.agent.sampling.clone() };
+        let sampling = Sampling { max_tokens: Some(cap), ..sampling };
         let messages = assemble(entries, learnt.layout());
         let request =
             Request { model: model.name.clone(), messages, tools, tool_choice, schema, sampling };

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Model, RemoteAgent, Schema, Template};
+use super::{FactRule, Model, RemoteAgent, Schema, Template};
 use crate::model::Sampling;
 
 /// Whoever can take a turn.
@@ -16,15 +16,28 @@ pub(crate) struct Agent {
     pub name: String,
     pub description: String,
     pub instructions: Option<Template>,
-    pub model: Arc<Model>,
+    /// Each takes over from the one before it. Never empty.
+    pub models: Vec<Arc<Model>>,
     pub tools: Vec<String>,
     pub context: Vec<String>,
     /// The tools that its providers may add.
     pub(super) provided_tools: Vec<String>,
     pub output_schema: Option<Schema>,
     pub expect: Vec<Template>,
-    /// The agent's own keys over its model's.
+    /// Only the agent's own keys, which go over those of each model.
     pub sampling: Sampling,
+    #[allow(dead_code)]
+    pub grounding: Option<Grounding>,
+    #[allow(dead_code)]
+    pub facts: Vec<FactRule>,
+}
+
+/// How closely an answer is held to its sources, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Grounding {
+    Off,
+    Warn,
+    Check,
 }
 
 impl Speaker {

@@ -1,9 +1,8 @@
 //! The settings of a Magentic flow.
 
-use regex::Regex;
 use serde_json::Value;
 
-use super::{Prompts, Template};
+use super::{FactRule, Prompts, Template};
 
 pub(crate) const LEDGER_FIELDS: [&str; 5] = [
     "is_request_satisfied",
@@ -47,13 +46,4 @@ pub(crate) struct Magentic {
 pub(crate) enum Gather {
     Managed,
     First,
-}
-
-pub(crate) struct FactRule {
-    pub name: String,
-    pub tool: String,
-    pub required: bool,
-    pub quote: Option<Regex>,
-    /// The participants that have the tool; never empty.
-    pub owners: Vec<String>,
 }

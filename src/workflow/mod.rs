@@ -4,6 +4,7 @@ mod action;
 mod agent;
 mod cases;
 pub(crate) mod csv;
+mod fact;
 mod flow;
 mod inputs;
 mod limits;
@@ -18,14 +19,18 @@ mod tool;
 mod tree;
 mod yaml;
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
 pub(crate) use crate::model::Schema;
 pub(crate) use crate::template::{Template, TemplateContext};
 pub(crate) use action::{ActionTemplate, CommandTemplate, HttpTemplate};
-pub(crate) use agent::{Agent, Speaker};
+pub(crate) use agent::{Agent, Grounding, Speaker};
 pub(crate) use cases::Case;
+pub(crate) use fact::FactRule;
 pub(crate) use flow::{Flow, Loop, LoopBody, Step, Work};
 pub(crate) use inputs::Inputs;
 pub(crate) use limits::Limits;
@@ -33,9 +38,9 @@ pub(crate) use load::{
     Environment, Loaded, SecretRules, Sources, Used, check, json_schema, load, load_cases,
     parse_dotenv,
 };
-pub(crate) use magentic::{FactRule, Gather, LEDGER_FIELDS, MAGENTIC_NAMES, Magentic};
+pub(crate) use magentic::{Gather, LEDGER_FIELDS, MAGENTIC_NAMES, Magentic};
 pub(crate) use mcp::{McpServer, McpTransport};
-pub(crate) use model::Model;
+pub(crate) use model::{Model, ToolCalls};
 pub(crate) use prompts::{Prompt, Prompts, built_in_files};
 pub(crate) use provider::{AfterRule, Edit, Listed, Provider};
 pub(crate) use remote::RemoteAgent;
@@ -58,6 +63,8 @@ pub(crate) struct Workflow {
     /// The built-in prompts, with the workflow's replacements.
     pub prompts: Prompts,
     pub limits: Limits,
+    /// The top-level names that the author's templates read.
+    names_read: BTreeSet<String>,
 }
 
 impl Workflow {
@@ -82,16 +89,36 @@ impl Workflow {
         json!({"type": "object", "properties": properties, "required": required})
     }
 
+    /// Whether any template that the author wrote in this file reads this top-level name.
+    #[allow(dead_code)]
+    pub fn reads(&self, name: &str) -> bool {
+        self.names_read.contains(name)
+    }
+
+    /// Each model that an agent uses, once. Those of included workflows count too.
+    #[allow(dead_code)]
+    pub fn models(&self) -> Vec<&Arc<Model>> {
+        let mut models: Vec<_> = self.local_agents().flat_map(|agent| &agent.models).collect();
+        for tool in self.tools.values() {
+            if let ToolKind::Workflow(included) = &tool.kind {
+                models.extend(included.models());
+            }
+        }
+        let mut seen = BTreeSet::new();
+        models.retain(|model| seen.insert(model.number));
+        models
+    }
+
     /// The models of included workflows count too.
     pub fn one_agent_for_each_model(&self) -> Vec<&Agent> {
         let included = self.tools.values().flat_map(|tool| match &tool.kind {
             ToolKind::Workflow(workflow) => workflow.one_agent_for_each_model(),
             _ => Vec::new(),
         });
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         self.local_agents()
             .chain(included)
-            .filter(|agent| seen.insert(agent.model.number))
+            .filter(|agent| seen.insert(agent.models[0].number))
             .collect()
     }
 }

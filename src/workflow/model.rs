@@ -14,4 +14,17 @@ pub(crate) struct Model {
     pub context_length: Option<u64>,
     pub structured_output: bool,
     pub sampling: Sampling,
+    #[allow(dead_code)]
+    pub tool_calls: ToolCalls,
+}
+
+/// How a model is asked for its tool calls.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum ToolCalls {
+    /// Natively, until a call is skipped, swallowed or left as text; then under a schema.
+    #[default]
+    Auto,
+    Native,
+    /// As JSON under a schema.
+    Schema,
 }

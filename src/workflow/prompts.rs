@@ -71,14 +71,19 @@ impl BuiltIn {
 }
 
 #[derive(Clone, Default)]
-pub(crate) struct Prompts(pub(super) BTreeMap<Prompt, Template>);
+pub(crate) struct Prompts {
+    pub(super) built_in: BTreeMap<Prompt, Template>,
+    pub(super) replaced: BTreeMap<Prompt, Template>,
+}
 
 impl Prompts {
-    pub(super) fn over(self, base: &Self) -> Self {
-        Self(base.0.clone().into_iter().chain(self.0).collect())
+    pub fn get(&self, prompt: Prompt) -> Option<&Template> {
+        self.replaced.get(&prompt).or(self.built_in.get(&prompt))
     }
 
-    pub fn get(&self, prompt: Prompt) -> Option<&Template> {
-        self.0.get(&prompt)
+    /// Whether the author wrote this prompt.
+    #[allow(dead_code)]
+    pub fn is_replaced(&self, prompt: Prompt) -> bool {
+        self.replaced.contains_key(&prompt)
     }
 }

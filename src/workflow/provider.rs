@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{Template, Tree};
+use super::{FactRule, Template, Tree};
 use crate::model::Role;
 
 pub(crate) struct Provider {
@@ -17,6 +17,8 @@ pub(crate) struct Edit {
     pub instructions: Option<Template>,
     pub messages: Option<Listed<(Role, Template)>>,
     pub tools: Option<Listed<String>>,
+    /// Empty under `replace`.
+    pub facts: Vec<FactRule>,
 }
 
 pub(crate) enum Listed<T> {
@@ -35,7 +37,18 @@ pub(crate) struct AfterRule {
 
 impl Provider {
     pub(super) fn written_tools(&self) -> impl Iterator<Item = &String> {
-        let lists = self.add.iter().chain(&self.replace).filter_map(|edit| edit.tools.as_ref());
-        lists.flat_map(|list| if let Listed::Written(tools) = list { &tools[..] } else { &[] })
+        self.tool_lists().flat_map(|list| match list {
+            Listed::Written(tools) => &tools[..],
+            Listed::Computed(_) => &[],
+        })
+    }
+
+    /// Whether it may offer tools that are only known during a run.
+    pub(super) fn computes_tools(&self) -> bool {
+        self.tool_lists().any(|list| matches!(list, Listed::Computed(_)))
+    }
+
+    fn tool_lists(&self) -> impl Iterator<Item = &Listed<String>> {
+        self.add.iter().chain(&self.replace).filter_map(|edit| edit.tools.as_ref())
     }
 }

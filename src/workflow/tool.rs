@@ -9,6 +9,9 @@ use crate::text::names;
 pub(crate) struct Tool {
     pub spec: ToolSpec,
     pub parameters: Option<Schema>,
+    /// The arguments whose values must occur in a source.
+    #[allow(dead_code)]
+    pub given: Vec<String>,
     pub timeout: Option<Duration>,
     pub needs_approval: bool,
     pub kind: ToolKind,

@@ -16,3 +16,24 @@ pub(crate) enum Strand {
     Template(Template),
     Secret(String),
 }
+
+impl Tree {
+    #[allow(dead_code)]
+    pub fn templates(&self) -> Vec<&Template> {
+        match self {
+            Self::Leaf(template) => vec![template],
+            Self::Sealed(strands) => strands.iter().filter_map(Strand::template).collect(),
+            Self::List(items) => items.iter().flat_map(Self::templates).collect(),
+            Self::Map(fields) => fields.values().flat_map(Self::templates).collect(),
+        }
+    }
+}
+
+impl Strand {
+    pub fn template(&self) -> Option<&Template> {
+        match self {
+            Self::Template(template) => Some(template),
+            Self::Secret(_) => None,
+        }
+    }
+}

@@ -58,7 +58,7 @@ impl<'a> Team<'_, 'a> {
         let mut passing = Vec::new();
         for attempt in 0..3 {
             let schema_is_on = !self.schema_garbles
-                && self.run.learnt(&self.manager.model).accepts(Feature::Schema);
+                && self.run.learnt(&self.manager.models[0]).accepts(Feature::Schema);
             let wants = match (attempt, schema_is_on) {
                 (2, false) => break,
                 (0 | 1, true) => {

@@ -154,7 +154,7 @@ impl<'a> Team<'_, 'a> {
             .run
             .prompt(Prompt::ReplyFormat, &TemplateContext::of("schema", &schema.schema))
             .await?;
-        if !(self.schema_garbles && agent.model.number == self.manager.model.number) {
+        if !(self.schema_garbles && agent.models[0].number == self.manager.models[0].number) {
             let reply = self
                 .run
                 .call_model(ask(entries.clone(), Wants::Json { schema, explained: false }))

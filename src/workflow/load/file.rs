@@ -1,5 +1,7 @@
 //! One YAML file being read, and the files that it names.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -20,6 +22,8 @@ pub(super) struct YamlFile<'a> {
     pub source: Arc<SourceFile>,
     pub root: &'a Node,
     pub outline: Outline<'a>,
+    /// The top-level names that its templates have read so far.
+    pub names_read: RefCell<BTreeSet<String>>,
     folder: PathBuf,
     /// The same folder, from the folder of the workflow that was run.
     relative_folder: PathBuf,
@@ -39,6 +43,7 @@ impl<'a> YamlFile<'a> {
             source,
             root,
             outline: Outline::of(root),
+            names_read: RefCell::default(),
             folder: folder_of(path).to_owned(),
             relative_folder: PathBuf::new(),
             chain: vec![normalized(path)],

@@ -59,7 +59,10 @@ pub(super) fn duration(at: Cursor<'_>) -> Option<Duration> {
 }
 
 pub(super) fn choice<T: Copy>(at: Cursor<'_>, choices: &[(&'static str, T)]) -> Option<T> {
-    let name = name_among(at, "value", &keys::names(choices))?;
+    let names = keys::names(choices);
+    // Some YAML tools take a bare `off` for a boolean, and write it back as `false`.
+    let is_off = names.contains(&"off") && text(at)? == "false";
+    let name = if is_off { "off".to_owned() } else { name_among(at, "value", &names)? };
     choices.iter().find(|(choice, _)| *choice == name).map(|(_, value)| *value)
 }
 

@@ -1,7 +1,9 @@
 //! Reading a JSON Schema from a workflow.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::cursor::Cursor;
@@ -37,6 +39,26 @@ pub(super) fn schema_with_default(at: Cursor<'_>) -> Option<Schema> {
         );
     }
     Some(schema)
+}
+
+/// The properties that an object's schema names, itself or in the schemas that it is made of.
+pub(super) fn property_names(root: &Value) -> Vec<&str> {
+    let (mut names, mut followed) = (IndexSet::new(), BTreeSet::new());
+    let mut pending = vec![root];
+    while let Some(schema) = pending.pop() {
+        names.extend(
+            schema["properties"].as_object().into_iter().flatten().map(|(name, _)| name.as_str()),
+        );
+        for key in ["allOf", "anyOf", "oneOf"] {
+            pending.extend(schema[key].as_array().into_iter().flatten());
+        }
+        if let Some(target) = schema["$ref"].as_str().and_then(|target| target.strip_prefix('#'))
+            && followed.insert(target)
+        {
+            pending.extend(root.pointer(target));
+        }
+    }
+    Vec::from_iter(names)
 }
 
 fn schema_json(at: Cursor<'_>) -> Option<Value> {

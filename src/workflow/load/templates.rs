@@ -91,6 +91,7 @@ fn checked(file: &YamlFile<'_>, text: &str, place: &Place, sees: &[&str]) -> Opt
     for path in template.paths() {
         let mut members = path.split('.');
         let (name, member) = (members.next().unwrap_or_default(), members.next());
+        file.names_read.borrow_mut().insert(name.to_owned());
         let (what, used, known) = match (name, member) {
             _ if sees.contains(&name) || is_global(name) => continue,
             ("inputs", Some(input)) => ("input", input, file.declared("inputs")),

@@ -67,7 +67,13 @@ impl Definitions {
             Shape::Count => typed(json!({"type": "integer"})),
             Shape::Number => typed(json!({"type": "number"})),
             Shape::Duration => typed(json!({"type": "string", "pattern": "^[0-9].*[a-z]$"})),
-            Shape::Choice(options) => typed(json!({"enum": options()})),
+            Shape::Choice(names) => {
+                let mut choices: Vec<Value> = names().into_iter().map(Value::from).collect();
+                if names().contains(&"off") {
+                    choices.push(false.into());
+                }
+                typed(json!({"enum": choices}))
+            }
             Shape::Schema => vec![json!({"type": "object"})],
             Shape::Any => vec![json!({})],
             Shape::Prompts => {

@@ -3,12 +3,14 @@
 use super::Shape::*;
 use super::{Key, Keys, Section, names};
 use crate::model::{Api, Role};
-use crate::workflow::Gather;
+use crate::workflow::{Gather, Grounding, ToolCalls};
 use crate::workflow::load::fields::{Field, Fields};
 
 pub const APPROVALS: &[(&str, bool)] = &[("never", false), ("ask", true)];
 pub const APIS: &[(&str, Option<Api>)] = &[("auto", None), ("openai", Some(Api::OpenAi)), ("azure", Some(Api::Azure))];
 pub const GATHERS: &[(&str, Gather)] = &[("managed", Gather::Managed), ("first", Gather::First)];
+pub const GROUNDINGS: &[(&str, Grounding)] = &[("off", Grounding::Off), ("warn", Grounding::Warn), ("check", Grounding::Check)];
+pub const TOOL_CALLS: &[(&str, ToolCalls)] = &[("auto", ToolCalls::Auto), ("native", ToolCalls::Native), ("schema", ToolCalls::Schema)];
 pub const ROLES: &[(&str, Role)] = &[("user", Role::User), ("assistant", Role::Assistant), ("system", Role::System)];
 
 const APPROVAL: &str = "Whether a person must allow each call. Default: never.";
@@ -73,16 +75,19 @@ section! { ModelKeys "model", shares sampling: SamplingKeys {
     stream: Flag, "Whether replies are streamed. Default: true.";
     timeout: Duration, "The time for one whole call. Default: 60m.";
     structured_output: Flag, "False puts schemas in the prompt only. Default: true.";
+    tool_calls: Choice(|| names(TOOL_CALLS)), "Whether calls are asked for natively, or as JSON under a schema. Default: auto, native until that fails.";
 }}
 
 section! { AgentKeys "agent", shares sampling: SamplingKeys {
     description: Text, "What a Magentic manager is told of this agent.";
     instructions: Prose, "The system message.";
-    model: Text, "A name under models. Default: default, or the only one.";
+    model: List(&Text), "A name under models, or several: each takes over when the one before it fails. Default: default, or the only one.";
     tools: List(&Text), "Tools, MCP servers, or server.tool.";
     context: List(&Text), "Its context providers, in order.";
     output_schema: Schema, "The schema of its reply.";
     expect: List(&Prose), "Conditions on its answer; a failure gets one correction.";
+    facts: Named(&Map(FactKeys::section)), "Tool results without which its turn does not end.";
+    grounding: Choice(|| names(GROUNDINGS)), "What becomes of an answer's values that no source gave. Default: warn, once a tool has been called.";
     a2a: Text, "The address of a remote A2A agent, which takes the place of a model.";
     headers: Named(&Any), HEADERS;
     timeout: Duration, "The time for one reply of a remote agent. Default: 10m.";
@@ -91,6 +96,7 @@ section! { AgentKeys "agent", shares sampling: SamplingKeys {
 section! { ToolKeys "tool", one of ToolKindKey {
     description: Text, "What the model is told of this tool.";
     parameters: Schema, "The schema of its arguments, an object.";
+    given: List(&Text), "Arguments that must occur in the task, the inputs or a tool's result.";
     timeout: Duration, "The time for one call. Default: 10m.";
     approval: Choice(|| names(APPROVALS)), APPROVAL;
     template: Prose, "Gives this, rendered with args." => Template;
@@ -159,7 +165,7 @@ section! { McpServerKeys "mcp_server", one of McpServerKindKey {
 
 section! { ProviderKeys "provider" {
     when: Prose, "A condition; if it fails, the provider does nothing.";
-    add: Map(EditKeys::section), "What to add to each request.";
+    add: Map(AddKeys::section), "What to add to each request.";
     replace: Map(EditKeys::section), "What to overwrite in each request.";
     after: List(&Map(RuleKeys::section)), "Rules that change the state.";
 }}
@@ -168,6 +174,10 @@ section! { EditKeys "edit" {
     instructions: Prose, "Text for the system message.";
     messages: Computed(&Map(MessageKeys::section)), "Messages, which follow the turn's input.";
     tools: Computed(&Text), "Tools to offer.";
+}}
+
+section! { AddKeys "add", shares edit: EditKeys {
+    facts: Named(&Map(FactKeys::section)), "Tool results without which a turn does not end.";
 }}
 
 section! { MessageKeys "message" {
@@ -225,6 +235,7 @@ section! { FactKeys "fact" {
     tool: Required(&Text), "The tool whose successful result is this fact.";
     required: Flag, "Whether the run falls short without it. Default: true.";
     quote: Text, "A regular expression; each match in the result must be in the answer.";
+    when: Prose, "A condition on args and result; a result that fails it is a failed call. Default: it is not blank.";
 }}
 
 section! { ProseSourceKeys "prose_source", one of ProseSourceKindKey {

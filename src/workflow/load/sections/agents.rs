@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
+use super::facts;
 use super::models::{self, Models};
 use super::tools::tool_or_server;
 use super::transport::{server_headers, server_url};
 use crate::workflow::load::cursor::Cursor;
 use crate::workflow::load::fields::Field;
-use crate::workflow::load::keys::{AgentKeys, Keys};
-use crate::workflow::load::scalars::{duration, name_among, text};
+use crate::workflow::load::keys::{AgentKeys, GROUNDINGS, Keys};
+use crate::workflow::load::scalars::{choice, distinct_names, duration, name_among, text};
 use crate::workflow::load::schemas::schema;
 use crate::workflow::load::substitute::is_left_out;
 use crate::workflow::load::templates::{condition, prose};
@@ -31,30 +32,51 @@ pub(super) fn read(
     }
     keys.headers.only_with(keys.a2a);
     keys.timeout.only_with(keys.a2a);
+    Some(Speaker::Local(Box::new(local(name, description, at, &keys, models, providers)?)))
+}
 
+fn local(
+    name: &str,
+    description: String,
+    at: Cursor<'_>,
+    keys: &AgentKeys<'_>,
+    models: &Models,
+    providers: &IndexMap<String, Provider>,
+) -> Option<Agent> {
     let instructions = keys.instructions.read(|at| prose(at, &[]));
     let tools = keys.tools.list(tool_or_server);
+    let declared = at.file.declared("context");
     let context =
-        keys.context.list(|at| name_among(at, "context provider", &at.file.declared("context")));
-    let own_providers = context.iter().filter_map(|name| providers.get(name));
-    let provided_tools = own_providers.flat_map(Provider::written_tools).cloned().collect();
-    let output_schema = keys.output_schema.read(schema);
-    let expect = keys.expect.list(|at| condition(at, &[&["answer"], MAGENTIC_NAMES].concat()));
-    let sampling = models::sampling(&keys.sampling);
-    let model = model_of(name, at, keys.model, models)?;
-    let sampling = sampling.over(&model.sampling);
-    Some(Speaker::Local(Box::new(Agent {
+        keys.context.list(|at| Some((name_among(at, "context provider", &declared)?, at)));
+    let own_providers =
+        || context.iter().filter_map(|(name, at)| Some((providers.get(name)?, *at)));
+    let provided_tools = own_providers().flat_map(|(provider, _)| provider.written_tools());
+    let mut agent = Agent {
         name: name.to_owned(),
         description,
         instructions,
-        model,
         tools,
-        context,
-        provided_tools,
-        output_schema,
-        expect,
-        sampling,
-    })))
+        context: context.iter().map(|(name, _)| name.clone()).collect(),
+        provided_tools: provided_tools.cloned().collect(),
+        output_schema: keys.output_schema.read(schema),
+        expect: keys.expect.list(|at| condition(at, &[&["answer"], MAGENTIC_NAMES].concat())),
+        sampling: models::sampling(&keys.sampling),
+        grounding: keys.grounding.read(|at| choice(at, GROUNDINGS)),
+        models: models_of(name, at, keys.model, models),
+        facts: Vec::new(),
+    };
+
+    let has_any_tool = own_providers().any(|(provider, _)| provider.computes_tools());
+    let has_tool = |tool: &str| has_any_tool || agent.has(tool);
+    for (provider, listed) in own_providers() {
+        for fact in provider.add.iter().flat_map(|edit| &edit.facts) {
+            if !has_tool(&fact.tool) {
+                facts::report_missing_tool(listed, name, fact);
+            }
+        }
+    }
+    agent.facts = facts::of_agent(keys.facts, name, has_tool);
+    (!agent.models.is_empty()).then_some(agent)
 }
 
 /// The name of a declared agent.
@@ -62,26 +84,33 @@ pub(super) fn agent_name(at: Cursor<'_>) -> Option<String> {
     name_among(at, "agent", &at.file.declared("agents"))
 }
 
-fn model_of(
-    name: &str,
-    agent: Cursor<'_>,
-    named: Field<'_>,
-    models: &Models,
-) -> Option<Arc<Model>> {
+/// Empty only after a mistake has been reported.
+fn models_of(name: &str, agent: Cursor<'_>, named: Field<'_>, models: &Models) -> Vec<Arc<Model>> {
     let mut known = agent.file.declared("models");
     if known.is_empty() {
         known.extend(models.keys().map(String::as_str));
     }
-    let entry = match (named.get(), &known[..]) {
-        (Some(at), _) => name_among(at, "model", &known)?,
-        (None, [only]) => (*only).to_owned(),
-        (None, _) if known.is_empty() || known.contains(&"default") => "default".to_owned(),
-        (None, _) => agent.refuse(
-            format!("`{name}` names no model, and none is called `default`"),
-            format!("add `model:` with one of: {}", known.join(", ")),
-        )?,
+    let entries = match (named.get(), &known[..]) {
+        (Some(at), _) => {
+            if at.list(Some).is_empty() {
+                at.report(
+                    "there are no models",
+                    format!("list one or more of: {}", known.join(", ")),
+                );
+            }
+            distinct_names(at, |at| name_among(at, "model", &known))
+        }
+        (None, [only]) => vec![(*only).to_owned()],
+        (None, _) if known.is_empty() || known.contains(&"default") => vec!["default".to_owned()],
+        (None, _) => {
+            agent.report(
+                format!("`{name}` names no model, and none is called `default`"),
+                format!("add `model:` with one of: {}", known.join(", ")),
+            );
+            Vec::new()
+        }
     };
-    models.get(&entry).cloned()
+    entries.iter().filter_map(|entry| models.get(entry).cloned()).collect()
 }
 
 fn remote(

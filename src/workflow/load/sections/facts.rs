@@ -1,4 +1,4 @@
-//! `facts`.
+//! `facts`, on a team, an agent or a provider.
 
 use regex::Regex;
 
@@ -7,6 +7,7 @@ use crate::workflow::load::cursor::Cursor;
 use crate::workflow::load::fields::Field;
 use crate::workflow::load::keys::{FactKeys, Keys};
 use crate::workflow::load::scalars::{flag, text};
+use crate::workflow::load::templates::condition;
 use crate::workflow::{FactRule, Speaker};
 
 /// `team` is absent while a participant is in error.
@@ -30,14 +31,43 @@ pub(super) fn of_team(field: Field<'_>, team: Option<&[&Speaker]>) -> Vec<FactRu
     facts.into_values().collect()
 }
 
+pub(super) fn of_agent(
+    field: Field<'_>,
+    agent: &str,
+    has_tool: impl Fn(&str) -> bool,
+) -> Vec<FactRule> {
+    let facts = field.entries(|name, at| {
+        let (fact, named) = read(name, at)?;
+        if !has_tool(&fact.tool) {
+            report_missing_tool(named, agent, &fact);
+        }
+        Some(fact)
+    });
+    facts.into_values().collect()
+}
+
+/// Their tools are checked at each agent that has the provider.
+pub(super) fn of_provider(field: Field<'_>) -> Vec<FactRule> {
+    field.entries(read).into_values().map(|(fact, _)| fact).collect()
+}
+
+pub(super) fn report_missing_tool(at: Cursor<'_>, agent: &str, fact: &FactRule) {
+    let FactRule { name, tool, .. } = fact;
+    at.report(
+        format!("`{agent}` does not have the tool `{tool}`, so the fact `{name}` can never be had"),
+        format!("add `{tool}` to its `tools`"),
+    );
+}
+
 /// The fact, and the place that names its tool.
 fn read<'a>(name: &str, at: Cursor<'a>) -> Option<(FactRule, Cursor<'a>)> {
     let keys = FactKeys::read(at)?;
     let required = keys.required.read(flag).unwrap_or(true);
     let quote = keys.quote.read(regex);
+    let when = keys.when.read(|at| condition(at, &["args", "result"]));
     let named = keys.tool.need()?;
     let (name, tool) = (name.to_owned(), one_tool(named)?);
-    Some((FactRule { name, tool, required, quote, owners: Vec::new() }, named))
+    Some((FactRule { name, tool, required, quote, when, owners: Vec::new() }, named))
 }
 
 fn regex(at: Cursor<'_>) -> Option<Regex> {

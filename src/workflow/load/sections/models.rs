@@ -11,7 +11,7 @@ use crate::model::{Api, Endpoint, Sampling};
 use crate::workflow::Model;
 use crate::workflow::load::cursor::Cursor;
 use crate::workflow::load::fields::Field;
-use crate::workflow::load::keys::{APIS, Keys, ModelKeys, SamplingKeys};
+use crate::workflow::load::keys::{APIS, Keys, ModelKeys, SamplingKeys, TOOL_CALLS};
 use crate::workflow::load::scalars::{
     choice, duration, flag, json, parsed, positive, sealed, text,
 };
@@ -64,6 +64,7 @@ fn read(entry: &str, at: Cursor<'_>) -> Option<Arc<Model>> {
     let timeout = keys.timeout.read(duration).unwrap_or(DEFAULT_TIMEOUT);
     let context_length = keys.context_length.read(positive);
     let structured_output = keys.structured_output.read(flag).unwrap_or(true);
+    let tool_calls = keys.tool_calls.read(|at| choice(at, TOOL_CALLS)).unwrap_or_default();
     let sampling = sampling(&keys.sampling);
     let name = text(keys.model.get().unwrap_or(at.to(&default_name)));
     let base_url = server_url(keys.base_url.get().unwrap_or(at.to(&default_url)))?;
@@ -76,6 +77,7 @@ fn read(entry: &str, at: Cursor<'_>) -> Option<Arc<Model>> {
         context_length,
         structured_output,
         sampling,
+        tool_calls,
     }))
 }
 

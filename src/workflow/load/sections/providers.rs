@@ -2,11 +2,14 @@
 
 use indexmap::IndexMap;
 
+use super::facts;
 use super::tools::{one_tool, tool_or_server};
 use crate::model::Role;
 use crate::workflow::load::cursor::Cursor;
 use crate::workflow::load::fields::{Field, check_keys_among};
-use crate::workflow::load::keys::{EditKeys, Keys, MessageKeys, ProviderKeys, ROLES, RuleKeys};
+use crate::workflow::load::keys::{
+    AddKeys, EditKeys, Keys, MessageKeys, ProviderKeys, ROLES, RuleKeys,
+};
 use crate::workflow::load::scalars::choice;
 use crate::workflow::load::substitute::Secrets;
 use crate::workflow::load::templates::{condition, prose};
@@ -19,7 +22,10 @@ pub(super) fn read(at: Cursor<'_>, state: &IndexMap<String, Schema>) -> Option<P
     let keys = ProviderKeys::read(at)?;
     Some(Provider {
         when: keys.when.read(|at| condition(at, &[])),
-        add: keys.add.read(EditKeys::read).map(|keys| edit(&keys)),
+        add: keys
+            .add
+            .read(AddKeys::read)
+            .map(|keys| Edit { facts: facts::of_provider(keys.facts), ..edit(&keys.edit) }),
         replace: keys.replace.read(EditKeys::read).map(|keys| edit(&keys)),
         after: keys.after.list(|at| after_rule(at, state)),
     })
@@ -30,6 +36,7 @@ fn edit(keys: &EditKeys<'_>) -> Edit {
         instructions: keys.instructions.read(|at| prose(at, CONTEXT)),
         messages: keys.messages.read(|at| listed(at, message)),
         tools: keys.tools.read(|at| listed(at, tool_or_server)),
+        facts: Vec::new(),
     }
 }
 

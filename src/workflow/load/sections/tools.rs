@@ -13,7 +13,7 @@ use crate::workflow::load::keys::{
     APPROVALS, AskKeys, Keys, LookupKeys, RowKeys, ToolKeys, ToolKindKey,
 };
 use crate::workflow::load::scalars::{choice, duration, name_among, parsed, text};
-use crate::workflow::load::schemas::schema;
+use crate::workflow::load::schemas::{property_names, schema};
 use crate::workflow::load::substitute::Secrets;
 use crate::workflow::load::templates::prose;
 use crate::workflow::load::trees::tree;
@@ -63,7 +63,12 @@ fn read(name: &str, at: Cursor<'_>, models: &Models) -> Option<Tool> {
     };
     let description = description.as_deref().map(str::trim);
     let spec = ToolSpec::new(name, description, parameters.as_ref().map(|schema| &schema.json));
-    Some(Tool { spec, parameters, timeout, needs_approval, kind })
+    // While the parameters are themselves in error, their names cannot be known.
+    let is_known = parameters.is_some() || !keys.parameters.is_set();
+    let known = property_names(&spec.parameters);
+    let given =
+        keys.given.list(|at| if is_known { name_among(at, "parameter", &known) } else { text(at) });
+    Some(Tool { spec, parameters, given, timeout, needs_approval, kind })
 }
 
 fn parameters(at: Cursor<'_>) -> Option<Schema> {

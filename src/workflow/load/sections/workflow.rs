@@ -7,7 +7,7 @@ use crate::workflow::load::keys::{Keys, SecretsKeys, WorkflowKeys};
 use crate::workflow::load::scalars::{count, text};
 use crate::workflow::load::schemas::schema_with_default;
 use crate::workflow::load::templates::{condition, prose};
-use crate::workflow::{Inputs, Workflow};
+use crate::workflow::{Inputs, Prompts, Workflow};
 
 /// `inherited` are the models of the workflow that includes this one.
 pub(in crate::workflow::load) fn read(
@@ -30,7 +30,7 @@ pub(in crate::workflow::load) fn read(
     let state = keys.state.entries(|_, at| schema_with_default(at));
     let context = keys.context.entries(|_, at| providers::read(at, &state));
     let agents = keys.agents.entries(|name, at| agents::read(name, at, &models, &context));
-    let replaced = keys.prompts.read(prompts::read).unwrap_or_default();
+    let own_prompts = keys.prompts.read(prompts::read).unwrap_or_default();
     Some(Workflow {
         name: keys.name.read(text).unwrap_or_else(|| default_name.to_owned()),
         description: keys.description.read(text),
@@ -40,11 +40,12 @@ pub(in crate::workflow::load) fn read(
         mcp_servers: mcp_servers::read_all(keys.mcp_servers),
         answer: keys.answer.read(|at| prose(at, &["answer"])),
         fail_when: keys.fail_when.read(|at| condition(at, &["answer"])),
-        prompts: replaced.over(&prompts::built_in(root.file.loader)),
+        prompts: Prompts { built_in: prompts::built_in(root.file.loader), ..own_prompts },
         limits: keys.limits.read(limits::read).unwrap_or_default(),
         flow: flows::read(keys.flow.need()?, &agents)?,
         agents,
         state,
         context,
+        names_read: root.file.names_read.take(),
     })
 }
