@@ -217,6 +217,15 @@ fn meridiem(cursor: &mut Cursor<'_>) -> Option<bool> {
     cursor.any(&["am", "a.m.", "a.m", "pm", "p.m.", "p.m"]).map(|word| word.starts_with('p'))
 }
 
+/// Whether the number after `before` ends a range of days, as in "May 5-7".
+pub(super) fn is_last_day(before: &str) -> bool {
+    let Some(first) = before.strip_suffix('-').filter(|first| first.ends_with(is_digit)) else {
+        return false;
+    };
+    let lead = first.trim_end_matches(is_digit).trim_end_matches(' ');
+    month(&mut Cursor::new(lead, lead.trim_end_matches(is_latin).len())).is_some()
+}
+
 /// The times that the 5 of "5-9 pm" may be.
 pub(super) fn start_of_hours(mut cursor: Cursor<'_>) -> Vec<Reading> {
     let hour = cursor.attempt(|ahead| {

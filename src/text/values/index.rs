@@ -103,7 +103,9 @@ impl Index {
                 self.add(&Reading::All(dates));
             }
             let word = cursor.take_while(is_word);
-            if let Ok(number) = word.trim_start_matches(char::is_uppercase).parse() {
+            if let Ok(number) =
+                word.trim_start_matches(|c: char| c.is_uppercase() || c == 'x').parse()
+            {
                 self.add(&Reading::Number(Number::exactly(number, None)));
             }
             cursor.take_while(|c| !is_word(c));

@@ -104,8 +104,14 @@ pub(super) fn id(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
     let mut readings = vec![Reading::Id(key(id)), Reading::Phrase(id.into())];
     if id.contains(is_latin) {
         readings.push(Reading::Phrase(id.replace('-', " ")));
-        let version = id.strip_prefix(['v', 'V']).filter(|rest| rest.contains('.'));
-        readings.extend(version.map(|version| Reading::Phrase(version.into())));
+        // The letters of v1.2 and of extension x4412 only say what the number is.
+        let number =
+            ["v", "V", "x", "ext.", "Ext.", "No."].iter().find_map(|label| id.strip_prefix(label));
+        readings.extend(
+            number
+                .filter(|number| number.starts_with(is_digit))
+                .map(|number| Reading::Phrase(number.into())),
+        );
     } else {
         // A phone number may be grouped with brackets or spaces instead.
         readings.extend(each_number(id.split('-')));

@@ -124,7 +124,7 @@ pub(super) fn quantity(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
     } else {
         Number { amount, unit, stands_for: (least, most) }
     })];
-    if (is_ordinal || cursor.before().ends_with('日'))
+    if (is_ordinal || cursor.before().ends_with('日') || calendar::is_last_day(start.before()))
         && let Ok(day @ 1..=31) = written.parse()
     {
         readings.push(Reading::Date(Date { year: None, month: None, day: Some(day) }));

@@ -15,8 +15,6 @@ const PARTS: &[&str] = &[
     "tip",
     "method",
     "phase",
-    "part",
-    "point",
     "example",
     "source",
     "ステップ",
@@ -24,7 +22,6 @@ const PARTS: &[&str] = &[
     "その",
     "案",
     "プラン",
-    "ポイント",
 ];
 
 /// Whether the number at `range` numbers an item of a list, or a heading.
@@ -61,12 +58,32 @@ pub(super) fn is_label(text: &str, range: &Range<usize>) -> bool {
     if !is_small(number) {
         return false;
     }
-    let is_footnote = ends_with_any(before, &["[", "[^"]) && after.eat("]").is_some();
-    let is_inline_item = number.len() == 1 && before.ends_with('(') && after.eat(")").is_some();
+    if counts_rows(before, number, after.rest()) {
+        return true;
+    }
+    let is_footnote = ends_with_any(before, &["[", "[^"])
+        && !ends_with_any(before, &[":[", ": ["])
+        && after.eat("]").is_some();
+    // "(2) the price" numbers a clause, where "in stock (2)." is a count.
+    let is_inline_item = number.len() == 1
+        && before.ends_with('(')
+        && after.eat(") ").is_some()
+        && ends_with_any(before, &[": (", ", (", "; (", "and (", "or ("]);
     is_footnote
         || is_inline_item
         || after.any(&["つ目", "つめ", "点目"]).is_some()
         || ends_with_any(without_earlier_numbers(before), PARTS)
+}
+
+/// Whether `number` is the first cell of a table's row, and says which row that is.
+fn counts_rows(before: &str, number: &str, after: &str) -> bool {
+    let Some(above) = before.trim_end_matches(' ').strip_suffix("\n|") else { return false };
+    let rows_above = above
+        .lines()
+        .rev()
+        .take(100)
+        .take_while(|line| line.starts_with('|') && !line.contains("--"));
+    after.trim_start_matches(' ').starts_with('|') && number.parse() == Ok(rows_above.count() + 1)
 }
 
 /// "passages 1, 2 and " without its numbers.

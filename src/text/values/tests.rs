@@ -97,6 +97,11 @@ fn numbering_is_no_value() {
         "## 1. Plan\n### 2.1 Parts\n### 3️⃣ 天気\n1. One\n  2) Two [3]\n**4.** Step 5: ① and/or";
     assert_eq!(values("", answer), [""; 0]);
     assert_eq!(values("", "42."), ["42"]);
+    assert_eq!(
+        values("", "| # | Count |\n|---|---|\n| 1 | 7 |\n| 2 | 8 |\n| 9 | x |"),
+        ["7", "8", "9"]
+    );
+    assert_eq!(values("", "Part 12 is in stock (3). {\"ids\": [4]}"), ["12", "3", "4"]);
 }
 
 #[test]
@@ -184,5 +189,19 @@ fn any_text_supports_its_own_values() {
             assert!(text[whole_number(&text, mention.range)].contains(&mention.text));
             quotes(&text, &mention.text);
         }
+    }
+}
+
+#[test]
+fn a_tools_json_supports_the_sentence_that_reports_it() {
+    for (source, answer) in [
+        (r#"{"part":"P-77","price":12.5,"stock":0}"#, "P-77 costs $12.50, and 0 are left."),
+        (r#"{"ext":"x4412","low":-3,"high":4}"#, "内線4412、気温は-3〜4℃です。"),
+        (r#"{"ext":4412}"#, "Dial x4412, or ext.4412."),
+        (r#"{"from":"2026-05-05","to":"2026-05-07"}"#, "May 5-7, 2026"),
+        ("2026-05-14 21:52:34", "**2026 年 5 月 14 日 21:52:34（日本標準時）**、21時52分"),
+        ("Oslo: 18°C", "Oslo - 18°C; Oslo—18°C"),
+    ] {
+        assert_eq!(values(source, answer), [""; 0], "{source}");
     }
 }
