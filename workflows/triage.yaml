@@ -34,5 +34,6 @@ flow:
 # A ticket that failed keeps its line, with nulls.
 answer: |
   {% for ticket, verdict in inputs.tickets | from_csv | zip(steps.rows.answer) %}
-  {{ dict(id=ticket.id | default(loop.index), **(verdict or dict(summary=none, category=none, priority=none))) | tojson }}
+  {% set column = ticket | select("in", ["id", "ID", "Id"]) | first | default("id") %}
+  {{ dict(id=ticket[column] | default(loop.index), **(verdict or dict(summary=none, category=none, priority=none))) | tojson }}
   {% endfor %}

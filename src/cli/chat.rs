@@ -6,9 +6,10 @@ use std::path::PathBuf;
 use tokio_util::sync::CancellationToken;
 
 use super::output;
-use super::session::{Answers, Display, Settings, ticking};
-use crate::host::{EffectId, Event, Pulse, Stop, Watcher};
-use crate::run::{Audience, Finished, Given, Prepared};
+use super::session::{AnswerFlags, DisplayFlags, OverrideFlags};
+use super::terminal::Terminal;
+use crate::host::Stop;
+use crate::run::{Finished, Given, Prepared};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -21,22 +22,22 @@ pub(super) struct Args {
     #[arg(long, value_name = "JOURNAL")]
     record: Option<PathBuf>,
     #[command(flatten)]
-    settings: Settings,
+    settings: OverrideFlags,
     #[command(flatten)]
-    answers: Answers,
+    answers: AnswerFlags,
     /// Show only answers, warnings, errors and questions
     #[arg(long, short)]
     quiet: bool,
 }
 
 pub(super) async fn run(args: Args, interrupt: CancellationToken) -> u8 {
-    let display = Display { quiet: args.quiet, ..Display::default() };
+    let display = DisplayFlags { quiet: args.quiet, ..DisplayFlags::default() };
     output::conclude(finish(args, display, interrupt).await, display, true)
 }
 
 async fn finish(
     args: Args,
-    display: Display,
+    display: DisplayFlags,
     interrupt: CancellationToken,
 ) -> Result<Finished, Stop> {
     let given =
@@ -45,31 +46,9 @@ async fn finish(
     if io::stdin().is_terminal() && !args.quiet {
         output::note("Type a message; Ctrl-D ends the chat.");
     }
-    let progress = display.progress();
-    let watcher = &WithoutEcho { inner: &progress, is_one_agent: prepared.is_one_agent() };
-    let audience = Audience { person: args.answers.person(), watcher, interrupt };
-    Ok(ticking(|| progress.tick(), prepared.record(args.record.as_deref(), audience))
-        .await?
-        .settle())
-}
-
-/// With one agent, a turn's input is what was just typed, and its reply is the answer.
-struct WithoutEcho<'a> {
-    inner: &'a dyn Watcher,
-    is_one_agent: bool,
-}
-
-impl Watcher for WithoutEcho<'_> {
-    fn event(&self, scope: &str, event: &Event) {
-        if !(self.is_one_agent
-            && scope.is_empty()
-            && matches!(event, Event::Turn { .. } | Event::Said { .. }))
-        {
-            self.inner.event(scope, event);
-        }
-    }
-
-    fn pulse(&self, id: &EffectId, pulse: Pulse<'_>) {
-        self.inner.pulse(id, pulse);
-    }
+    let mut terminal = Terminal::new(display, &interrupt);
+    terminal.hides_turns = prepared.is_one_agent();
+    let recording =
+        prepared.record(args.record.as_deref(), terminal.audience(args.answers.person()));
+    terminal.watch(async { Ok(recording.await?.settle()) }).await
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::output;
-use super::session::Settings;
+use super::session::OverrideFlags;
 use crate::host::Stop;
 use crate::run::check;
 
@@ -13,7 +13,7 @@ pub(super) struct Args {
     #[arg(required = true)]
     files: Vec<PathBuf>,
     #[command(flatten)]
-    settings: Settings,
+    settings: OverrideFlags,
 }
 
 pub(super) fn run(args: &Args) -> Result<u8, Stop> {

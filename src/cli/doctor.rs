@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use tokio_util::sync::CancellationToken;
 
 use super::output;
-use super::session::{Display, Settings, ticking};
+use super::session::{DisplayFlags, OverrideFlags, ticking};
 use crate::flow::{Finding, examine};
 use crate::host::{EffectId, Event, Pulse, Status, Stop, Watcher};
 use crate::live::{Live, Person};
@@ -17,12 +17,12 @@ pub(super) struct Args {
     /// The workflow whose models are tried
     file: PathBuf,
     #[command(flatten)]
-    settings: Settings,
+    settings: OverrideFlags,
 }
 
 pub(super) async fn run(args: Args, interrupt: CancellationToken) -> Result<u8, Stop> {
     let Opened { workflow, vault, .. } = Opened::today(&args.file, &args.settings.set)?;
-    let progress = SignsOfLife(Display::default().progress());
+    let progress = SignsOfLife(DisplayFlags::default().progress());
     let live = Live::new(vault, Person::default(), &progress, interrupt);
     let mut code = 0;
     let mut tell = |Finding { status, text }| {

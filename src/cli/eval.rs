@@ -9,7 +9,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use tokio_util::sync::CancellationToken;
 
 use super::output;
-use super::session::{Settings, ticking};
+use super::session::{OverrideFlags, ticking};
 use crate::host::{Stop, Unwatched};
 use crate::live::Person;
 use crate::report::{Score, Screen, Tally, Trial, harmless, json_summary, score_json, score_table};
@@ -33,7 +33,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "RATE", default_value = "1", value_parser = parse_rate)]
     min_pass: f64,
     #[command(flatten)]
-    settings: Settings,
+    settings: OverrideFlags,
     /// Approve every plan and every tool
     #[arg(long, short)]
     yes: bool,
@@ -53,7 +53,7 @@ fn parse_rate(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(super) async fn run(args: Args, interrupt: CancellationToken) -> u8 {
-    let display = super::session::Display { json: args.json, ..Default::default() };
+    let display = super::session::DisplayFlags { json: args.json, ..Default::default() };
     evaluate(&args, &interrupt)
         .await
         .unwrap_or_else(|stop| output::conclude(Err(stop), display, false))

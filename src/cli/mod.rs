@@ -12,6 +12,7 @@ mod run;
 #[cfg(any(feature = "a2a", feature = "mcp-server"))]
 mod serve;
 mod session;
+mod terminal;
 mod test;
 
 use std::process::ExitCode;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use console::style;
 
-use super::session::Display;
+use super::session::DisplayFlags;
 use crate::host::{Outcome, Stop};
 use crate::journal::Recording;
 use crate::report::{Trial, answer_text, closing_line, harmless, json_summary, junit};
@@ -91,7 +91,11 @@ pub(super) fn usage_error(error: &clap::Error) -> u8 {
     finished.outcome.status.exit_code()
 }
 
-pub(super) fn conclude(finished: Result<Finished, Stop>, display: Display, is_live: bool) -> u8 {
+pub(super) fn conclude(
+    finished: Result<Finished, Stop>,
+    display: DisplayFlags,
+    is_live: bool,
+) -> u8 {
     let Finished { outcome, journal } = finished.unwrap_or_else(Finished::from);
     let printed = print(&if display.json {
         format!("{}\n", json_summary(&outcome, journal.as_deref()))

@@ -5,21 +5,22 @@ use std::path::PathBuf;
 use tokio_util::sync::CancellationToken;
 
 use super::output;
-use super::session::{Answers, Display, Settings, ticking};
+use super::session::{AnswerFlags, DisplayFlags, OverrideFlags};
+use super::terminal::Terminal;
 use crate::host::Stop;
 use crate::journal::{Recording, Writer};
-use crate::run::{Audience, Finished, Given, Prepared};
+use crate::run::{Finished, Given, Prepared};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// The journal of the run that stopped
     journal: PathBuf,
     #[command(flatten)]
-    settings: Settings,
+    settings: OverrideFlags,
     #[command(flatten)]
-    answers: Answers,
+    answers: AnswerFlags,
     #[command(flatten)]
-    display: Display,
+    display: DisplayFlags,
 }
 
 pub(super) async fn run(args: Args, interrupt: CancellationToken) -> u8 {
@@ -44,8 +45,8 @@ async fn finish(args: &Args, interrupt: CancellationToken) -> Result<Finished, S
     let (writer, recording) = Writer::reopen(path)?;
     let given = Given { overrides: args.settings.set.clone(), ..Given::default() };
     let prepared = Prepared::resumed(&recording.find_workflow()?, &recording.header, &given)?;
-    let progress = args.display.progress();
-    progress.recall(&recording.events);
-    let audience = Audience { person: args.answers.person(), watcher: &progress, interrupt };
-    Ok(ticking(|| progress.tick(), prepared.resume(&recording, writer, audience)).await.settle())
+    let terminal = Terminal::new(args.display, &interrupt);
+    terminal.progress.recall(&recording.events);
+    let resuming = prepared.resume(&recording, writer, terminal.audience(args.answers.person()));
+    terminal.watch(async { Ok(resuming.await.settle()) }).await
 }

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use tokio_util::sync::CancellationToken;
 
 use super::output;
-use super::session::{Answers, Display, Settings, ticking};
+use super::session::{AnswerFlags, DisplayFlags, OverrideFlags};
+use super::terminal::Terminal;
 use crate::host::Stop;
 use crate::journal::{Matching, Recording};
-use crate::run::{Audience, Finished, Given, Prepared, read_stdin};
+use crate::run::{Finished, Given, Prepared, is_from_stdin, read_stdin};
 
 #[derive(clap::Args)]
 #[group(id = "run", args = ["file"])]
@@ -21,11 +22,11 @@ pub(super) struct Args {
     /// The same; `-` reads it from standard input
     #[arg(long, conflicts_with = "task_argument", allow_hyphen_values = true)]
     task: Option<String>,
-    /// A value for one of the workflow's inputs; NAME=@FILE reads a file
+    /// A value for one of the workflow's inputs; NAME=@FILE reads a file, and NAME=@- standard input
     #[arg(long, value_name = "NAME=VALUE")]
     input: Vec<String>,
     #[command(flatten)]
-    settings: Settings,
+    settings: OverrideFlags,
     /// Write the journal here, not under .runner/runs
     #[arg(long, value_name = "JOURNAL")]
     record: Option<PathBuf>,
@@ -39,9 +40,9 @@ pub(super) struct Args {
     #[arg(long, conflicts_with_all = ["record", "replay"])]
     dry_run: bool,
     #[command(flatten)]
-    answers: Answers,
+    answers: AnswerFlags,
     #[command(flatten)]
-    display: Display,
+    display: DisplayFlags,
 }
 
 pub(super) async fn run(args: Args, interrupt: CancellationToken) -> u8 {
@@ -58,7 +59,11 @@ pub(super) async fn run(args: Args, interrupt: CancellationToken) -> u8 {
 }
 
 async fn dry_run(args: &Args, interrupt: &CancellationToken) -> Result<(), Stop> {
-    let first = Prepared::live(&args.file, &given(args, interrupt).await?)?.dry_run().await?;
+    let prepared = Prepared::live(&args.file, &given(args, interrupt).await?)?;
+    for notice in prepared.notices() {
+        output::warn(&notice);
+    }
+    let first = prepared.dry_run().await?;
     let (place, request) =
         first.unwrap_or_else(|| ("this run would call nothing".into(), serde_json::Value::Null));
     output::note(&place);
@@ -66,37 +71,47 @@ async fn dry_run(args: &Args, interrupt: &CancellationToken) -> Result<(), Stop>
 }
 
 async fn given(args: &Args, interrupt: &CancellationToken) -> Result<Given, Stop> {
-    let task = match args.task.as_ref().or(args.task_argument.as_ref()) {
-        Some(dash) if dash == "-" => {
-            let reading = interrupt.run_until_cancelled(tokio::task::spawn_blocking(read_stdin));
-            Some(reading.await.and_then(Result::ok).ok_or(Stop::Interrupted)??)
-        }
-        task => task.cloned(),
-    };
-    Ok(Given {
+    let task = args.task.clone().or(args.task_argument.clone());
+    let is_task_piped = task.as_deref() == Some("-");
+    let readers =
+        usize::from(is_task_piped) + args.input.iter().filter(|input| is_from_stdin(input)).count();
+    let given = Given {
         task,
         inputs: args.input.clone(),
         overrides: args.settings.set.clone(),
         ..Given::default()
-    })
+    };
+    match readers {
+        0 => Ok(Given { leaves_stdin: true, ..given }),
+        1 => {
+            let reading = interrupt.run_until_cancelled(tokio::task::spawn_blocking(read_stdin));
+            let text = Some(reading.await.and_then(Result::ok).ok_or(Stop::Interrupted)??);
+            Ok(if is_task_piped {
+                Given { task: text, ..given }
+            } else {
+                Given { stdin: text, ..given }
+            })
+        }
+        _ => Err(Stop::Invalid(
+            "standard input can be read only once; give the others as NAME=@FILE".into(),
+        )),
+    }
 }
 
 async fn finish(args: &Args, interrupt: CancellationToken) -> Result<Finished, Stop> {
     let given = given(args, &interrupt).await?;
-    let progress = args.display.progress();
-    let audience = Audience { person: args.answers.person(), watcher: &progress, interrupt };
+    let terminal = Terminal::new(args.display, &interrupt);
+    let audience = terminal.audience(args.answers.person());
     let Some(journal) = &args.replay else {
         let prepared = Prepared::live(&args.file, &given)?;
-        return Ok(ticking(|| progress.tick(), prepared.record(args.record.as_deref(), audience))
-            .await?
-            .settle());
+        let recording = prepared.record(args.record.as_deref(), audience);
+        return terminal.watch(async { Ok(recording.await?.settle()) }).await;
     };
     let recording = Recording::read(journal)?;
     let prepared = Prepared::recorded(&args.file, &recording.header, &given)?;
     if recording.header.accepted {
         output::warn(output::ACCEPTED);
     }
-    Ok(prepared
-        .replay(&recording, if args.loose { Matching::Loose } else { Matching::Strict }, audience)
-        .await)
+    let matching = if args.loose { Matching::Loose } else { Matching::Strict };
+    terminal.watch(async { Ok(prepared.replay(&recording, matching, audience).await) }).await
 }

@@ -7,7 +7,7 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::output;
-use super::session::Settings;
+use super::session::OverrideFlags;
 use crate::host::Stop;
 use crate::model::is_http;
 use crate::serve::{Approver, Team, Terms};
@@ -29,7 +29,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", default_value = "64", value_parser = clap::value_parser!(u16).range(1..))]
     jobs: u16,
     #[command(flatten)]
-    settings: Settings,
+    settings: OverrideFlags,
     /// Approve every plan and every tool
     #[arg(long, short)]
     yes: bool,

@@ -8,17 +8,17 @@ use tokio_util::sync::CancellationToken;
 use super::output;
 
 use crate::live::Person;
-use crate::report::{Progress, Verbosity, answer_text};
+use crate::report::{Progress, Verbosity};
 
 #[derive(clap::Args)]
-pub(super) struct Settings {
+pub(super) struct OverrideFlags {
     /// Change a key of the workflow, as in limits.max_rounds=4
     #[arg(long, value_name = "PATH=VALUE")]
     pub set: Vec<String>,
 }
 
 #[derive(clap::Args)]
-pub(super) struct Answers {
+pub(super) struct AnswerFlags {
     /// Approve every plan and every tool
     #[arg(long, short)]
     pub yes: bool,
@@ -27,14 +27,14 @@ pub(super) struct Answers {
     pub reply: Vec<String>,
 }
 
-impl Answers {
+impl AnswerFlags {
     pub fn person(&self) -> Person {
         Person::new(self.yes, self.reply.clone()).at_stdin(io::stdin().is_terminal())
     }
 }
 
 #[derive(Clone, Copy, Default, clap::Args)]
-pub(super) struct Display {
+pub(super) struct DisplayFlags {
     /// Print one JSON object in place of the answer, on failure too
     #[arg(long)]
     pub json: bool,
@@ -46,17 +46,14 @@ pub(super) struct Display {
     pub verbose: bool,
 }
 
-impl Display {
+impl DisplayFlags {
     pub fn progress(self) -> Progress {
         let verbosity = match (self.quiet, self.verbose) {
             (true, _) => Verbosity::Quiet,
             (_, true) => Verbosity::Verbose,
             _ => Verbosity::Normal,
         };
-        Progress::new(
-            verbosity,
-            if self.json { |_| {} } else { |answer| _ = output::print(&answer_text(answer)) },
-        )
+        Progress::new(verbosity)
     }
 }
 

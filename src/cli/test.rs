@@ -8,7 +8,7 @@ use tokio_util::sync::CancellationToken;
 use walkdir::WalkDir;
 
 use super::output;
-use super::session::{Display, ticking};
+use super::session::{DisplayFlags, ticking};
 use crate::host::{Outcome, Status, Stop, Unwatched};
 use crate::journal::{self, Matching, Recording};
 use crate::live::Person;
@@ -180,10 +180,8 @@ async fn record_again(
     interrupt: &CancellationToken,
 ) -> Result<Verdict, Stop> {
     let person = Person::recalling(recording.answers());
-    let (prepared, progress) = (
-        Prepared::again(workflow, &recording.header)?,
-        Display { json: true, ..Display::default() }.progress(),
-    );
+    let (prepared, progress) =
+        (Prepared::again(workflow, &recording.header)?, DisplayFlags::default().progress());
     let audience = Audience { person, watcher: &progress, interrupt: interrupt.clone() };
     let take =
         ticking(|| progress.tick(), prepared.record(Some(&recording.path), audience)).await?;

@@ -19,7 +19,8 @@ impl Run<'_> {
         extra: &TemplateContext,
     ) -> Result<Value, Stop> {
         let names = self.names_for(template, extra).await?;
-        let rendered = match template.render(&names) {
+        let mut notes = Vec::new();
+        let rendered = match template.render_noting(&names, &mut notes) {
             Err(_) if self.has_fallen_short() => template.render_leniently(&names).inspect(|_| {
                 let source = crate::text::cut_middle(&template.source(), 200);
                 self.warn(format!(
@@ -28,6 +29,9 @@ impl Run<'_> {
             }),
             rendered => rendered,
         };
+        for note in notes {
+            self.warn(note);
+        }
         rendered.map_err(Stop::Invalid)
     }
 

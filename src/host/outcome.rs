@@ -43,6 +43,9 @@ pub(crate) struct Outcome {
     /// Text, a parsed value under a schema, or null.
     pub answer: Value,
     pub warnings: Vec<String>,
+    /// Those of the warnings that came from outside the flow, which a replay cannot find again.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
     pub state: Map<String, Value>,
     pub usage: Usage,
     /// Present if the run did not reach its end.

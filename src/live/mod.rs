@@ -1,8 +1,10 @@
 //! The host that does things. An effect holds all that it needs, apart from secrets' values.
 
 mod dry;
+mod home;
 mod http;
 mod model;
+mod ordinary;
 mod person;
 mod tools;
 mod vault;
@@ -14,6 +16,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::host::{Done, Effect, EffectId, Event, Host, Moment, Output, Pulse, Stop, Watcher};
 pub(crate) use dry::Dry;
+pub(crate) use home::expand_home;
 #[cfg(feature = "otel")]
 pub(crate) use http::blocking_client;
 pub(crate) use model::openai::read_reply;

@@ -87,12 +87,14 @@ impl Person {
             None if self.at_terminal => {
                 show();
                 let vault = vault.clone();
-                let read =
-                    move || if is_message { edit_message(&vault) } else { Ok(lines().next()) };
+                let read = move || {
+                    if is_message { edit_message(&vault) } else { lines().next().transpose() }
+                };
                 spawn_blocking(read).await.map_err(|_| Stop::Interrupted)??
             }
             None if self.pipes_messages && is_message => {
-                spawn_blocking(|| lines().find(|line| !line.is_empty())).await.ok().flatten()
+                let read = || lines().find(|line| !line.as_ref().is_ok_and(String::is_empty));
+                spawn_blocking(read).await.map_err(|_| Stop::Interrupted)?.transpose()?
             }
             reply => reply,
         };
@@ -104,9 +106,16 @@ impl Person {
     }
 }
 
-fn lines() -> impl Iterator<Item = String> {
-    let lines = io::stdin().lock().split(b'\n').map_while(Result::ok);
-    lines.map(|line| encoding_rs::UTF_8.decode(&line).0.trim_end().to_owned())
+fn lines() -> impl Iterator<Item = Result<String, Stop>> {
+    io::stdin().lock().split(b'\n').map_while(Result::ok).map(|line| {
+        match String::from_utf8(line) {
+            // Latin letters in UTF-16 are valid UTF-8, with a zero byte after each.
+            Ok(line) if !line.contains('\0') => {
+                Ok(line.trim_start_matches('\u{feff}').trim_end().to_owned())
+            }
+            _ => Err(Stop::Invalid("standard input is not UTF-8 text; convert it to UTF-8".into())),
+        }
+    })
 }
 
 /// `None` at Ctrl-D. A history that cannot be kept is no reason to end a chat.

@@ -1,10 +1,12 @@
 //! The only holder of secrets' values: it opens references on the way out, and masks values on
 //! the way back.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::Value;
 
+use super::ordinary::is_ordinary;
 use crate::host::{Output, RemoteEnding, Stop};
 use crate::model::Sealed;
 use crate::text::percent_encoded;
@@ -15,8 +17,11 @@ const SHORTEST_MASKED: usize = 8;
 #[derive(Clone, Default)]
 pub(crate) struct Vault {
     secrets: BTreeMap<String, String>,
-    /// Each spelling of a value with its mask, longest first.
+    /// Each spelling of a value with its variable's name, longest first.
     masks: Vec<(String, String)>,
+    /// The same for secrets in use that are ordinary words. These are warned of, and not masked.
+    weak: Vec<(String, String)>,
+    warnings: Arc<Mutex<BTreeSet<String>>>,
 }
 
 impl Vault {
@@ -24,10 +29,33 @@ impl Vault {
         self.secrets.insert(name.to_owned(), value.to_owned());
     }
 
-    /// Has `value` replaced by `${name}` in whatever comes back.
+    /// The same secrets for another run, which has warnings of its own.
+    pub fn for_one_run(&self) -> Self {
+        Self { warnings: Arc::default(), ..self.clone() }
+    }
+
+    /// What masking has changed, or had to leave, since the last call.
+    pub fn take_warnings(&self) -> BTreeSet<String> {
+        std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    fn warn(&self, message: String) {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).insert(message);
+    }
+
+    /// As `hide`, for a secret that the workflow sends somewhere, and so may get back.
+    pub fn hide_used(&mut self, name: &str, value: &str) {
+        let value = value.trim();
+        if value.chars().count() >= SHORTEST_MASKED && is_ordinary(value) {
+            self.weak.push((value.to_owned(), name.to_owned()));
+        }
+        self.hide(name, value);
+    }
+
+    /// Has `value` replaced by `${name}` in whatever comes back, unless it is ordinary text.
     pub fn hide(&mut self, name: &str, value: &str) {
         let value = value.trim();
-        if value.chars().count() < SHORTEST_MASKED {
+        if value.chars().count() < SHORTEST_MASKED || is_ordinary(value) {
             return;
         }
         let quoted = Value::from(value).to_string();
@@ -40,7 +68,7 @@ impl Vault {
             url::form_urlencoded::byte_serialize(value.as_bytes()).collect(),
         ] {
             if self.masks.iter().all(|(known, _)| *known != spelling) {
-                self.masks.push((spelling, format!("${{{name}}}")));
+                self.masks.push((spelling, name.to_owned()));
             }
         }
         self.masks.sort_by_key(|(spelling, _)| std::cmp::Reverse(spelling.len()));
@@ -59,10 +87,18 @@ impl Vault {
     }
 
     pub fn mask(&self, mut text: String) -> String {
-        for (value, mask) in &self.masks {
+        for (value, name) in &self.masks {
             if text.contains(value) {
-                text = text.replace(value, mask);
+                text = text.replace(value, &format!("${{{name}}}"));
+                self.warn(format!(
+"the value of {name} turned up in this run's data, and was replaced by ${{{name}}}; \
+                     if it is no secret, list it under `secrets.exclude`"));
             }
+        }
+        for (_, name) in self.weak.iter().filter(|(value, _)| text.contains(value)) {
+            self.warn(format!(
+"the value of {name} turned up in this run's data, and was not masked, since it is an \
+                 ordinary word; the model and the journal may hold it, so choose a stronger secret"));
         }
         text
     }
@@ -83,7 +119,7 @@ impl Vault {
 
     pub fn mask_json(&self, value: Value) -> Value {
         match value {
-            _ if self.masks.is_empty() => value,
+            _ if self.masks.is_empty() && self.weak.is_empty() => value,
             Value::String(text) => self.mask(text).into(),
             Value::Array(items) => items.into_iter().map(|item| self.mask_json(item)).collect(),
             Value::Object(fields) => fields

@@ -4,8 +4,6 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::io::{self, Write};
 
-use serde_json::Value;
-
 use super::fork::Fork;
 use super::lines::{describe, indented, paint};
 use super::screen::Screen;
@@ -22,8 +20,6 @@ pub(crate) enum Verbosity {
 }
 
 pub(crate) struct Progress {
-    /// Prints one answer of a chat.
-    on_answer: fn(&Value),
     view: RefCell<View>,
 }
 
@@ -39,11 +35,11 @@ struct View {
 }
 
 impl Progress {
-    pub fn new(verbosity: Verbosity, on_answer: fn(&Value)) -> Self {
+    pub fn new(verbosity: Verbosity) -> Self {
         let (status, fork, last_plan, warned, asking) = Default::default();
         let view =
             View { verbosity, screen: Screen::new(), status, fork, last_plan, warned, asking };
-        Self { on_answer, view: RefCell::new(view) }
+        Self { view: RefCell::new(view) }
     }
 
     /// Takes in what happened before a resume, without showing it again.
@@ -140,10 +136,8 @@ impl Watcher for Progress {
     fn event(&self, scope: &str, event: &Event) {
         let mut view = self.view.borrow_mut();
         match event {
-            Event::Answered { answer } => {
-                view.screen.clear();
-                return (self.on_answer)(answer);
-            }
+            // The answer is about to be printed.
+            Event::Answered { .. } => return view.screen.clear(),
             // Every branch of a fork may learn the same thing about a server.
             Event::Warning { message } if !view.warned.insert(message.clone()) => return,
             Event::Warning { .. } | Event::LedgerTrace { .. } => {}

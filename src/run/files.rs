@@ -29,6 +29,20 @@ pub(crate) fn read_stdin() -> Result<String, Stop> {
     )
 }
 
+/// Whether text is waiting in a pipe or a file on standard input. This takes none of it, and never
+/// waits.
+#[cfg(unix)]
+pub(super) fn stdin_has_text() -> bool {
+    let stdin = io::stdin();
+    !io::IsTerminal::is_terminal(&stdin)
+        && rustix::io::ioctl_fionread(&stdin).is_ok_and(|bytes| bytes > 0)
+}
+
+#[cfg(not(unix))]
+pub(super) fn stdin_has_text() -> bool {
+    false
+}
+
 pub(crate) fn read_cases(path: &Path) -> Result<Vec<Case>, Stop> {
     let environment = &Environment { values: variables()?, ..Environment::default() };
     let sources =

@@ -2,6 +2,8 @@
 
 pub(crate) mod embed;
 mod files;
+mod inputs;
+mod notices;
 mod open;
 mod prepare;
 
@@ -14,6 +16,8 @@ use crate::host::{Host, Outcome, Stop, Watcher};
 use crate::journal::{Header, Journal, Matching, Past, Recording, Writer, workflow_path_for};
 use crate::live::{Dry, Live, Person};
 pub(crate) use files::{read_cases, read_stdin, variables};
+pub(crate) use inputs::is_from_stdin;
+use notices::Notices;
 pub(crate) use open::{Opened, check};
 pub(crate) use prepare::{Given, Prepared};
 
@@ -73,8 +77,9 @@ pub(crate) struct Take {
 impl Take {
     /// Puts the journal in its place, if the run reached its end.
     pub fn settle(mut self) -> Finished {
-        if let Some(Err(stop)) =
-            self.writer.as_mut().filter(|_| self.outcome.stop.is_none()).map(Writer::take_place)
+        if self.outcome.stop.is_none()
+            && let Some(writer) = &mut self.writer
+            && let Err(stop) = writer.take_place()
         {
             self.outcome = self.outcome.stopped(stop);
         }
@@ -94,7 +99,9 @@ impl Take {
     }
 
     pub fn discard(self) {
-        self.writer.into_iter().for_each(Writer::discard);
+        if let Some(writer) = self.writer {
+            writer.discard();
+        }
     }
 }
 
@@ -157,8 +164,15 @@ impl Prepared {
     }
 
     async fn run(&self, past: Past<'_>, writer: Option<Writer>, audience: Audience<'_>) -> Take {
-        let live =
-            Live::new(self.vault.clone(), audience.person, audience.watcher, audience.interrupt);
+        let vault = self.vault.for_one_run();
+        let notices = Notices::new(audience.watcher, &vault);
+        if let Past::Replay(recording, _) | Past::Resume(recording, _) = past
+            && let Some(earlier) = &recording.outcome
+        {
+            notices.tell(earlier.notices.clone());
+        }
+        notices.tell(self.notices());
+        let live = Live::new(vault.clone(), audience.person, &notices, audience.interrupt);
         #[cfg(feature = "otel")]
         let traced = match past {
             Past::Replay(..) => None,
@@ -175,9 +189,17 @@ impl Prepared {
         let journal = Journal::new(host, past, writer);
         let start =
             if self.header.chat { Start::Chat } else { Start::Task(self.header.task.as_deref()) };
-        let outcome = journal.keep(flow::run(&journal, &self.workflow, start, &self.inputs)).await;
+        let flow = async {
+            let outcome = flow::run(&journal, &self.workflow, start, &self.inputs).await;
+            // Whatever writes to a pipe may be slower to start than this run was.
+            notices.tell(self.notices());
+            notices.add_to(outcome)
+        };
+        let outcome = journal.keep(flow).await;
         #[cfg(feature = "otel")]
-        traced.iter().for_each(|traced| traced.end(&outcome));
+        if let Some(traced) = &traced {
+            traced.end(&outcome);
+        }
         live.close().await;
         Take { outcome, writer: journal.into_writer() }
     }

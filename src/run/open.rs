@@ -39,14 +39,18 @@ impl Opened {
         let mut vault = Vault::default();
         for (name, value) in machine.iter().filter(|(name, _)| used.rules.covers(name)) {
             vault.hold(name, value);
-            if !SecretRules::is_placeholder(value) {
+            if SecretRules::is_placeholder(value) {
+                continue;
+            }
+            if used.secrets.contains(name) {
+                vault.hide_used(name, value);
+            } else {
                 vault.hide(name, value);
             }
         }
-        used.literal_keys
-            .iter()
-            .filter(|key| !SecretRules::is_placeholder(key))
-            .for_each(|key| vault.hide("API_KEY", key));
+        for key in used.literal_keys.iter().filter(|key| !SecretRules::is_placeholder(key)) {
+            vault.hide_used("API_KEY", key);
+        }
         Ok(Self { workflow, vault, used })
     }
 }

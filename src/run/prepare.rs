@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::files;
+use super::inputs::InputReader;
 use super::open::{Opened, environment_of};
 use crate::host::Stop;
 use crate::journal::Header;
@@ -19,6 +20,10 @@ pub(crate) struct Given {
     pub chat: bool,
     /// Each `name=value` or `name=@file`.
     pub inputs: Vec<String>,
+    /// Standard input, read for the input that is `name=@-`.
+    pub stdin: Option<String>,
+    /// Nothing in this run reads standard input, so text that is piped in is warned of.
+    pub leaves_stdin: bool,
     /// Inputs that already have their types.
     pub values: Map<String, Value>,
     pub overrides: Vec<String>,
@@ -33,6 +38,9 @@ pub(crate) struct Prepared {
     /// With the defaults filled in.
     pub(super) inputs: Map<String, Value>,
     pub(super) vault: Vault,
+    /// Warnings about what was given.
+    pub(super) notices: Vec<String>,
+    pub(super) leaves_stdin: bool,
     pub(super) trace_parent: Option<String>,
 }
 
@@ -91,6 +99,16 @@ impl Prepared {
         Self::new(path, header.clone(), given, &environment, machine)
     }
 
+    /// The warnings about what was given, as far as they are known now.
+    pub fn notices(&self) -> Vec<String> {
+        let mut notices = self.notices.clone();
+        if self.leaves_stdin && files::stdin_has_text() {
+            notices.push("the text on standard input was not read; give it as the task with `--task -`, or as \
+                 an input with `--input NAME=@-`".into());
+        }
+        notices
+    }
+
     pub fn is_one_agent(&self) -> bool {
         matches!(self.workflow.flow, workflow::Flow::Agent(_))
     }
@@ -112,8 +130,17 @@ impl Prepared {
         header.inputs.extend(
             given.values.iter().map(|(name, value)| (name.clone(), vault.mask_json(value.clone()))),
         );
+        let reader =
+            InputReader { workflow: &workflow, workflow_path: path, stdin: given.stdin.as_deref() };
+        let mut notices = Vec::new();
+        // Not for a served task, whose sender must not learn which files exist.
+        if given.leaves_stdin
+            && let Some(task) = &given.task
+        {
+            notices.extend(reader.check_task(task));
+        }
         for input in &given.inputs {
-            let (name, value) = parse_input(input, &workflow)?;
+            let (name, value) = reader.read(input, &mut notices)?;
             header.inputs.insert(name.to_owned(), vault.mask_json(value));
         }
         header.task = given.task.clone().map(|task| vault.mask(task)).or(header.task);
@@ -136,18 +163,10 @@ impl Prepared {
             Stop::Invalid(format!("{why}\nan input is given as --input NAME=VALUE"))
         })?;
         let trace_parent = given.trace_parent.as_ref().or(machine.get("TRACEPARENT")).cloned();
-        Ok(Self { path: path.to_owned(), workflow, header, inputs, vault, trace_parent })
+        notices.extend(vault.take_warnings());
+        let (path, leaves_stdin) = (path.to_owned(), given.leaves_stdin);
+        Ok(Self { path, workflow, header, inputs, vault, notices, leaves_stdin, trace_parent })
     }
-}
-
-fn parse_input<'a>(input: &'a str, workflow: &Workflow) -> Result<(&'a str, Value), Stop> {
-    let malformed =
-        || Stop::Invalid(format!("--input {input}: write --input name=value, or name=@file"));
-    let (name, text) = input.split_once('=').ok_or_else(malformed)?;
-    let text = text
-        .strip_prefix('@')
-        .map_or_else(|| Ok(text.to_owned()), |file| files::read_text(Path::new(file)))?;
-    Ok((name, workflow.inputs.parse(name, &text).map_err(Stop::Invalid)?))
 }
 
 /// A replay has no use for these, and a journal must not hold them.

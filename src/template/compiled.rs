@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::engine::{ENGINE, LENIENT, URL_TEMPLATE};
 use super::error::invalid;
 use super::growth::{self, MAX_RENDER};
+use super::notes::Notes;
 use super::{Origin, TemplateContext, TemplateError, literal_in, parse_flag};
 use crate::text::json::text_of;
 
@@ -114,6 +115,18 @@ impl Template {
     /// The error is a report, ready to print.
     pub fn render(&self, names: &TemplateContext) -> Result<Value, String> {
         self.render_with(&ENGINE, names)
+    }
+
+    /// The same, and adds to `notes` what its filters warn of.
+    pub fn render_noting(
+        &self,
+        names: &TemplateContext,
+        notes: &mut Vec<String>,
+    ) -> Result<Value, String> {
+        let collected = Arc::new(Notes::default());
+        let rendered = self.render(&collected.beside(names));
+        notes.extend(collected.take());
+        rendered
     }
 
     /// The same, where a name or a field that is missing counts as nothing.

@@ -79,6 +79,11 @@ impl TemplateContext {
         self
     }
 
+    pub(super) fn with_object(mut self, name: &'static str, object: Value) -> Self {
+        self.0.push((name, object));
+        self
+    }
+
     pub(super) fn context(&self) -> Value {
         Value::from_pairs(self.0.iter().cloned())
     }

@@ -1,12 +1,13 @@
 //! The filters that runner adds or replaces, and how a value is printed.
 
 use minijinja::value::{Kwargs, Serde, ValueKind};
-use minijinja::{Environment, Error, ErrorKind, Value};
+use minijinja::{Environment, Error, ErrorKind, State, Value};
 
 use super::error::invalid;
+use super::notes::Notes;
+use crate::text::csv;
 use crate::text::json::unfenced;
 use crate::text::percent_encoded;
-use crate::workflow::csv;
 
 pub(super) fn register(engine: &mut Environment<'_>) {
     engine.add_filter("urlencode", |value: &Value| url_encoded(value).map(Value::from_safe_string));
@@ -15,9 +16,7 @@ pub(super) fn register(engine: &mut Environment<'_>) {
         let lines = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
         lines.map(|(line, number)| from_json(line, Some(number))).collect::<Result<Vec<_>, _>>()
     });
-    engine.add_filter("from_csv", |text: &str| {
-        csv::parse(text).map(|rows| Value::from(Serde(rows))).map_err(invalid)
-    });
+    engine.add_filter("from_csv", from_csv);
     engine.add_filter("tojson", to_json);
 }
 
@@ -41,6 +40,19 @@ fn from_json(text: &str, line: Option<usize>) -> Result<Value, Error> {
         Some(line) => invalid(format!("line {line} is not JSON ({error})")),
         None => invalid(format!("the text is not JSON ({error})")),
     })
+}
+
+fn from_csv(state: &State<'_, '_>, text: &str, given: Kwargs) -> Result<Value, Error> {
+    let separator = given.get::<Option<&str>>("sep")?.map(csv::Separator::parse);
+    let options = csv::Options {
+        separator: separator.transpose().map_err(invalid)?,
+        skip: given.get("skip")?,
+    };
+    given.assert_all_used()?;
+    let mut notes = Vec::new();
+    let rows = csv::parse(text, options, &mut notes).map_err(invalid)?;
+    Notes::add(state, notes);
+    Ok(Value::from(Serde(rows)))
 }
 
 /// The built-in filter escapes for HTML, which a prompt has no use for.

@@ -7,6 +7,7 @@ mod error;
 mod filters;
 mod growth;
 mod literal;
+mod notes;
 pub(crate) mod splice;
 
 pub(crate) use compiled::Template;

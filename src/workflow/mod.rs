@@ -3,7 +3,6 @@
 mod action;
 mod agent;
 mod cases;
-pub(crate) mod csv;
 mod fact;
 mod flow;
 mod inputs;

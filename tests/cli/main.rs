@@ -7,6 +7,7 @@ mod budgets;
 mod chat;
 #[cfg(unix)]
 mod commands;
+mod data;
 mod doctor;
 mod eval;
 mod examples;

@@ -7,6 +7,7 @@ use cap_std::ambient_authority;
 use cap_std::fs::Dir;
 
 use super::capture::{CHUNK, Capture};
+use crate::live::expand_home;
 
 pub(super) async fn read(root: &str, path: &str, limit: usize) -> Result<Capture, String> {
     within(root, path, "read", move |folder, path| {
@@ -24,7 +25,7 @@ pub(super) async fn read(root: &str, path: &str, limit: usize) -> Result<Capture
 }
 
 pub(super) async fn write(root: &str, path: &str, content: String) -> Result<(), String> {
-    std::fs::create_dir_all(root)
+    std::fs::create_dir_all(expand_home(root)?)
         .map_err(|error| format!("cannot make the folder `{root}`: {error}"))?;
     within(root, path, "write", move |folder, path| {
         if let Some(parent) = path.parent().filter(|parent| !parent.as_os_str().is_empty()) {
@@ -33,7 +34,8 @@ pub(super) async fn write(root: &str, path: &str, content: String) -> Result<(),
                 Err(error) if error.kind() == ErrorKind::NotFound => {
                     folder.create_dir_all(parent)?
                 }
-                found => _ = found?,
+                Err(error) => return Err(error),
+                Ok(_) => {}
             }
         }
         folder.write(path, content)
@@ -47,9 +49,10 @@ async fn within<T: Send + 'static>(
     verb: &str,
     work: impl FnOnce(&Dir, &Path) -> io::Result<T> + Send + 'static,
 ) -> Result<T, String> {
-    let folder = Dir::open_ambient_dir(root, ambient_authority())
+    let root_path = expand_home(root)?;
+    let folder = Dir::open_ambient_dir(&root_path, ambient_authority())
         .map_err(|error| format!("cannot open the folder `{root}`: {error}"))?;
-    let inner = relative(Path::new(root), Path::new(path));
+    let inner = relative(&root_path, &expand_home(path)?);
     let done = tokio::task::spawn_blocking(move || {
         // Opening a pipe or a device could wait for ever.
         if folder.metadata(&inner).is_ok_and(|found| !found.is_file()) {

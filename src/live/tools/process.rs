@@ -8,7 +8,7 @@ use process_wrap::tokio::{ChildWrapper, CommandWrap};
 use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 use crate::host::Process;
-use crate::live::Vault;
+use crate::live::{Vault, expand_home};
 
 pub(super) struct Child {
     inner: Box<dyn ChildWrapper>,
@@ -27,7 +27,7 @@ impl Child {
         let (program, arguments) = process.argv.split_first().ok_or("`argv` names no program")?;
         let cannot = |why: &dyn std::fmt::Display| format!("cannot start `{program}`: {why}");
         let cwd = process.cwd.as_deref().unwrap_or(".");
-        let folder = std::path::absolute(cwd).ok().filter(|folder| folder.is_dir());
+        let folder = std::path::absolute(expand_home(cwd)?).ok().filter(|folder| folder.is_dir());
         let folder =
             folder.ok_or_else(|| cannot(&format!("there is no folder `{cwd}` to run it in")))?;
         let own = process.env.iter().map(|(name, value)| Ok((name, vault.open(value)?)));
@@ -35,7 +35,8 @@ impl Child {
             own.collect::<Result<_, crate::host::Stop>>().map_err(|stop| cannot(&stop))?;
         let path =
             own.iter().find(|(name, _)| *name == "PATH").map(|(_, path)| OsString::from(path));
-        let found = which::which_in(program, path.or_else(|| env::var_os("PATH")), &folder);
+        let found =
+            which::which_in(expand_home(program)?, path.or_else(|| env::var_os("PATH")), &folder);
 
         let mut command = Command::new(found.map_err(|_| {
             cannot(&"there is no such program; install it, or add its folder to PATH")

@@ -36,7 +36,7 @@ struct Script {
 
 pub struct Test {
     folder: TempDir,
-    workflow: String,
+    pub workflow: String,
     env: Vec<(String, String)>,
     script: Arc<Mutex<Script>>,
     pub server: Server,

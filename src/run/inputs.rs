@@ -1,0 +1,93 @@
+//! The inputs on a command line, and the slips that people make in giving them.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::files;
+use crate::host::Stop;
+use crate::live::expand_home;
+use crate::workflow::{ActionTemplate, Tool, ToolKind, Workflow};
+
+/// Reads `NAME=VALUE`, `NAME=@FILE` and `NAME=@-` for one workflow.
+pub(super) struct InputReader<'a> {
+    pub workflow: &'a Workflow,
+    pub workflow_path: &'a Path,
+    /// Standard input, if it was read for an input.
+    pub stdin: Option<&'a str>,
+}
+
+/// Whether `input` asks for standard input.
+pub(crate) fn is_from_stdin(input: &str) -> bool {
+    input.split_once('=').is_some_and(|(_, value)| value == "@-")
+}
+
+impl InputReader<'_> {
+    pub fn read<'i>(
+        &self,
+        input: &'i str,
+        notices: &mut Vec<String>,
+    ) -> Result<(&'i str, Value), Stop> {
+        let invalid = |why: &str| Stop::Invalid(format!("--input {input}: {why}"));
+        let (name, written) = input
+            .split_once('=')
+            .ok_or_else(|| invalid("write --input name=value, or name=@file"))?;
+        let text = match written.strip_prefix('@') {
+            Some("-") => self
+                .stdin
+                .ok_or_else(|| {
+                    invalid("standard input is in use here; give a file, as name=@file")
+                })?
+                .to_owned(),
+            Some(file) => files::read_text(&expand_home(file).map_err(Stop::Invalid)?)?,
+            None => written.to_owned(),
+        };
+        let parsed = self.workflow.inputs.parse(name, &text);
+        let cure = format!("to give the file's text, write --input {name}=@{written}");
+        match parsed {
+            Err(why) if names_a_file(written) => Err(Stop::Invalid(format!("{why}\n{cure}"))),
+            Err(why) => Err(Stop::Invalid(why)),
+            Ok(value) => {
+                if value.is_string() && names_a_file(written) && self.wants_content(name) {
+                    notices.push(format!("the input `{name}` is only the name of a file; {cure}"));
+                }
+                Ok((name, value))
+            }
+        }
+    }
+
+    /// A warning for a task that is only the name of a file, which no tool could open.
+    pub fn check_task(&self, task: &str) -> Option<String> {
+        let file = task.strip_prefix('@').unwrap_or(task);
+        (names_a_file(file) && !self.can_open_files()).then(|| {
+            format!("the task is only the name of a file; to give the file's text, write --task - < {file}")
+        })
+    }
+
+    /// Whether the input is plainly meant to hold a file's text, and not its name.
+    fn wants_content(&self, name: &str) -> bool {
+        let source = files::read_text(self.workflow_path).unwrap_or_default();
+        let source: String = source.split_whitespace().collect();
+        let is_parsed = source.contains(&format!("inputs.{name}|from_"));
+        let schema = self.workflow.inputs.schemas().get(name);
+        let description =
+            schema.and_then(|schema| schema.json["description"].as_str()).unwrap_or("");
+        let label = format!("{name} {description}").to_lowercase();
+        let is_called_a_path =
+            ["path", "filename", "file_name", "file name"].iter().any(|word| label.contains(word));
+        is_parsed || description.contains("=@") || !(is_called_a_path || self.can_open_files())
+    }
+
+    fn can_open_files(&self) -> bool {
+        let opens_files = |tool: &Tool| match &tool.kind {
+            ToolKind::Action(action) => !matches!(**action, ActionTemplate::Http(_)),
+            ToolKind::Workflow(_) => true,
+            ToolKind::Template(_) | ToolKind::Lookup(_) | ToolKind::Ask { .. } => false,
+        };
+        !self.workflow.mcp_servers.is_empty() || self.workflow.tools.values().any(opens_files)
+    }
+}
+
+fn names_a_file(text: &str) -> bool {
+    expand_home(text).is_ok_and(|path| path.is_file())
+}

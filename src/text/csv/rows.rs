@@ -1,0 +1,77 @@
+//! Splits a table into rows and cells. Readers that never fail drop a stray quote, or run rows
+//! together; this one keeps every character or marks the row.
+
+pub(super) struct Row<'a> {
+    /// The line on which it starts, from 1.
+    pub line: usize,
+    /// The row as it is written.
+    pub text: &'a str,
+    pub cells: Vec<String>,
+    /// An empty row stands above it.
+    pub is_after_gap: bool,
+    /// A quote opens a cell, and does not close it.
+    pub has_stray_quote: bool,
+}
+
+impl Row<'_> {
+    pub fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
+    }
+}
+
+/// The rows that are not empty. With no `separator`, each has one cell.
+pub(super) fn split(text: &str, first_line: usize, separator: Option<char>) -> Vec<Row<'_>> {
+    let (mut rows, mut rest, mut line, mut is_after_gap) = (Vec::new(), text, first_line, false);
+    while !rest.is_empty() {
+        let start = rest;
+        let (mut cells, mut has_stray_quote) = (Vec::new(), false);
+        loop {
+            let (cell, after) = cell(rest, separator).unwrap_or_else(|| {
+                has_stray_quote = true;
+                bare(rest, separator)
+            });
+            cells.push(cell);
+            let mut after = after.chars();
+            let end = after.next();
+            rest = after.as_str();
+            if matches!(end, None | Some('\n')) {
+                break;
+            }
+        }
+        let text = &start[..start.len() - rest.len()];
+        let row = Row { line, text, cells, is_after_gap, has_stray_quote };
+        line += text.matches('\n').count();
+        is_after_gap = row.filled() == 0;
+        if !is_after_gap {
+            rows.push(row);
+        }
+    }
+    rows
+}
+
+/// The cell that `text` starts with, and what follows it. `None` if it is unclear where it ends.
+fn cell(text: &str, separator: Option<char>) -> Option<(String, &str)> {
+    let ends_cell = |c: char| c == '\n' || Some(c) == separator;
+    let is_padding = |c: char| c.is_whitespace() && !ends_cell(c);
+    let Some(opened) = text.trim_start_matches(is_padding).strip_prefix('"') else {
+        return Some(bare(text, separator));
+    };
+    let mut end = opened.find('"')?;
+    while let Some(beyond) = opened[end..].strip_prefix("\"\"") {
+        end += 2 + beyond.find('"')?;
+    }
+    let (inner, after) = (&opened[..end], opened[end + 1..].trim_start_matches(is_padding));
+    if after.is_empty() || after.starts_with(ends_cell) {
+        Some((inner.replace("\"\"", "\""), after))
+    } else if inner.contains(ends_cell) {
+        None
+    } else {
+        // The quotes enclose only some words of the cell, so they are part of its text.
+        Some(bare(text, separator))
+    }
+}
+
+fn bare(text: &str, separator: Option<char>) -> (String, &str) {
+    let end = text.find(|c| c == '\n' || Some(c) == separator).unwrap_or(text.len());
+    (text[..end].trim().to_owned(), &text[end..])
+}
