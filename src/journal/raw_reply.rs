@@ -4,16 +4,10 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::live::read_reply;
+use crate::live::read_released_reply;
 use crate::model::{Reply, ToolSpec};
 
-/// The run that was recorded sent no opaque fields back, so none are read.
 pub(super) fn read(response: &Value, request: &Value) -> Reply {
     let tools = Vec::<ToolSpec>::deserialize(&request["tools"]).unwrap_or_default();
-    let mut reply = read_reply(response, &tools, !request["schema"].is_null());
-    reply.opaque.clear();
-    for call in &mut reply.calls {
-        call.opaque.clear();
-    }
-    reply
+    read_released_reply(response, &tools, !request["schema"].is_null())
 }

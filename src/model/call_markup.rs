@@ -1,4 +1,5 @@
-//! Tool calls that a server failed to parse and left in the text.
+//! Tool calls that a server failed to parse and left in the text, in the markups that the first
+//! release read. A call in any other is noticed by `stray_call`, and asked for again.
 
 use serde_json::{Map, Value};
 
@@ -61,7 +62,7 @@ pub(super) fn parse(text: &str) -> Option<Vec<NameAndArguments>> {
     (!calls.is_empty()).then_some(calls)
 }
 
-/// Whether `text` is an attempt at a call, as opposed to prose that mentions such markup.
+/// Whether the first release took `text` for an attempt at a call.
 pub(super) fn is_attempt(text: &str) -> bool {
     let opens = |line: &str| OPENERS.iter().any(|opener| line.starts_with(opener));
     opens(text)
@@ -74,8 +75,10 @@ fn json_call(value: &Value) -> Option<NameAndArguments> {
     let (names, arguments) = (["name", "tool", "function"], ["arguments", "parameters", "args"]);
     let known = |key: &str| [&names[..], &arguments, &["type", "id"]].concat().contains(&key);
     let name = names.iter().find_map(|key| call[key].as_str())?;
-    let arguments = arguments.iter().find_map(|key| call.get(key)).cloned().unwrap_or_default();
-    call.as_object()?.keys().all(|key| known(key)).then(|| (name.to_owned(), arguments))
+    let mut given = arguments.iter().filter_map(|key| call.get(key));
+    let first = given.next().cloned().unwrap_or_default();
+    let is_all = given.next().is_none() && call.as_object()?.keys().all(|key| known(key));
+    is_all.then(|| (name.to_owned(), first))
 }
 
 /// Qwen's `<parameter=city>Tokyo</parameter>`.
@@ -85,7 +88,18 @@ fn tagged_arguments(body: &str) -> Option<Value> {
     while !rest.is_empty() {
         let (name, after) = rest.strip_prefix("<parameter=")?.split_once('>')?;
         let (value, after) = after.split_once("</parameter>")?;
-        arguments.insert(name.to_owned(), value.trim().into());
+        // One line break on each side is layout. Any other space belongs to the value.
+        let value = match value.strip_prefix("\r\n") {
+            Some(value) => value.strip_suffix("\r\n").unwrap_or(value),
+            None => {
+                let value = value.strip_prefix('\n').unwrap_or(value);
+                value.strip_suffix('\n').unwrap_or(value)
+            }
+        };
+        let is_repeated = arguments.insert(name.to_owned(), value.into()).is_some();
+        if is_repeated || value.contains("<parameter=") {
+            return None;
+        }
         rest = after.trim_start();
     }
     Some(arguments.into())
@@ -117,7 +131,7 @@ mod tests {
     fn a_call_quoted_in_prose_is_not_a_call() {
         let quoted =
             "Write <tool_call>{\"name\": \"w\", \"arguments\": {}}</tool_call> to call it.";
-        assert_eq!((parse(quoted), is_attempt(quoted)), (None, false));
+        assert_eq!(parse(quoted), None);
         assert_eq!(parse(r#"{"name": "w", "age": 3}"#), None);
     }
 }

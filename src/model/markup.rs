@@ -1,99 +1,196 @@
-//! Chat-template markup that leaks into a reply's text: reasoning blocks and Harmony channels.
+//! Chat-template markup that leaks into a reply's text: reasoning blocks, Harmony channels and end
+//! tokens. A marker that the text only talks about stays where it is.
 
-const THINKING: [(&str, &str); 7] = [
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::mention::{ends_sentence, is_mention, is_quoted};
+use crate::text::json;
+
+const THINKING: [(&str, &str); 11] = [
     ("<think>", "</think>"),
     ("<thinking>", "</thinking>"),
     ("<thought>", "</thought>"),
     ("<reasoning>", "</reasoning>"),
     ("<seed:think>", "</seed:think>"),
-    ("[THINK]", "[/THINK]"),
+    ("<mm:think>", "</mm:think>"),
+    ("[think]", "[/think]"),
     ("◁think▷", "◁/think▷"),
+    ("<|channel>thought", "<channel|>"),
+    ("<|start_thinking|>", "<|end_thinking|>"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
 ];
+/// Each look at a marker reads the text before it, so their number is bounded.
+const MAX_MARKERS: usize = 256;
 const MAX_THINKING_BLOCKS: usize = 16;
-const HARMONY_ENDS: [&str; 4] = ["<|end|>", "<|call|>", "<|return|>", "<|start|>"];
-const HARMONY_HEADS: [&str; 3] = ["<|channel|>", "<|constrain|>", "<|message|>"];
-const END_TOKENS: [&str; 6] =
-    ["<|im_end|>", "<|eot_id|>", "<|eom_id|>", "<|endoftext|>", "<|end_of_text|>", "<end_of_turn>"];
+const END_TOKENS: [&str; 10] = [
+    "<|end|>",
+    "<|call|>",
+    "<|return|>",
+    "<|im_end|>",
+    "<|eot_id|>",
+    "<|eom_id|>",
+    "<|endoftext|>",
+    "<|end_of_text|>",
+    "<end_of_turn>",
+    "<turn|>",
+];
+
+/// The server may have taken the start of the first header off.
+static HARMONY_HEADER: LazyLock<Regex> = LazyLock::new(|| {
+    let start = r"^(?:assistant|analysis|commentary|final|to=)|<\|(?:start|channel|constrain)\|>";
+    let field = r"[A-Za-z0-9_.:=/-]| to=| ?<\|(?:channel|constrain)\|> ?| (?:json|code)";
+    Regex::new(&format!(r"(?:{start})(?:{field})* ?<\|message\|>|^<\|message\|>"))
+        .expect("the pattern is valid")
+});
 
 #[derive(Debug, Default, PartialEq)]
-pub(super) struct Parts {
+pub(super) struct Separated {
     pub text: String,
     pub thinking: String,
     /// Harmony messages addressed to a tool: its name and the arguments.
     pub calls: Vec<(String, String)>,
 }
 
-pub(super) fn separate(content: &str) -> Parts {
-    let (mut parts, mut rest) = (Parts::default(), content.trim());
-    for _ in 0..MAX_THINKING_BLOCKS {
-        let (thinking, after) = split_thinking(rest);
+pub(super) fn separate(content: &str) -> Separated {
+    let (mut parts, mut rest) = (Separated::default(), content.trim());
+    for block in 0..MAX_THINKING_BLOCKS {
+        let split = match opened_thinking(rest) {
+            None if block == 0 => unopened_thinking(rest),
+            split => split,
+        };
+        let Some((thinking, after)) = split else { break };
         parts.thinking.push_str(thinking.trim());
-        if after.len() == rest.len() {
-            break;
-        }
         rest = after.trim_start();
     }
-    if rest.contains("<|message|>") || rest.starts_with("<|channel|>") {
-        read_channels(rest, &mut parts);
-    } else {
-        parts.text = rest.to_owned();
-    }
-    for marker in HARMONY_ENDS.iter().chain(&HARMONY_HEADS) {
-        parts.text = parts.text.replace(marker, "");
-    }
-    let text = END_TOKENS.iter().fold(&*parts.text, |text, end| text.trim().trim_end_matches(end));
-    parts.text = text.trim().to_owned();
+    read_channels(rest, &mut parts);
     parts
 }
 
-fn split_thinking(text: &str) -> (&str, &str) {
-    for (open, close) in THINKING {
-        if text.get(..open.len()).is_some_and(|start| start.eq_ignore_ascii_case(open)) {
-            let inside = &text[open.len()..];
-            let end = inside.to_ascii_lowercase().find(&close.to_ascii_lowercase());
-            return end.map_or((inside, ""), |end| (&inside[..end], &inside[end + close.len()..]));
-        }
-    }
-    // Some templates write the opening tag themselves, so that only the closing one arrives.
-    let is_mention = |before: &str, after: &str| {
-        before.contains("<think>")
-            || before.ends_with(['`', '"', '\'', '「'])
-            || (before.ends_with(' ') && !after.starts_with('\n'))
+/// The reasoning block that `text` starts with, and what follows it.
+fn opened_thinking(text: &str) -> Option<(&str, &str)> {
+    let opens = |open: &str| text.get(..open.len()).is_some_and(|it| it.eq_ignore_ascii_case(open));
+    let (open, close) = THINKING.into_iter().find(|(open, _)| opens(open))?;
+    let inside = &text[open.len()..];
+    let lowered = inside.to_ascii_lowercase();
+    let splits = || {
+        let ends = lowered.match_indices(close).take(MAX_MARKERS);
+        ends.map(|(at, _)| (&inside[..at], &inside[at + close.len()..]))
     };
-    let split = text.split_once("</think>");
-    split.filter(|(before, after)| !is_mention(before, after)).unwrap_or(("", text))
+    let split = splits().find(|(before, after)| !is_quoted(before, after)).or(splits().next());
+    let is_subject = match split {
+        Some((before, after)) => {
+            continues_sentence(after)
+                && (is_quoted(before, after)
+                    || (continues_sentence(inside) && !ends_sentence(before)))
+        }
+        None => continues_sentence(inside),
+    };
+    (!is_subject).then(|| split.unwrap_or((inside, "")))
 }
 
-fn read_channels(text: &str, parts: &mut Parts) {
-    let mut other = String::new();
-    // A message whose own header the server has already taken off.
-    let (opening, mut rest) = text
-        .split_once("<|end|>")
-        .filter(|(opening, _)| !opening.contains("<|"))
-        .unwrap_or(("", text));
-    while let Some((header, after)) = rest.split_once("<|message|>") {
-        let ends = HARMONY_ENDS.iter().chain(&["<|channel|>"]);
-        let (body, next) =
-            after.split_at(ends.filter_map(|end| after.find(end)).min().unwrap_or(after.len()));
+/// Whether the marker before `text` was a word of a sentence, as in "<think> opens a block".
+fn continues_sentence(text: &str) -> bool {
+    let word = text.strip_prefix(' ').is_some_and(|word| word.starts_with(char::is_lowercase));
+    word || text
+        .trim_start_matches(' ')
+        .starts_with([',', '.', '…', '`', 'は', 'と', 'タ', 'で', 'を'])
+}
+
+/// Some templates write the opening tag themselves, so that only the closing one arrives.
+fn unopened_thinking(text: &str) -> Option<(&str, &str)> {
+    const CLOSE: &str = "</think>";
+    // JSON and calls hold the tag as data.
+    if text.starts_with(['{', '[', '<', '"']) && !text.starts_with(CLOSE) {
+        return None;
+    }
+    let ends = text.match_indices(CLOSE).take(MAX_MARKERS);
+    let mut splits = ends.map(|(at, _)| (&text[..at], &text[at + CLOSE.len()..]));
+    let (before, after) = splits.find(|(before, after)| !is_mention(before, after))?;
+    let starts_answer = |c: char| c.is_uppercase() || "\r\n{[<".contains(c);
+    let is_boundary = before.is_empty()
+        || ends_sentence(before)
+        || after.starts_with(starts_answer)
+        || (before.ends_with('\n') && !continues_sentence(after));
+    (is_boundary && !before.contains("<think>")).then_some((before, after))
+}
+
+fn read_channels(text: &str, parts: &mut Separated) {
+    let (opening, mut next) = split_at_header(text);
+    let (opening, mut commentary) = (without_end_tokens(opening), String::new());
+    let has_channels = next.is_some();
+    while let Some((header, after)) = next {
+        let (body, following) = split_at_header(after);
+        let body = without_end_tokens(body);
         if let Some((_, recipient)) = header.split_once("to=") {
             let name = recipient.split([' ', '<']).next().unwrap_or_default();
             parts.calls.push((name.to_owned(), body.to_owned()));
         } else if header.contains("analysis") {
             parts.thinking.push_str(body);
         } else if header.contains("final") {
-            parts.text.push_str(body);
+            push_paragraph(&mut parts.text, body);
         } else {
-            other.push_str(body);
+            push_paragraph(&mut commentary, body);
         }
-        rest = next;
+        next = following;
     }
-    if parts.text.is_empty() {
-        parts.text = if opening.trim().is_empty() || !parts.calls.is_empty() {
-            other
-        } else {
-            opening.to_owned()
-        };
+    let is_cut_header = ["<|channel|>", "<|start|>"].iter().any(|marker| {
+        opening
+            .strip_prefix(marker)
+            .is_some_and(|rest| rest.bytes().all(|b| b.is_ascii_lowercase()))
+    });
+    if parts.text.is_empty() && !is_cut_header {
+        let is_answer = !has_channels || (!opening.is_empty() && parts.calls.is_empty());
+        parts.text = if is_answer { opening.to_owned() } else { commentary };
     }
+}
+
+fn push_paragraph(text: &mut String, paragraph: &str) {
+    if !text.is_empty() && !paragraph.is_empty() {
+        text.push_str("\n\n");
+    }
+    text.push_str(paragraph);
+}
+
+/// The text up to the first Harmony header, then that header and what follows it.
+fn split_at_header(text: &str) -> (&str, Option<(&str, &str)>) {
+    if text.contains("<|message|>") {
+        for header in HARMONY_HEADER.find_iter(text).take(MAX_MARKERS) {
+            let (before, after) = (&text[..header.start()], &text[header.end()..]);
+            if is_header(before, header.as_str(), after) {
+                return (before, Some((header.as_str(), after)));
+            }
+        }
+    }
+    (text, None)
+}
+
+fn is_header(before: &str, header: &str, after: &str) -> bool {
+    let opened = before.trim_start();
+    let is_data = opened.starts_with(['{', '[', '"'])
+        || opened.contains("<function=")
+        || opened.starts_with("<tool_call>");
+    match END_TOKENS.iter().find_map(|end| before.trim_end().strip_suffix(end)) {
+        Some(body) if is_data => json::whole_literal(body).is_some(),
+        // Reasoning may leave a code fence open, which then never closes.
+        Some(_) => !is_quoted(before, after) || !after.contains('`'),
+        None if header == "<|message|>" => !continues_sentence(after),
+        None => !is_data && !is_mention(before, after),
+    }
+}
+
+fn without_end_tokens(text: &str) -> &str {
+    let text = text.trim();
+    let mut before = text;
+    while let Some(shorter) = END_TOKENS.iter().find_map(|end| before.trim_end().strip_suffix(end))
+    {
+        before = shorter;
+    }
+    // A fence that is still open at the very end was not opened to show the token.
+    let last_line = &before[before.trim_end().rfind('\n').unwrap_or(0)..];
+    let closes_fence = last_line.trim() == "```";
+    if !closes_fence && is_mention(last_line, "") { text } else { before.trim_end() }
 }
 
 #[cfg(test)]
@@ -104,12 +201,15 @@ mod tests {
     fn only_the_answer_is_text() {
         for (content, text) in [
             ("<think>hm</think>\n\nFour.", "Four."),
+            ("<think> two and two. </think> four", "four"),
+            ("<think>Is `</think>` a tag?</think>Four.", "Four."),
             ("<Think>never closed", ""),
             ("[THINK]hm[/THINK]Four.", "Four."),
+            ("<|channel>thought\nhm<channel|>Four.", "Four."),
             ("hm\n</think>\nFour.<|im_end|>", "Four."),
-            ("Close it with `</think>`.", "Close it with `</think>`."),
-            ("Use <think>this</think> tag.", "Use <think>this</think> tag."),
+            ("```\n4\n```<|im_end|>", "```\n4\n```"),
             ("<|channel|>final <|constrain|>JSON<|message|>{\"a\":4}", "{\"a\":4}"),
+            ("<|channel|>final<|message|>Mind `<|end|>` here.<|return|>", "Mind `<|end|>` here."),
             (
                 "<|channel|>analysis<|message|>hm<|end|><|start|>assistant<|channel|>final\
                  <|message|>Four.<|return|>",
@@ -118,6 +218,26 @@ mod tests {
             ("<|channel|>analysis<|message|>hm", ""),
         ] {
             assert_eq!(separate(content).text, text, "{content}");
+        }
+    }
+
+    #[test]
+    fn a_marker_that_is_talked_about_stays() {
+        for content in [
+            "Close it with `</think>`.",
+            "Use <think>this</think> tag.",
+            "<think> and </think> wrap the reasoning.",
+            "<think> is never closed in this file.",
+            "It ends at </think>\nand no sooner.",
+            "Look:\n~~~\nDone.\n</think>\n~~~\nThat is all.",
+            "閉じタグ</think>がありません。",
+            "A turn ends in <|im_end|>",
+            "Both <|start|> and <|end|> leak, and <|message|> too.",
+            "It sends `<|channel|>final<|message|>` first.",
+            "See:\n```\n<|channel|>analysis<|message|>a<|end|><|start|>assistant<|message|>b\n```",
+            r#"{"log": "Done.</think>Next.<|channel|>final<|message|>x"}"#,
+        ] {
+            assert_eq!(separate(content).text, content);
         }
     }
 }

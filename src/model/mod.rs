@@ -6,6 +6,7 @@ mod endpoint;
 mod entry;
 mod fit;
 mod markup;
+mod mention;
 mod message;
 #[cfg(test)]
 pub(crate) mod properties;
@@ -13,6 +14,7 @@ mod reply;
 mod request;
 mod schema;
 mod sealed;
+mod stray_call;
 mod written;
 
 pub(crate) use content::{ContentPart, MessageContent};
@@ -24,4 +26,4 @@ pub(crate) use reply::{Call, Reply, Tokens};
 pub(crate) use request::{Feature, ReplySchema, Request, Sampling, ToolChoice, ToolSpec};
 pub(crate) use schema::{Mismatch, Schema};
 pub(crate) use sealed::{Piece, Sealed, SealedJson};
-pub(crate) use written::{WrittenCall, WrittenReply};
+pub(crate) use written::{Notice, WrittenCall, WrittenReply};

@@ -2,8 +2,11 @@
 
 use serde_json::{Map, Value};
 
-use super::{Call, Opaque, Reasoning, Reply, ToolSpec, call_markup, markup};
+use super::{Call, Opaque, Reasoning, Reply, Schema, ToolSpec, call_markup, markup, stray_call};
 use crate::text::{json, names};
+
+/// What Harmony leaves after a tool's name, apart from its tokens.
+const HEADER_WORDS: [&str; 6] = ["analysis", "assistant", "code", "commentary", "final", "json"];
 
 /// A reply as it came off the wire, markup and all.
 #[derive(Default)]
@@ -23,26 +26,45 @@ pub(crate) struct WrittenCall {
     pub opaque: Opaque,
 }
 
+/// Which calls that cannot be read are noticed in a reply's text.
+#[derive(Clone, Copy)]
+pub(crate) enum Notice {
+    AnyMarkup,
+    /// Those that the first release noticed. Its runs went on with any other as text.
+    KnownMarkers,
+}
+
+impl Notice {
+    fn finds_call(self, text: &str, tools: &[ToolSpec]) -> bool {
+        match self {
+            Self::AnyMarkup => stray_call::is_in(text, tools),
+            Self::KnownMarkers => call_markup::is_attempt(text),
+        }
+    }
+}
+
 impl WrittenReply {
-    pub fn read(self, tools: &[ToolSpec]) -> Reply {
-        let offered: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
+    pub fn read(self, tools: &[ToolSpec], notice: Notice) -> Reply {
         let parts = markup::separate(&self.content);
         let listed = self.calls.into_iter().filter(|call| !call.says_nothing());
-        let mut calls: Vec<Call> = listed.map(|call| call.read(&offered)).collect();
+        let mut calls: Vec<Call> = listed.map(|call| call.read(tools)).collect();
         let (mut text, mut garbled_call) = (parts.text, false);
+        let has_harmony_calls = !parts.calls.is_empty();
         let harmony = parts.calls.into_iter().map(|(name, arguments)| (name, arguments.into()));
-        let written: Vec<Call> = (harmony.chain(call_markup::parse(&text).unwrap_or_default()))
+        let in_text: Vec<Call> = (harmony.chain(call_markup::parse(&text).unwrap_or_default()))
             .map(|(name, arguments)| WrittenCall { name, arguments, ..Default::default() })
-            .map(|call| call.read(&offered))
+            .map(|call| call.read(tools))
             .collect();
-        if !written.is_empty() && written.iter().all(|call| offered.contains(&&*call.name)) {
+        let is_offered = |call: &Call| tools.iter().any(|tool| tool.name == call.name);
+        // Where no tool is offered, JSON in the shape of a call may be the answer that was wanted.
+        let calls_unknown_tool =
+            !tools.is_empty() && !in_text.is_empty() && text.contains("\"arguments\"");
+        if !in_text.is_empty() && in_text.iter().all(is_offered) {
             text.clear();
             if calls.is_empty() {
-                calls = written;
+                calls = in_text;
             }
-        } else if call_markup::is_attempt(&text)
-            || (!offered.is_empty() && !written.is_empty() && text.contains("\"arguments\""))
-        {
+        } else if has_harmony_calls || calls_unknown_tool || notice.finds_call(&text, tools) {
             text.clear();
             garbled_call = true;
         }
@@ -52,8 +74,8 @@ impl WrittenReply {
         {
             call.arguments = Err("the reply was cut off before them".into());
         }
-        let in_text = Reasoning { field: String::new(), text: parts.thinking };
-        let reasoning = self.reasoning.or((!in_text.text.is_empty()).then_some(in_text));
+        let thinking = Reasoning { field: String::new(), text: parts.thinking };
+        let reasoning = self.reasoning.or((!thinking.text.is_empty()).then_some(thinking));
         Reply {
             text,
             reasoning,
@@ -67,30 +89,78 @@ impl WrittenReply {
 
 impl WrittenCall {
     fn says_nothing(&self) -> bool {
-        self.name.trim().is_empty() && object_of(&self.arguments).is_ok_and(|map| map.is_empty())
+        self.name.trim().is_empty()
+            && object_of(&self.arguments, None).is_ok_and(|fields| fields.is_empty())
     }
 
-    fn read(self, offered: &[&str]) -> Call {
-        let bare = self.name.split('<').next().unwrap_or_default().trim().trim_end_matches("()");
-        let unprefixed = bare.split_once(['.', ':']).map_or(bare, |(_, name)| name);
-        let name = match offered {
-            [only] if bare.is_empty() => Some(*only),
-            _ => names::same(bare, offered).or_else(|| names::same(unprefixed, offered)),
-        };
-        let (name, arguments) = (name.unwrap_or(bare).to_owned(), object_of(&self.arguments));
+    fn read(self, tools: &[ToolSpec]) -> Call {
+        let end = self.name.find(['<', '(', '{', '[']).unwrap_or(self.name.len());
+        let (bare, stuck) = (self.name[..end].trim(), self.name[end..].trim());
+        let tool = tool_named(bare, tools);
+        let mut arguments = object_of(&self.arguments, tool);
+        if holds_arguments(stuck) {
+            let inside = stuck.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+            arguments = match (object_of(&inside.unwrap_or(stuck).into(), tool), arguments) {
+                (Ok(stuck), Ok(own)) if own.is_empty() || own == stuck => Ok(stuck),
+                _ => Err(format!("{stuck}{}", json::text_of(&self.arguments))),
+            };
+        }
+        let name = tool.map_or(bare, |tool| &tool.name).to_owned();
         Call { id: self.id, name, arguments, opaque: self.opaque }
     }
 }
 
-fn object_of(arguments: &Value) -> Result<Map<String, Value>, String> {
+fn tool_named<'a>(written: &str, tools: &'a [ToolSpec]) -> Option<&'a ToolSpec> {
+    if let ([only], "") = (tools, written) {
+        return Some(only);
+    }
+    let offered: Vec<&str> = tools.iter().map(|tool| tool.name.as_str()).collect();
+    let unprefixed = written.split_once(['.', ':']).map_or(written, |(_, name)| name);
+    let name = names::same(written, &offered).or_else(|| names::same(unprefixed, &offered))?;
+    tools.iter().find(|tool| tool.name == name)
+}
+
+/// Whether what is stuck to a tool's name is more than leftover markup.
+fn holds_arguments(stuck: &str) -> bool {
+    let is_channel =
+        stuck.strip_prefix("<|channel|>").is_some_and(|name| name.chars().all(char::is_alphabetic));
+    if stuck.is_empty() || stuck == "()" || is_channel {
+        return false;
+    }
+    let is_leftover = |word: &str| HEADER_WORDS.contains(&word.to_lowercase().as_str());
+    let has_value_tags = stuck.contains("</") && !stuck.starts_with("</");
+    stuck.contains(['"', '='])
+        || has_value_tags
+        || !stray_call::without_tags(stuck).split_whitespace().all(is_leftover)
+}
+
+fn object_of(arguments: &Value, tool: Option<&ToolSpec>) -> Result<Map<String, Value>, String> {
     match arguments {
         Value::Object(fields) => Ok(fields.clone()),
         Value::Null => Ok(Map::new()),
-        Value::Array(items) if items.len() < 2 => object_of(items.first().unwrap_or(&Value::Null)),
+        Value::Array(items) if items.len() < 2 => {
+            object_of(items.first().unwrap_or(&Value::Null), tool)
+        }
         Value::String(text) if text.trim().is_empty() => Ok(Map::new()),
-        Value::String(text) => json::whole(&markup::separate(text).text)
-            .and_then(|inner| object_of(&inner).ok())
+        Value::String(text) => value_of(text, tool)
+            .and_then(|inner| object_of(&inner, tool).ok())
             .ok_or_else(|| text.clone()),
         other => Err(other.to_string()),
     }
+}
+
+/// Only here is it still known that 1.1 was written as 1.10, so a number that stands where the
+/// tool takes a string becomes one now.
+fn value_of(text: &str, tool: Option<&ToolSpec>) -> Option<Value> {
+    let mut literal =
+        json::whole_literal(text).or_else(|| json::whole_literal(&markup::separate(text).text))?;
+    if !literal.spellings.is_empty()
+        && let Some(schema) = tool.and_then(|tool| Schema::compile(tool.parameters.clone()).ok())
+        && let Ok(accepted) = schema.accept_literal(&literal)
+    {
+        for pointer in literal.spellings.keys() {
+            *literal.value.pointer_mut(pointer)? = accepted.pointer(pointer)?.clone();
+        }
+    }
+    literal.exact().ok()
 }

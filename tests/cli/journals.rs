@@ -119,3 +119,29 @@ fn a_full_disk_is_exit_1_and_an_answer_in_hand_is_printed() {
         test.command("sh").args(["-c", limited, env!("CARGO_BIN_EXE_runner")]).spawn().unwrap();
     test.finish(child).exit(1).stdout_has(answer.trim()).stderr_has("cannot write the journal");
 }
+
+#[test]
+fn a_replay_uses_the_reply_as_read_and_else_reads_the_response() {
+    let test = recorded();
+    test.edit(JOURNAL, r#""content":"こんにちは""#, r#""content":"<think>hm</think>raw""#);
+    test.runner(REPLAY).exit(0).stdout("こんにちは\n");
+    test.edit(JOURNAL, r#""reply":{"#, r#""unknown":{"#);
+    test.runner(REPLAY).exit(0).stdout("raw\n");
+}
+
+#[test]
+fn lines_and_events_of_a_later_release_are_skipped() {
+    let test = recorded();
+    let later = "{\"note\":{\"a\":1}}\n{\"event\":{\"event\":\"mused\",\"on\":1}}\n{\"outcome\":";
+    test.edit(JOURNAL, "{\"outcome\":", later);
+    test.runner(REPLAY).exit(0).stdout("こんにちは\n");
+}
+
+#[test]
+fn a_difference_from_another_releases_journal_names_both_versions() {
+    let (test, now) = (recorded(), env!("CARGO_PKG_VERSION"));
+    test.edit("team.yaml", "Be brief.", "Be kind.");
+    test.runner(REPLAY).exit(5).never_shows("written by");
+    test.edit(JOURNAL, &format!(r#""runner":"{now}""#), r#""runner":"0.0.9""#);
+    test.runner(REPLAY).exit(5).stderr_has(&format!("runner 0.0.9, and this is runner {now}"));
+}

@@ -27,6 +27,7 @@ mod providers;
 mod recordings;
 #[cfg(feature = "a2a")]
 mod remote;
+mod replies;
 mod report;
 mod resume;
 mod secrets;

@@ -8,6 +8,7 @@ use jsonschema::error::{TypeKind, ValidationErrorKind as Kind};
 use serde_json::Value;
 
 use crate::text::cut_middle;
+use crate::text::json::Flaw;
 
 const MAX_PROBLEMS: usize = 5;
 const MAX_PROBLEM: usize = 300;
@@ -33,9 +34,23 @@ impl Mismatch {
         Self { own_words: words.into(), validator_words: words.into() }
     }
 
+    pub(super) fn no_json() -> Self {
+        Self::saying("no JSON was found in it")
+    }
+
     /// What the first release told a model, and so what its journals hold.
     pub fn in_validator_words(&self) -> String {
         self.validator_words.clone()
+    }
+}
+
+impl From<Flaw> for Mismatch {
+    fn from(flaw: Flaw) -> Self {
+        let words = cut_middle(&flaw.to_string(), MAX_PROBLEM);
+        match flaw {
+            Flaw::Syntax => Self { own_words: words, ..Self::no_json() },
+            Flaw::Backslash | Flaw::Duplicate(_) | Flaw::Digits(_) => Self::saying(&words),
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! A JSON Schema, compiled once. Nothing is ever fetched for it.
 
+mod answer;
+mod convert;
 mod mismatch;
 
 use std::sync::Arc;
@@ -7,7 +9,7 @@ use std::sync::Arc;
 use jsonschema::Validator;
 use serde_json::Value;
 
-use crate::text::json::{self, coerce};
+use crate::text::json::Literal;
 pub(crate) use mismatch::Mismatch;
 
 #[derive(Clone, Debug)]
@@ -29,36 +31,43 @@ impl Schema {
     }
 
     /// `value` if it fits, else its one clear reading that does.
-    pub fn accept(&self, mut value: Value) -> Result<Value, Mismatch> {
-        let Err(problem) = self.check(&value) else { return Ok(value) };
-        coerce(&mut value, &self.json);
-        if self.validator.is_valid(&value) { Ok(value) } else { Err(problem) }
+    pub fn accept(&self, value: Value) -> Result<Value, Mismatch> {
+        self.accept_literal(&Literal { value, ..Literal::default() })
     }
 
-    /// The last value in `text` that fits: a model may quote an example before it answers.
+    /// As [`Self::accept`]; and a number where a string belongs keeps its spelling.
+    pub(super) fn accept_literal(&self, literal: &Literal) -> Result<Value, Mismatch> {
+        let value = match self.check(&literal.value) {
+            Ok(()) => literal.value.clone(),
+            Err(mismatch) => convert::convert(literal, &self.validator).ok_or(mismatch)?,
+        };
+        literal.check_digits(&value)?;
+        Ok(value)
+    }
+
+    /// The answer in a reply's `text`, which may have prose around it.
     pub fn read(&self, text: &str) -> Result<Value, Mismatch> {
-        let mut values = json::values_in(text);
-        if self.json["type"] == "string" {
-            values.retain(Value::is_string);
-            values.insert(0, text.into());
-        }
-        let readings: Vec<_> = values.into_iter().rev().map(|value| self.accept(value)).collect();
-        let best = readings.iter().find(|reading| reading.is_ok()).or(readings.first());
-        best.cloned().unwrap_or_else(|| Err(Mismatch::saying("no JSON was found in it")))
+        answer::read(text, self)
     }
 
     /// The schema as part of another, with its references still leading to their targets.
     pub fn nested_at(&self, pointer: &str) -> Value {
         fn repoint(value: &mut Value, pointer: &str) {
             match value {
-                Value::Array(items) => items.iter_mut().for_each(|item| repoint(item, pointer)),
+                Value::Array(items) => {
+                    for item in items {
+                        repoint(item, pointer);
+                    }
+                }
                 Value::Object(fields) => {
                     if let Some(Value::String(target)) = fields.get_mut("$ref")
                         && (target == "#" || target.starts_with("#/"))
                     {
                         target.insert_str(1, pointer);
                     }
-                    fields.values_mut().for_each(|field| repoint(field, pointer));
+                    for field in fields.values_mut() {
+                        repoint(field, pointer);
+                    }
                 }
                 _ => {}
             }

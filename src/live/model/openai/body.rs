@@ -13,6 +13,7 @@ use tokio_util::bytes::Bytes;
 use super::ServerError;
 use super::read_reply;
 use super::stream::{Assembler, Delta};
+use super::surrogates::SurrogateJoiner;
 use crate::live::Vault;
 use crate::live::http::cause;
 use crate::text::{cut_middle, json};
@@ -114,7 +115,7 @@ fn read_whole(text: &str, vault: &Vault) -> Result<Value, AttemptFailure> {
             None if response.get("choices").or(response.get("message")).is_none() => {
                 Err(not_chat())
             }
-            None => checked(response),
+            None => checked(response, vault),
         },
         Err(error) if error.is_eof() || text.trim_start().starts_with('{') => {
             Err(AttemptFailure::Cut(format!("the reply is broken JSON: {error}")))
@@ -136,7 +137,7 @@ async fn read_events(
     // A last event counts even if its blank line never comes.
     let mut events =
         pin!(SseByteStream::new(bounded.chain(stream::iter([Ok(Bytes::from_static(b"\n\n"))]))));
-    let mut assembler = Assembler::default();
+    let (mut assembler, mut joiner) = (Assembler::default(), SurrogateJoiner::default());
     let ending = 'events: loop {
         let event = match events.next().await {
             Some(Ok(event)) => event,
@@ -156,6 +157,7 @@ async fn read_events(
         if event.event.as_deref() == Some("error") {
             return Err(ServerError::new(200, &vault.mask(data)).into());
         }
+        let data: String = data.split_inclusive('\n').map(|line| joiner.mend(line)).collect();
         // Without blank lines between them, several chunks arrive as one event.
         let (data, is_done) =
             data.trim().strip_suffix("[DONE]").map_or((data.trim(), false), |data| (data, true));
@@ -185,13 +187,17 @@ async fn read_events(
     };
     match ending {
         Err(failure) if !assembler.has_finished() => Err(failure),
-        _ => checked(assembler.into_response()),
+        _ => checked(assembler.into_response(), vault),
     }
 }
 
-fn checked(response: Value) -> Result<Value, AttemptFailure> {
+fn checked(response: Value, vault: &Vault) -> Result<Value, AttemptFailure> {
     if json::depth(&response) > MAX_DEPTH {
         Err(AttemptFailure::Fatal("the reply is nested deeper than the limit of 100".into()))
+    } else if ServerError::at_end(&response).is_some()
+        && let Some(error) = ServerError::at_end(&vault.mask_json(response.clone()))
+    {
+        Err(error.into())
     } else if read_reply(&response, &[], false).calls.len() > MAX_CALLS {
         Err(too_many_calls())
     } else {

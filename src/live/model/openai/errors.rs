@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::finish::Finish;
 use super::response::{finish_reason, message_of};
 use crate::model::{Feature, Request, ToolChoice};
 use crate::text::cut_middle;
@@ -127,14 +128,21 @@ impl ServerError {
             Value::Array(items) => !items.is_empty(),
             _ => true,
         };
-        match finish_reason(body).as_str() {
-            _ if states_error => Some(Self::new(200, &body.to_string())),
-            Some(reason @ ("content_filter" | "error" | "abort")) => {
-                Some(Self::new(200, &format!("the reply ended with finish_reason \"{reason}\"")))
-            }
-            _ => (message_of(body)["refusal"].as_str().filter(|text| !text.is_empty()))
-                .map(|text| Self::new(200, &format!("the model refused (content_filter): {text}"))),
-        }
+        states_error.then(|| Self::new(200, &body.to_string()))
+    }
+
+    /// The error that a whole response amounts to, by the way it ended.
+    pub fn at_end(response: &Value) -> Option<Self> {
+        let ended = format!("the reply ended with finish_reason {}", finish_reason(response));
+        let refusal = message_of(response)["refusal"].as_str().unwrap_or_default();
+        let words = match Finish::of(response) {
+            _ if !refusal.is_empty() => format!("the model refused (content_filter): {refusal}"),
+            Finish::Whole | Finish::OutOfRoom => return None,
+            Finish::Filtered if ended.contains("content_filter") => ended,
+            Finish::Filtered => format!("{ended} (content_filter)"),
+            Finish::Interrupted => ended,
+        };
+        Some(Self::new(200, &words))
     }
 
     pub fn classify(&self, request: &Request) -> Rejection {

@@ -5,9 +5,8 @@ use serde_json::{Value, json};
 
 use super::read_reply;
 use super::stream::Assembler;
-use crate::model::ToolSpec;
 use crate::model::properties::seeded;
-use crate::text::json;
+use crate::model::{Reply, ToolSpec};
 
 const KEYS: &[&str] = &[
     "choices",
@@ -82,16 +81,61 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn any_response_is_read_and_leaves_no_marker(bent in bent_json(), content in markup()) {
+    fn any_response_is_read(bent in bent_json(), content in markup()) {
         let tools = [ToolSpec::new("t", None, None)];
         let shaped = json!({"choices": [{"message": {"content": content, "tool_calls": bent}}]});
         for response in [bent, shaped] {
             let mut assembler = Assembler::default();
             assembler.push(&response);
-            for reply in [read_reply(&response, &tools, false), read_reply(&assembler.into_response(), &tools, false)] {
-                prop_assert!(!reply.text.contains("<|channel|>"), "{}", reply.text);
-                prop_assert!(json::values_in(reply.json_text()).len() <= reply.json_text().len());
+            for response in [assembler.into_response(), response] {
+                let reply = read_reply(&response, &tools, false);
+                prop_assert!(!reply.garbled_call || reply.text.is_empty());
+                prop_assert_eq!(&serde_json::from_value::<Reply>(json!(reply)).unwrap(), &reply);
             }
         }
     }
+
+    #[test]
+    fn markup_shown_as_code_is_kept_whole(shown in markup()) {
+        let shown = shown.replace('`', "");
+        for text in [
+            format!("It writes\n```\n{shown}\n```\nand stops."),
+            format!("It writes `a{}` and stops.", shown.replace('\n', "")),
+        ] {
+            prop_assert_eq!(read(json!({"content": text})).text, text);
+        }
+    }
+
+    #[test]
+    fn a_json_answer_is_kept_whole(payload in markup()) {
+        let text = json!({"answer": payload}).to_string();
+        prop_assert_eq!(read(json!({"content": text})).text, text);
+    }
+
+    #[test]
+    fn arguments_keep_every_character_or_are_refused(payload in markup()) {
+        let meant = json!({"a": payload});
+        let native = read(json!({"tool_calls": [{"name": "t", "arguments": meant.to_string()}]}));
+        prop_assert_eq!(native.calls[0].arguments.clone().map(Value::from), Ok(meant.clone()));
+        for message in [
+            json!({"tool_calls": [{"name": format!("t<arg_key>a</arg_key><arg_value>{payload}")}]}),
+            json!({"content": format!("<tool_call>{}</tool_call>", json!({"name": "t", "arguments": meant}))}),
+            json!({"content": format!("<function=t>\n<parameter=a>\n{payload}\n</parameter>\n</function>")}),
+            json!({"content": format!("<|channel|>commentary to=functions.t<|message|>{meant}<|call|>")}),
+        ] {
+            let reply = read(message.clone());
+            prop_assert_eq!(reply.text, "", "{}", message);
+            for arguments in reply.calls.into_iter().filter_map(|call| call.arguments.ok()) {
+                prop_assert_eq!(&Value::from(arguments), &meant, "{}", message);
+            }
+        }
+    }
+}
+
+fn read(message: Value) -> Reply {
+    read_reply(
+        &json!({"choices": [{"message": message}]}),
+        &[ToolSpec::new("t", None, None)],
+        false,
+    )
 }
