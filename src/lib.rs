@@ -21,6 +21,8 @@ mod live;
 mod model;
 mod report;
 mod run;
+#[cfg(test)]
+mod seeded;
 #[cfg(any(feature = "a2a", feature = "mcp-server"))]
 mod serve;
 mod template;

@@ -9,7 +9,7 @@ mod markup;
 mod mention;
 mod message;
 #[cfg(test)]
-pub(crate) mod properties;
+mod properties;
 mod reply;
 mod request;
 mod schema;

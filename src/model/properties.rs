@@ -1,18 +1,10 @@
 //! Seeded properties of fitting requests.
 
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde_json::Map;
 
 use super::*;
-
-pub(crate) fn seeded() -> ProptestConfig {
-    ProptestConfig {
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    }
-}
+use crate::seeded::seeded;
 
 /// A reply, or a call with its result, each with a priority and a length.
 fn history() -> impl Strategy<Value = Vec<(u8, Priority, usize)>> {

@@ -14,6 +14,7 @@ pub(crate) struct Opened {
     pub workflow: Workflow,
     pub vault: Vault,
     pub used: Used,
+    pub warnings: Vec<String>,
 }
 
 impl Opened {
@@ -35,7 +36,8 @@ impl Opened {
         sources: Sources<'_>,
         machine: &Variables,
     ) -> Result<Self, Stop> {
-        let Loaded { workflow, used } = workflow::load(path, sources).map_err(Stop::Invalid)?;
+        let Loaded { workflow, used, warnings } =
+            workflow::load(path, sources).map_err(Stop::Invalid)?;
         let mut vault = Vault::default();
         for (name, value) in machine.iter().filter(|(name, _)| used.rules.covers(name)) {
             vault.hold(name, value);
@@ -51,7 +53,7 @@ impl Opened {
         for key in used.literal_keys.iter().filter(|key| !SecretRules::is_placeholder(key)) {
             vault.hide_used("API_KEY", key);
         }
-        Ok(Self { workflow, vault, used })
+        Ok(Self { workflow, vault, used, warnings })
     }
 }
 

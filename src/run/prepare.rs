@@ -125,7 +125,7 @@ impl Prepared {
         header.overrides.extend_from_slice(&given.overrides);
         let (overrides, built_in) = (&header.overrides, &header.built_in);
         let sources = Sources { read: &files::read_at_most, environment, overrides, built_in };
-        let Opened { workflow, vault, used } = Opened::new(path, sources, machine)?;
+        let Opened { workflow, vault, used, warnings } = Opened::new(path, sources, machine)?;
 
         header.inputs.extend(
             given.values.iter().map(|(name, value)| (name.clone(), vault.mask_json(value.clone()))),
@@ -163,6 +163,7 @@ impl Prepared {
             Stop::Invalid(format!("{why}\nan input is given as --input NAME=VALUE"))
         })?;
         let trace_parent = given.trace_parent.as_ref().or(machine.get("TRACEPARENT")).cloned();
+        notices.extend(warnings);
         notices.extend(vault.take_warnings());
         let (path, leaves_stdin) = (path.to_owned(), given.leaves_stdin);
         Ok(Self { path, workflow, header, inputs, vault, notices, leaves_stdin, trace_parent })

@@ -1,7 +1,6 @@
 //! Prose and conditions: checked when the workflow is loaded, rendered when it runs.
 
 use std::collections::BTreeSet;
-use std::io;
 use std::sync::Arc;
 
 use minijinja::{Environment, Error, ErrorKind};
@@ -9,8 +8,9 @@ use serde_json::Value;
 
 use super::engine::{ENGINE, LENIENT, URL_TEMPLATE};
 use super::error::invalid;
-use super::growth::{self, MAX_RENDER};
+use super::growth;
 use super::notes::Notes;
+use super::output::{self, BoundedText};
 use super::{Origin, TemplateContext, TemplateError, literal_in, parse_flag};
 use crate::text::json::text_of;
 
@@ -77,8 +77,13 @@ impl Template {
 
     /// A report that points at this template.
     pub fn mistake(&self, message: &str, help: &str) -> String {
-        let (message, help) = (message.to_owned(), help.to_owned());
-        self.origin.show(TemplateError { message, help, culprit: String::new() })
+        self.mistake_at("", message, help)
+    }
+
+    /// A report that points at the text `culprit` in this template.
+    pub fn mistake_at(&self, culprit: &str, message: &str, help: &str) -> String {
+        let [culprit, message, help] = [culprit, message, help].map(str::to_owned);
+        self.origin.show(TemplateError { message, help, culprit })
     }
 
     /// The dotted paths that it reads, such as `inputs.city`.
@@ -94,6 +99,21 @@ impl Template {
             .any(|guard| squeezed.contains(&format!("{path}{guard}")))
     }
 
+    /// Whether the template asks if `path`, or a member of it, has a value: as in `if item`,
+    /// `item or …` and `item is none`, or by being nothing but that name.
+    pub fn tests(&self, path: &str) -> bool {
+        let source = self.source();
+        let is_in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '.');
+        let words: Vec<_> =
+            source.split(|c| !is_in_word(c)).filter(|word| !word.is_empty()).collect();
+        let is_asked = |pair: &[&str]| match pair {
+            ["if" | "elif" | "not", name] | [name, "is" | "or" | "and"] => is_within(name, path),
+            _ => false,
+        };
+        let is_only_the_name = source.chars().all(is_in_word) && is_within(&source, path);
+        self.guards(path) || words.windows(2).any(is_asked) || is_only_the_name
+    }
+
     /// The template as written, and a lone expression without its braces.
     pub fn source(&self) -> String {
         match &self.body {
@@ -104,8 +124,7 @@ impl Template {
     }
 
     pub fn reads(&self, path: &str) -> bool {
-        let is_within = |rest: &str| rest.is_empty() || rest.starts_with('.');
-        self.reads.iter().any(|read| read.strip_prefix(path).is_some_and(is_within))
+        self.paths().any(|read| is_within(read, path))
     }
 
     pub fn needs_moment(&self) -> bool {
@@ -172,6 +191,11 @@ impl Template {
     }
 }
 
+/// Whether `path` is `outer`, or a member of it.
+fn is_within(path: &str, outer: &str) -> bool {
+    path.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
 fn expression_in(text: &str) -> Option<&str> {
     let inner = text.trim_end_matches('\n').strip_prefix("{{")?.strip_suffix("}}")?;
     Some(inner.trim_start_matches('-').trim_end_matches('-')).filter(|inner| !inner.contains("{{"))
@@ -184,7 +208,8 @@ fn evaluate(engine: &Environment<'_>, text: &str, names: &TemplateContext) -> Re
         // Printing tells an undefined name from an `if` without an `else`.
         return render_text(engine, "", text, names);
     }
-    serde_json::to_writer(Bounded(Vec::new()), &value).map_err(invalid)?;
+    // Refuses a value that is too large, before it is copied.
+    output::json(&value)?;
     serde_json::to_value(value).map_err(invalid)
 }
 
@@ -194,22 +219,9 @@ fn render_text(
     text: &str,
     names: &TemplateContext,
 ) -> Result<Value, Error> {
-    let mut output = Bounded(Vec::new());
-    engine.template_from_named_str(name, text)?.render_captured_to(names.context(), &mut output)?;
-    Ok(String::from_utf8_lossy(&output.0).into())
-}
-
-struct Bounded(Vec<u8>);
-
-impl io::Write for Bounded {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.0.len() + bytes.len() > MAX_RENDER {
-            return Err(io::Error::other("the result is over the limit of 32 MiB"));
-        }
-        self.0.write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+    let mut rendered = BoundedText::default();
+    engine
+        .template_from_named_str(name, text)?
+        .render_captured_to(names.context(), &mut rendered)?;
+    Ok(rendered.into_string().into())
 }

@@ -5,6 +5,7 @@ use minijinja::{Environment, Error, ErrorKind, State, Value};
 
 use super::error::invalid;
 use super::notes::Notes;
+use super::output;
 use crate::text::csv;
 use crate::text::json::unfenced;
 use crate::text::percent_encoded;
@@ -25,7 +26,7 @@ pub(super) fn printed(value: &Value) -> Result<String, Error> {
     match value.kind() {
         ValueKind::Undefined | ValueKind::None => Ok(String::new()),
         ValueKind::String | ValueKind::Number => Ok(value.to_string()),
-        _ => serde_json::to_string(value).map_err(invalid),
+        _ => output::json(value),
     }
 }
 
@@ -60,9 +61,8 @@ fn to_json(value: &Value, indent: Option<Value>, options: Kwargs) -> Result<Stri
     let indent = indent.or(options.get("indent")?);
     options.assert_all_used()?;
     match indent {
-        _ if value.is_undefined() => return Err(ErrorKind::UndefinedError.into()),
-        Some(indent) if indent.is_true() => serde_json::to_string_pretty(value),
-        _ => serde_json::to_string(value),
+        _ if value.is_undefined() => Err(ErrorKind::UndefinedError.into()),
+        Some(indent) if indent.is_true() => output::pretty_json(value),
+        _ => output::json(value),
     }
-    .map_err(invalid)
 }

@@ -1,11 +1,13 @@
-//! Fuel bounds a render's steps, but a value that doubles at each step outgrows memory within a
-//! few dozen. So each value is measured as it goes into `~`, `+` or a filter.
+//! Fuel pays for data too, but enough of it for a large table also pays for over a gigabyte, which a
+//! value that doubles at each step reaches at once. So each value is measured as it goes into `~`,
+//! `+` or a filter.
 
 use minijinja::machinery::{Token, tokenize};
 use minijinja::value::ValueKind;
 use minijinja::{Error, ErrorKind, Value};
 
-pub(super) const MAX_RENDER: usize = 32 << 20;
+use super::output::MAX_RENDER;
+
 pub(super) const FILTER: &str = "_measured";
 /// The memory that an item of a list takes.
 const ITEM: usize = size_of::<Value>();

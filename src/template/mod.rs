@@ -8,6 +8,7 @@ mod filters;
 mod growth;
 mod literal;
 mod notes;
+mod output;
 pub(crate) mod splice;
 
 pub(crate) use compiled::Template;

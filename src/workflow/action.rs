@@ -27,3 +27,21 @@ pub(crate) struct HttpTemplate {
     pub json: Option<Tree>,
     pub result: Option<Template>,
 }
+
+impl ActionTemplate {
+    pub(super) fn templates(&self) -> Vec<&Template> {
+        match self {
+            Self::Command(CommandTemplate { argv, stdin, cwd, env, ok_exit_codes: _ }) => {
+                let env = env.values().flat_map(Tree::templates);
+                argv.iter().chain(stdin).chain(cwd).chain(env).collect()
+            }
+            Self::Http(HttpTemplate { method: _, url, query, headers, json, result }) => {
+                let values =
+                    query.values().chain(headers.values()).chain(json).flat_map(Tree::templates);
+                url.iter().filter_map(Strand::template).chain(values).chain(result).collect()
+            }
+            Self::ReadFile { root, path } => root.iter().chain([path]).collect(),
+            Self::WriteFile { root, path, content } => root.iter().chain([path, content]).collect(),
+        }
+    }
+}

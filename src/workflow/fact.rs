@@ -10,7 +10,6 @@ pub(crate) struct FactRule {
     pub required: bool,
     pub quote: Option<Regex>,
     /// A condition on `args` and `result`. A call that fails it has not given the fact.
-    #[allow(dead_code)]
     pub when: Option<Template>,
     /// In a Magentic team, the participants that have the tool, and never empty. Empty elsewhere.
     pub owners: Vec<String>,

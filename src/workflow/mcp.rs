@@ -16,3 +16,17 @@ pub(crate) enum McpTransport {
     Stdio { argv: Vec<Template>, env: IndexMap<String, Tree> },
     Http { url: Vec<Strand>, headers: IndexMap<String, Tree> },
 }
+
+impl McpServer {
+    pub(super) fn templates(&self) -> Vec<&Template> {
+        match &self.transport {
+            McpTransport::Stdio { argv, env } => {
+                argv.iter().chain(env.values().flat_map(Tree::templates)).collect()
+            }
+            McpTransport::Http { url, headers } => {
+                let headers = headers.values().flat_map(Tree::templates);
+                url.iter().filter_map(Strand::template).chain(headers).collect()
+            }
+        }
+    }
+}

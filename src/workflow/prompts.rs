@@ -60,6 +60,10 @@ pub(crate) fn built_in_files() -> BTreeMap<String, String> {
     prompts.chain([schema]).map(|(name, text)| (name, text.replace("\r\n", "\n"))).collect()
 }
 
+/// The prompts that a turn outside a Magentic team may send.
+pub(super) const SENT_TO_ANY_AGENT: &[Prompt] =
+    &[Prompt::Repair, Prompt::ReplyFormat, Prompt::ToolError, Prompt::WrapUp];
+
 pub(super) fn names() -> Vec<&'static str> {
     BUILT_IN.iter().map(|built_in| built_in.name).collect()
 }

@@ -48,6 +48,29 @@ impl Provider {
         self.tool_lists().any(|list| matches!(list, Listed::Computed(_)))
     }
 
+    pub(super) fn templates(&self) -> Vec<&Template> {
+        let mut templates = Vec::from_iter(&self.when);
+        for Edit { instructions, messages, tools, facts } in self.add.iter().chain(&self.replace) {
+            templates.extend(instructions);
+            match messages {
+                Some(Listed::Written(messages)) => {
+                    templates.extend(messages.iter().map(|(_, content)| content))
+                }
+                Some(Listed::Computed(list)) => templates.push(list),
+                None => {}
+            }
+            if let Some(Listed::Computed(list)) = tools {
+                templates.push(list);
+            }
+            templates.extend(facts.iter().flat_map(|fact| &fact.when));
+        }
+        for AfterRule { tool: _, when, set, append } in &self.after {
+            templates.extend(when);
+            templates.extend(set.values().chain(append.values()).flat_map(Tree::templates));
+        }
+        templates
+    }
+
     fn tool_lists(&self) -> impl Iterator<Item = &Listed<String>> {
         self.add.iter().chain(&self.replace).filter_map(|edit| edit.tools.as_ref())
     }

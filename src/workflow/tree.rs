@@ -18,7 +18,6 @@ pub(crate) enum Strand {
 }
 
 impl Tree {
-    #[allow(dead_code)]
     pub fn templates(&self) -> Vec<&Template> {
         match self {
             Self::Leaf(template) => vec![template],

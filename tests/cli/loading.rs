@@ -15,6 +15,100 @@ fn each_mistake_is_shown_in_place_before_any_call() {
 }
 
 #[test]
+fn check_warns_of_what_looks_unintended() {
+    insta::glob!("../broken/warnings", "*.yaml", |path| {
+        let test = Test::new(&std::fs::read_to_string(path).unwrap());
+        insta::assert_snapshot!(test.runner(&["check", "team.yaml"]).exit(0).requests(0).stderr);
+    });
+}
+
+#[test]
+fn names_in_their_place_or_tested_for_draw_no_warning() {
+    let yaml = r#"
+task: Sort the mail.
+state: {seen: {type: array, default: []}}
+tools:
+  stamp: {template: "{{ item }} in pass {{ iteration }}"}
+  file: {template: filed}
+context:
+  batch: {when: "{{ item }}", add: {instructions: "It is {{ item }}."}}
+  chosen: {add: {tools: "{{ ['file'] }}"}, after: {tool: file, append: {seen: 1}}}
+agents:
+  Sorter: {instructions: "Sort {{ item.name }}.", tools: [stamp]}
+  Both: {instructions: "{% if item %}About {{ item }}.{% endif %}", context: [batch, chosen]}
+  Member: {expect: "{{ round > 0 }}"}
+flow:
+  steps:
+    - {id: first, agent: Both}
+    - loop:
+        until: "{{ steps.review.answer and iteration > 1 }}"
+        steps:
+          - {each: [a], when: "{{ index < 9 }}", agent: Sorter, task: "{{ steps.review.answer }}"}
+          - {id: review, each: [a], agent: Both, task: "{{ steps.first.answer }}"}
+    - magentic: {manager: Member, participants: [Member], prompts: {repair: "{{ round }}"}}
+answer: "{{ steps.review.answer }}"
+"#;
+    Test::new(yaml).runner(&["check", "team.yaml"]).exit(0).never_shows("warning");
+}
+
+#[test]
+fn a_number_that_becomes_text_keeps_its_digits() {
+    let long = ["18446744073709551616".to_owned(), "9".repeat(50)];
+    for number in
+        ["3.10", "1e3", "0x10", "0o17", "007", "+1", "-0", "5.", ".inf", &long[0], &long[1]]
+    {
+        let test = Test::new("").replies([text("ok")]).route("/look", raw(200, "found"));
+        let url = test.server.url("/look");
+        test.write("team.yaml", format!("
+models: {{default: {{model: &number {number}}}}}
+tools:
+  look: {{http: {{url: '{url}', query: {{v: [*number], {number}: key}}, headers: {{x-v: *number}}}}}}
+  find: {{lookup: {{key: 'is {number}', rows: [{{match: [*number], result: matched}}]}}}}
+agents: {{A: {{instructions: *number}}}}
+flow: {{steps: [{{tool: look}}, {{tool: find}}, {{agent: A, task: *number}}]}}"));
+        let ran = test.run().exit(0).never_shows("warning");
+        let look = ran.others.iter().find(|request| request.path.starts_with("/look")).unwrap();
+        let query = look.path.split_once('?').unwrap().1;
+        let query: Vec<_> = url::form_urlencoded::parse(query.as_bytes()).collect();
+        assert_eq!(query, [("v".into(), number.into()), (number.into(), "key".into())]);
+        assert_eq!(look.headers["x-v"], number);
+        let chat = &ran.chats[0];
+        assert_eq!(chat.body["model"], number);
+        assert_eq!([&chat.messages()[0]["content"], &chat.messages()[1]["content"]], [number; 2]);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_command_gets_a_number_as_it_is_written() {
+    let command = "{argv: [sh, -c, 'echo $0 $V $(cat)', 3.10], env: {V: 1e3}, stdin: 0x10}";
+    Test::new(&format!("tools: {{t: {{command: {command}}}}}\nflow: {{steps: [{{tool: t}}]}}"))
+        .run()
+        .exit(0)
+        .stdout("3.10 1e3 0x10\n");
+}
+
+#[test]
+fn a_number_that_keeps_its_type_is_computed_with_and_warned_of() {
+    let yaml = "tools: {price: {template: 1.50}}\nlimits: {max_rounds: 0x10}\n\
+                flow: {steps: [{tool: price}]}\nanswer: '{{ answer * 3 }}'";
+    Test::new(yaml).run().exit(0).stdout("4.5\n").stderr_has("`1.50` is read as the number 1.5");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_path_may_start_at_the_home_folder() {
+    let test = Test::new("tools: {t: {workflow: ~/inner.yaml}}\nflow: {steps: [{tool: t}]}")
+        .file(
+            "home/inner.yaml",
+            "tools: {t: {template: {file: ~/a.j2}}}\nflow: {steps: [{tool: t}]}",
+        )
+        .file("home/a.j2", "from home");
+    let home = test.path("home");
+    test.env("HOME", home.to_str().unwrap()).run().exit(0).stdout("from home\n");
+}
+
+#[test]
 fn files_read_the_same_however_they_were_saved() {
     let yaml = "---\ntask: |\n  ${WHERE}の\n  天気\nagents: {A: {instructions: {file: 指示 1.j2}}}\nflow: {agent: A}\n---\n";
     let files = [yaml, "一行目\n{{ 1 + 1 }}行目\n", "# 設定\nWHERE=C:\\東京$x\n"].map(resaved);
@@ -100,6 +194,10 @@ fn input_past_a_limit_is_refused_by_name() {
         (doubling("'x'", "ns.it ~ ns.it"), "32 MiB"),
         (doubling("[1]", "ns.it + ns.it"), "32 MiB"),
         (doubling("'x'", "[ns.it, ns.it] | join"), "32 MiB"),
+        (
+            doubling("'x' * 999999", "[ns.it, ns.it]").replace("endfor %}", "endfor %}{{ ns.it }}"),
+            "32 MiB",
+        ),
         (format!("# {}", "x".repeat(4 << 20)), "4 MiB"),
         ("answer: \"{% for _ in range(99) %}{{ 'x' * 999999 }}{% endfor %}\"".into(), "32 MiB"),
     ] {

@@ -16,6 +16,7 @@ mod first_steps;
 mod flows;
 mod http;
 mod journals;
+mod layers;
 mod library;
 mod loading;
 mod magentic;

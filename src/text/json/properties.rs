@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::{values_in, whole};
-use crate::model::properties::seeded;
+use crate::seeded::seeded;
 
 proptest! {
     #![proptest_config(seeded())]

@@ -38,6 +38,7 @@ impl<'a> Cursor<'a> {
     pub fn report(self, message: impl Into<String>, help: impl Into<String>) {
         let written = match &self.node.kind {
             NodeKind::Text(text) if !text.contains('\n') => text.clone(),
+            NodeKind::Number { written, .. } => written.clone(),
             NodeKind::Scalar(value) => text_of(value),
             _ => String::new(),
         };

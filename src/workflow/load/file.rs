@@ -10,7 +10,7 @@ use super::loader::Loader;
 use super::outline::Outline;
 use super::scalars::text;
 use super::sections::models::Models;
-use super::{overrides, sections};
+use super::{lints, overrides, sections};
 use crate::workflow::Workflow;
 use crate::workflow::yaml::{self, Node, NodeKind, SourceFile};
 
@@ -92,7 +92,12 @@ pub(super) fn read_workflow(
         file.chain = [&includer.file.chain[..], &file.chain].concat();
     }
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    sections::workflow::read(Cursor::root(&file), &name, includer.map(|includer| includer.models))
+    let (root, inherited) = (Cursor::root(&file), includer.map(|includer| includer.models));
+    let workflow = sections::workflow::read(root, &name, inherited)?;
+    if loader.lints {
+        lints::run(root, &workflow);
+    }
+    Some(workflow)
 }
 
 /// The workflow that a node names. It has `models` unless it declares its own.
@@ -126,8 +131,14 @@ pub(super) fn open(at: Cursor<'_>) -> Option<Arc<SourceFile>> {
     }
 }
 
+/// A leading `~` is this machine's home folder, also in a replay, which reads today's files.
 fn written_path(at: Cursor<'_>) -> Option<PathBuf> {
-    text(at).map(PathBuf::from)
+    let path = PathBuf::from(text(at)?);
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => Some(home.join(rest)),
+        (Ok(_), None) => at.refuse("there is no home folder for `~`", "write the whole path"),
+        (Err(_), _) => Some(path),
+    }
 }
 
 fn folder_of(path: &Path) -> &Path {

@@ -16,15 +16,18 @@ const MAX_SHOWN: usize = 30;
 pub(super) struct Loader<'a> {
     pub sources: Sources<'a>,
     pub used: RefCell<Used>,
+    /// Whether the workflow is only being checked, and is also searched for what looks unintended.
+    pub lints: bool,
     mistakes: RefCell<Vec<Diagnostic>>,
+    warnings: RefCell<Vec<String>>,
     models_read: Cell<usize>,
     workflows_included: Cell<usize>,
 }
 
 impl<'a> Loader<'a> {
     pub fn new(sources: Sources<'a>) -> Self {
-        let (used, mistakes, models_read, workflows_included) = Default::default();
-        Self { sources, used, mistakes, models_read, workflows_included }
+        let (used, mistakes, warnings, models_read, workflows_included) = Default::default();
+        Self { sources, used, lints: false, mistakes, warnings, models_read, workflows_included }
     }
 
     pub fn open(&self, path: &Path) -> Result<Arc<SourceFile>, String> {
@@ -57,19 +60,34 @@ impl<'a> Loader<'a> {
         self.mistakes.borrow_mut().push(mistake);
     }
 
+    /// Notes something that does not keep the workflow from running.
+    pub fn warn(&self, report: impl ToString) {
+        let mut warnings = self.warnings.borrow_mut();
+        if warnings.len() < MAX_SHOWN {
+            warnings.push(report.to_string().replacen("error: ", "", 1));
+        }
+    }
+
     pub fn ok_or_report<T>(&self, result: Result<T, Diagnostic>) -> Option<T> {
         result.map_err(|mistake| self.report(mistake)).ok()
     }
 
-    /// Takes out the mistakes that another machine might not have.
-    pub fn take_warnings(&self) -> Vec<String> {
-        let (warnings, mistakes): (Vec<_>, _) =
+    /// Makes warnings of the mistakes that another machine might not have. The other warnings are
+    /// dropped if real mistakes remain, since they may only follow from those.
+    pub fn excuse_this_machine(&self) {
+        let (excused, mistakes): (Vec<_>, Vec<_>) =
             self.mistakes.take().into_iter().partition(|found| found.depends_on_machine);
+        if !mistakes.is_empty() {
+            self.warnings.take();
+        }
         self.mistakes.replace(mistakes);
-        let warnings: IndexSet<_> = (warnings.iter().take(MAX_SHOWN))
-            .map(|found| found.to_string().replacen("error: ", "", 1))
-            .collect();
-        warnings.into_iter().collect()
+        for mistake in excused {
+            self.warn(mistake);
+        }
+    }
+
+    pub fn take_warnings(&self) -> Vec<String> {
+        Vec::from_iter(IndexSet::<String>::from_iter(self.warnings.take()))
     }
 
     /// What was read, unless any mistake was reported.

@@ -8,7 +8,9 @@ mod cursor;
 mod fields;
 mod file;
 mod keys;
+mod lints;
 mod loader;
+mod numbers;
 mod outline;
 mod overrides;
 mod scalars;
@@ -45,6 +47,8 @@ pub(crate) struct Sources<'a> {
 pub(crate) struct Loaded {
     pub workflow: Workflow,
     pub used: Used,
+    /// Values that may not be read as they were meant, each shown in place.
+    pub warnings: Vec<String>,
 }
 
 /// What loading took from the environment.
@@ -64,20 +68,25 @@ pub(crate) struct Used {
 pub(crate) fn load(path: &Path, sources: Sources<'_>) -> Result<Loaded, String> {
     let loader = Loader::new(sources);
     let workflow = file::read_workflow(&loader, path, &loader.open(path)?, None);
-    Ok(Loaded { workflow: loader.verdict(workflow)?, used: loader.used.take() })
+    Ok(Loaded {
+        workflow: loader.verdict(workflow)?,
+        used: loader.used.take(),
+        warnings: loader.take_warnings(),
+    })
 }
 
 /// Gives the warnings and the mistakes. A variable that is not set is only a warning here, since
 /// the machine that checks a workflow need not be the one that runs it.
 pub(crate) fn check(path: &Path, sources: Sources<'_>) -> (Vec<String>, Result<(), String>) {
-    let loader = Loader::new(sources);
+    let mut loader = Loader::new(sources);
+    loader.lints = true;
     let source = match loader.open(path) {
         Ok(source) => source,
         Err(why) => return (Vec::new(), Err(why)),
     };
     file::read_workflow(&loader, path, &source, None);
-    let warnings = loader.take_warnings();
-    (warnings, loader.verdict(Some(())))
+    loader.excuse_this_machine();
+    (loader.take_warnings(), loader.verdict(Some(())))
 }
 
 pub(crate) fn load_cases(path: &Path, sources: Sources<'_>) -> Result<Vec<Case>, String> {

@@ -68,6 +68,6 @@ fn relocate(node: &mut Node, spot: &Spot) {
                 relocate(value, spot);
             }
         }
-        NodeKind::Scalar(_) | NodeKind::Text(_) => {}
+        NodeKind::Scalar(_) | NodeKind::Number { .. } | NodeKind::Text(_) => {}
     }
 }

@@ -36,16 +36,30 @@ pub(super) fn parsed<T>(
         .or_else(|| at.refuse(format!("`{text}` does not fit here"), format!("write {expected}")))
 }
 
+/// The same for a key that takes a number, where `0x10` is as good as `16`.
+pub(super) fn numeric<T>(
+    at: Cursor<'_>,
+    expected: &str,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Option<T> {
+    if let NodeKind::Number { value, .. } = &at.node.kind
+        && let Some(number) = parse(&value.to_string())
+    {
+        return Some(number);
+    }
+    parsed(at, expected, parse)
+}
+
 pub(super) fn flag(at: Cursor<'_>) -> Option<bool> {
-    parsed(at, "true or false (or 1, yes, on, 0, no, off)", parse_flag)
+    numeric(at, "true or false (or 1, yes, on, 0, no, off)", parse_flag)
 }
 
 pub(super) fn count(at: Cursor<'_>) -> Option<u64> {
-    parsed(at, "a whole number, 0 or more", |text| text.replace('_', "").parse().ok())
+    numeric(at, "a whole number, 0 or more", |text| text.replace('_', "").parse().ok())
 }
 
 pub(super) fn positive(at: Cursor<'_>) -> Option<u64> {
-    parsed(at, "a whole number, 1 or more", |text| {
+    numeric(at, "a whole number, 1 or more", |text| {
         text.replace('_', "").parse().ok().filter(|n| *n > 0)
     })
 }
@@ -96,7 +110,7 @@ pub(super) fn distinct_names<'a>(
 /// boolean is one.
 pub(super) fn json(at: Cursor<'_>) -> Option<Value> {
     match &at.node.kind {
-        NodeKind::Scalar(value) => Some(value.clone()),
+        NodeKind::Scalar(_) | NodeKind::Number { .. } => Some(at.node.to_json()),
         NodeKind::List(_) => Some(at.list(json).into()),
         NodeKind::Map(_) => Some(at.entries(|_, at| json(at)).into_iter().collect()),
         NodeKind::Text(_) if is_untyped(at) => {

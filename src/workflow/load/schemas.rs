@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::cursor::Cursor;
 use super::keys::{Keys, SchemaFileKeys};
-use super::{file, scalars};
+use super::{file, numbers, scalars};
 use crate::text::json::coerce;
 use crate::workflow::Schema;
 use crate::workflow::yaml::{self, Diagnostic, Place, SourceFile, Spot};
@@ -37,6 +37,8 @@ pub(super) fn schema_with_default(at: Cursor<'_>) -> Option<Schema> {
             format!("the default does not fit: {problem}"),
             "change the default or the schema",
         );
+    } else if let Some(default) = at.node.get("default") {
+        numbers::check_spelling(at.to(default), &schema.json);
     }
     Some(schema)
 }

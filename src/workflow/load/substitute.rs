@@ -41,6 +41,7 @@ pub(super) fn segments(at: Cursor<'_>, secrets: Secrets) -> Option<Vec<Segment>>
                 None
             }
         },
+        NodeKind::Number { written, .. } => Some(vec![Segment::Text(written.clone())]),
         NodeKind::Scalar(value) if !value.is_null() => Some(vec![Segment::Text(value.to_string())]),
         NodeKind::Scalar(_) => at.refuse("a value is missing", "write one, or remove this"),
         NodeKind::List(_) => at.refuse(

@@ -11,6 +11,7 @@ use super::fields::one_of;
 use super::file::{self, YamlFile};
 use super::keys::{Keys, ProseSourceKeys, ProseSourceKindKey};
 use super::loader::Loader;
+use super::numbers;
 use super::scalars::text;
 use super::substitute::{Secrets, Segment, segments, segments_without_variables};
 use crate::template::{Template, is_global, parse_flag, splice};
@@ -23,6 +24,10 @@ pub(super) const TAG_OPENERS: [&str; 3] = ["{{", "{%", "{#"];
 pub(super) fn prose(at: Cursor<'_>, sees: &[&str]) -> Option<Template> {
     match &at.node.kind {
         NodeKind::Scalar(value) if !value.is_null() => Some(constant(at, value.clone())),
+        NodeKind::Number { .. } => {
+            let value = at.node.unusual_spelling().map_or_else(|| at.node.to_json(), Value::from);
+            Some(constant(at, value))
+        }
         NodeKind::Map(_) => match one_of(&ProseSourceKeys::read(at)?.kinds())? {
             (ProseSourceKindKey::File, at) => {
                 let source = file::open(at)?;
@@ -37,6 +42,15 @@ pub(super) fn prose(at: Cursor<'_>, sees: &[&str]) -> Option<Template> {
             from_segments(at, &segments, sees)
         }
     }
+}
+
+/// Prose whose value other templates may compute with, so that a number stays one.
+pub(super) fn typed_prose(at: Cursor<'_>, sees: &[&str]) -> Option<Template> {
+    if matches!(at.node.kind, NodeKind::Number { .. }) {
+        numbers::check_spelling(at, &Value::Null);
+        return Some(constant(at, at.node.to_json()));
+    }
+    prose(at, sees)
 }
 
 pub(super) fn condition(at: Cursor<'_>, sees: &[&str]) -> Option<Template> {

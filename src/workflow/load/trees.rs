@@ -1,6 +1,9 @@
 //! Reading JSON values whose strings are templates, and text with secrets in it.
 
+use serde_json::Value;
+
 use super::cursor::Cursor;
+use super::numbers;
 use super::scalars::is_untyped;
 use super::substitute::{Secrets, Segment, segments};
 use super::templates::{constant, from_segments};
@@ -13,7 +16,9 @@ pub(super) fn tree(at: Cursor<'_>, sees: &[&str], secrets: Secrets) -> Option<Tr
     Some(match &at.node.kind {
         NodeKind::List(_) => Tree::List(at.list(|at| tree(at, sees, secrets))),
         NodeKind::Map(_) => Tree::Map(at.entries(|_, at| tree(at, sees, secrets))),
-        NodeKind::Scalar(value) => Tree::Leaf(constant(at, value.clone())),
+        NodeKind::Scalar(_) | NodeKind::Number { .. } => {
+            Tree::Leaf(constant(at, at.node.to_json()))
+        }
         NodeKind::Text(_) => {
             let segments = segments(at, secrets)?;
             if segments.iter().any(is_secret) {
@@ -24,6 +29,23 @@ pub(super) fn tree(at: Cursor<'_>, sees: &[&str], secrets: Secrets) -> Option<Tr
             }
         }
     })
+}
+
+/// A value that templates will read. `schema` says what is known of its type.
+pub(super) fn value_tree(at: Cursor<'_>, sees: &[&str], schema: &Value) -> Option<Tree> {
+    numbers::check_spelling(at, schema);
+    tree(at, sees, Secrets::Refused)
+}
+
+/// A value, or a list of them, that is sent as text: a number keeps its digits as written.
+pub(super) fn text_tree(at: Cursor<'_>, sees: &[&str]) -> Option<Tree> {
+    if let Some(written) = at.node.unusual_spelling() {
+        Some(Tree::Leaf(constant(at, written.into())))
+    } else if matches!(at.node.kind, NodeKind::List(_)) {
+        Some(Tree::List(at.list(|at| text_tree(at, sees))))
+    } else {
+        tree(at, sees, Secrets::Allowed)
+    }
 }
 
 /// Splits at each secret, so that no template ever holds one.

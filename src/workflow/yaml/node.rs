@@ -1,7 +1,7 @@
 //! One node of a YAML file.
 
 use indexmap::IndexMap;
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::Spot;
 
@@ -13,8 +13,13 @@ pub(crate) struct Node {
 
 #[derive(Clone, Debug)]
 pub(crate) enum NodeKind {
-    /// Null, a boolean or a number.
+    /// Null or a boolean.
     Scalar(Value),
+    /// `written` is what the file says: `3.10`, where the value is 3.1.
+    Number {
+        value: Number,
+        written: String,
+    },
     Text(String),
     List(Vec<Node>),
     /// Each key comes with its own spot.
@@ -49,6 +54,14 @@ impl Node {
         if let NodeKind::Text(text) = &self.kind { Some(text) } else { None }
     }
 
+    /// The number as it is written, if its value prints differently.
+    pub fn unusual_spelling(&self) -> Option<&str> {
+        match &self.kind {
+            NodeKind::Number { value, written } if value.to_string() != *written => Some(written),
+            _ => None,
+        }
+    }
+
     pub fn is_null(&self) -> bool {
         matches!(self.kind, NodeKind::Scalar(Value::Null))
     }
@@ -57,6 +70,7 @@ impl Node {
     pub fn to_json(&self) -> Value {
         match &self.kind {
             NodeKind::Scalar(value) => value.clone(),
+            NodeKind::Number { value, .. } => value.clone().into(),
             NodeKind::Text(text) => text.as_str().into(),
             NodeKind::List(items) => items.iter().map(Self::to_json).collect(),
             NodeKind::Map(_) => self.entries().map(|(key, value)| (key, value.to_json())).collect(),

@@ -1,15 +1,17 @@
 //! YAML text to a tree that remembers where each node came from.
 //!
 //! `serde_yaml` gives positions only in errors. So nodes are numbered as they are read, and a
-//! node is located by reading the text again with a visitor that fails at its number.
+//! node is located by reading the text again with a visitor that fails at its number. Nor does
+//! it give a number's digits, so a file with numbers is read again, asking for those nodes as text.
 
 use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::de::{self, DeserializeSeed, Visitor};
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::{Diagnostic, Node, NodeKind, Place, SourceFile, Spot};
 
@@ -18,8 +20,17 @@ const MAX_TEXT: usize = 32 << 20;
 const MAX_DEPTH: usize = 100;
 
 pub(crate) fn parse(source: &Arc<SourceFile>) -> Result<Node, Diagnostic> {
-    let walk = Walk::default();
-    read(&source.text, &walk).map_err(|error| {
+    let first = Walk::default();
+    let root = read_or_explain(source, &first)?;
+    let known_numbers = first.numbers_found.take();
+    if known_numbers.is_empty() {
+        return Ok(root);
+    }
+    read_or_explain(source, &Walk { known_numbers, ..Walk::default() })
+}
+
+fn read_or_explain(source: &Arc<SourceFile>, walk: &Walk) -> Result<Node, Diagnostic> {
+    read(&source.text, walk).map_err(|error| {
         let place = |spot| Place { source: source.clone(), spot };
         match walk.refusal.take() {
             Some((ordinal, message, help)) => {
@@ -102,6 +113,10 @@ struct Walk {
     nodes: Cell<usize>,
     text: Cell<usize>,
     fail_at: Option<usize>,
+    /// Each number by its node's ordinal; `None` for one that JSON cannot hold.
+    numbers_found: RefCell<BTreeMap<usize, Option<Number>>>,
+    /// Those that an earlier reading found.
+    known_numbers: BTreeMap<usize, Option<Number>>,
     refusal: RefCell<Option<(usize, String, &'static str)>>,
 }
 
@@ -141,6 +156,14 @@ impl Seed<'_> {
         Ok(Node { spot: Spot::Node(self.enter(0)?), kind: NodeKind::Scalar(value.into()) })
     }
 
+    /// Notes a number for the next reading. Until then its node is a placeholder, unlike any other
+    /// so that it is no duplicate as a key.
+    fn number<E: de::Error>(self, value: Option<Number>) -> Result<Node, E> {
+        let ordinal = self.enter(0)?;
+        self.walk.numbers_found.borrow_mut().insert(ordinal, value);
+        Ok(Node { spot: Spot::Node(ordinal), kind: NodeKind::Text(format!("\0{ordinal}")) })
+    }
+
     fn child(self) -> Self {
         Self { depth: self.depth + 1, ..self }
     }
@@ -150,7 +173,11 @@ impl<'de> DeserializeSeed<'de> for Seed<'_> {
     type Value = Node;
 
     fn deserialize<D: de::Deserializer<'de>>(self, deserializer: D) -> Result<Node, D::Error> {
-        deserializer.deserialize_any(self)
+        if self.walk.known_numbers.contains_key(&self.walk.nodes.get()) {
+            deserializer.deserialize_str(self)
+        } else {
+            deserializer.deserialize_any(self)
+        }
     }
 }
 
@@ -174,22 +201,36 @@ impl<'de> Visitor<'de> for Seed<'_> {
     }
 
     fn visit_i64<E: de::Error>(self, value: i64) -> Result<Node, E> {
-        self.scalar(value)
+        self.number(Some(value.into()))
     }
 
     fn visit_u64<E: de::Error>(self, value: u64) -> Result<Node, E> {
-        self.scalar(value)
+        self.number(Some(value.into()))
+    }
+
+    fn visit_i128<E: de::Error>(self, value: i128) -> Result<Node, E> {
+        self.number(Number::from_i128(value))
+    }
+
+    fn visit_u128<E: de::Error>(self, value: u128) -> Result<Node, E> {
+        self.number(Number::from_u128(value))
     }
 
     fn visit_f64<E: de::Error>(self, value: f64) -> Result<Node, E> {
-        self.scalar(value)
+        self.number(Number::from_f64(value))
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Node, E> {
-        Ok(Node {
-            spot: Spot::Node(self.enter(text.len())?),
-            kind: NodeKind::Text(text.to_owned()),
-        })
+        let (ordinal, written) = (self.enter(text.len())?, text.to_owned());
+        // A whole number too long for 64 bits would lose digits, so it stays text.
+        let is_whole = || !text.contains(['.', 'e', 'E']);
+        let kind = match self.walk.known_numbers.get(&ordinal) {
+            Some(Some(value)) if !(value.is_f64() && is_whole()) => {
+                NodeKind::Number { value: value.clone(), written }
+            }
+            _ => NodeKind::Text(written),
+        };
+        Ok(Node { spot: Spot::Node(ordinal), kind })
     }
 
     fn visit_seq<A: de::SeqAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
@@ -208,7 +249,7 @@ impl<'de> Visitor<'de> for Seed<'_> {
             let ordinal = walk.nodes.get();
             let Some(key) = access.next_key_seed(self.child())? else { break };
             let name = match key.kind {
-                NodeKind::Text(text) => text,
+                NodeKind::Text(text) | NodeKind::Number { written: text, .. } => text,
                 NodeKind::Scalar(value) => value.to_string(),
                 _ => {
                     return Err(walk.refuse(own, "this reads as a map, not as text", QUOTE_BRACES));

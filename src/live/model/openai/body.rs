@@ -215,7 +215,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(crate::model::properties::seeded())]
+        #![proptest_config(crate::seeded::seeded())]
 
         #[test]
         fn a_stream_cut_into_any_chunks_gives_the_same_reply(

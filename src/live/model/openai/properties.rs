@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::read_reply;
 use super::stream::Assembler;
-use crate::model::properties::seeded;
 use crate::model::{Reply, ToolSpec};
+use crate::seeded::seeded;
 
 const KEYS: &[&str] = &[
     "choices",

@@ -5,17 +5,17 @@ use super::transport::{env, header_templates, url_template};
 use crate::workflow::load::cursor::Cursor;
 use crate::workflow::load::fields::Field;
 use crate::workflow::load::keys::{CommandKeys, HttpKeys, Keys, ReadFileKeys, WriteFileKeys};
-use crate::workflow::load::scalars::parsed;
+use crate::workflow::load::scalars::{numeric, parsed};
 use crate::workflow::load::substitute::Secrets;
-use crate::workflow::load::templates::prose;
-use crate::workflow::load::trees::tree;
+use crate::workflow::load::templates::{prose, typed_prose};
+use crate::workflow::load::trees::{text_tree, tree};
 use crate::workflow::{ActionTemplate, CommandTemplate, HttpTemplate, Template};
 
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 
 pub(super) fn command(at: Cursor<'_>) -> Option<ActionTemplate> {
     let keys = CommandKeys::read(at)?;
-    let codes = keys.ok_exit_codes.list(|at| parsed(at, "an exit code", |text| text.parse().ok()));
+    let codes = keys.ok_exit_codes.list(|at| numeric(at, "an exit code", |text| text.parse().ok()));
     Some(ActionTemplate::Command(CommandTemplate {
         stdin: keys.stdin.read(|at| prose(at, ARGS)),
         cwd: keys.cwd.read(|at| prose(at, ARGS)),
@@ -39,14 +39,17 @@ fn argv(at: Cursor<'_>) -> Vec<Template> {
 
 pub(super) fn http(at: Cursor<'_>) -> Option<ActionTemplate> {
     let keys = HttpKeys::read(at)?;
-    let value = |at: Cursor<'_>| tree(at, ARGS, Secrets::Allowed);
     let method = keys.method.read(method);
-    let json = keys.json.read(value);
+    let json = keys.json.read(|at| tree(at, ARGS, Secrets::Allowed));
     Some(ActionTemplate::Http(HttpTemplate {
         method: method.unwrap_or(if json.is_some() { "POST" } else { "GET" }).to_owned(),
-        query: keys.query.get().map(|at| at.set_entries(value)).unwrap_or_default(),
+        query: keys
+            .query
+            .get()
+            .map(|at| at.set_entries(|at| text_tree(at, ARGS)))
+            .unwrap_or_default(),
         headers: header_templates(keys.headers, ARGS),
-        result: keys.result.read(|at| prose(at, &["args", "response"])),
+        result: keys.result.read(|at| typed_prose(at, &["args", "response"])),
         json,
         url: url_template(keys.url.need()?, ARGS)?,
     }))

@@ -32,5 +32,5 @@ pub(in crate::workflow::load) fn read(root: Cursor<'_>) -> Option<Vec<Case>> {
 }
 
 fn verbatim(at: Cursor<'_>) -> Option<String> {
-    Some(text_of(&at.node.to_json()))
+    Some(at.node.unusual_spelling().map_or_else(|| text_of(&at.node.to_json()), str::to_owned))
 }

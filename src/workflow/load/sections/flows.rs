@@ -1,5 +1,8 @@
 //! `flow`, and the steps that flows are made of.
 
+use indexmap::IndexMap;
+use serde_json::Value;
+
 use super::agents::{Agents, agent_name};
 use super::magentic;
 use super::tools::one_tool;
@@ -9,10 +12,16 @@ use crate::workflow::load::keys::{
     FlowKeys, FlowKindKey, Keys, LoopKeys, LoopKindKey, StepKeys, StepKindKey,
 };
 use crate::workflow::load::scalars::{parsed, positive};
-use crate::workflow::load::substitute::Secrets;
 use crate::workflow::load::templates::{condition, prose};
-use crate::workflow::load::trees::tree;
-use crate::workflow::{Flow, Loop, LoopBody, Step, Work};
+use crate::workflow::load::trees::value_tree;
+use crate::workflow::{Flow, Loop, LoopBody, Step, Tool, Work};
+
+/// What a flow can name.
+#[derive(Clone, Copy)]
+pub(super) struct Declared<'a> {
+    pub agents: &'a Agents,
+    pub tools: &'a IndexMap<String, Tool>,
+}
 
 /// A step is any kind of flow, or one of the kinds that only a step can be.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,21 +30,21 @@ enum WorkKey {
     Step(StepKindKey),
 }
 
-pub(super) fn read(at: Cursor<'_>, agents: &Agents) -> Option<Flow> {
+pub(super) fn read(at: Cursor<'_>, declared: Declared<'_>) -> Option<Flow> {
     let (kind, at) = one_of(&FlowKeys::read(at)?.kinds())?;
-    flow_of_kind(kind, at, agents)
+    flow_of_kind(kind, at, declared)
 }
 
-fn flow_of_kind(kind: FlowKindKey, at: Cursor<'_>, agents: &Agents) -> Option<Flow> {
+fn flow_of_kind(kind: FlowKindKey, at: Cursor<'_>, declared: Declared<'_>) -> Option<Flow> {
     Some(match kind {
-        FlowKindKey::Magentic => Flow::Magentic(Box::new(magentic::read(at, agents)?)),
+        FlowKindKey::Magentic => Flow::Magentic(Box::new(magentic::read(at, declared.agents)?)),
         FlowKindKey::Agent => Flow::Agent(agent_name(at)?),
-        FlowKindKey::Loop => Flow::Loop(Box::new(read_loop(at, agents)?)),
-        FlowKindKey::Steps => Flow::Steps(steps(at, agents)),
+        FlowKindKey::Loop => Flow::Loop(Box::new(read_loop(at, declared)?)),
+        FlowKindKey::Steps => Flow::Steps(steps(at, declared)),
     })
 }
 
-fn read_loop(at: Cursor<'_>, agents: &Agents) -> Option<Loop> {
+fn read_loop(at: Cursor<'_>, declared: Declared<'_>) -> Option<Loop> {
     let keys = LoopKeys::read(at)?;
     let until = keys.until.read(|at| condition(at, &["answer"]));
     let max_iterations = keys.max_iterations.read(positive);
@@ -44,25 +53,27 @@ fn read_loop(at: Cursor<'_>, agents: &Agents) -> Option<Loop> {
     keys.prompt.only_with(keys.agent);
     let body = match kind {
         LoopKindKey::Agent => LoopBody::Turns { agent: agent_name(at)?, prompt },
-        LoopKindKey::Steps => LoopBody::Steps(steps(at, agents)),
+        LoopKindKey::Steps => LoopBody::Steps(steps(at, declared)),
     };
     Some(Loop { body, until, max_iterations })
 }
 
-fn steps(at: Cursor<'_>, agents: &Agents) -> Vec<Step> {
+fn steps(at: Cursor<'_>, declared: Declared<'_>) -> Vec<Step> {
     if at.list(Some).is_empty() {
         at.report("there are no steps", "list at least one");
     }
-    at.list(|at| step(at, agents))
+    at.list(|at| step(at, declared))
 }
 
-fn step(at: Cursor<'_>, agents: &Agents) -> Option<Step> {
+fn step(at: Cursor<'_>, declared: Declared<'_>) -> Option<Step> {
     let keys = StepKeys::read(at)?;
     let id = keys.id.read(step_id);
     let when = keys.when.read(|at| condition(at, &[]));
     let task = keys.task.read(|at| prose(at, &[]));
-    let each = keys.each.read(|at| tree(at, &[], Secrets::Refused));
-    let args = keys.args.read(|at| tree(at, &[], Secrets::Refused));
+    let each = keys.each.read(|at| value_tree(at, &[], &Value::Null));
+    let tool = keys.tool.read(|at| declared.tools.get(at.node.as_text()?));
+    let parameters = tool.map_or(&Value::Null, |tool| &tool.spec.parameters);
+    let args = keys.args.read(|at| value_tree(at, &[], parameters));
     let jobs = keys.jobs.read(positive).map(|jobs| usize::try_from(jobs).unwrap_or(usize::MAX));
 
     let flows = keys.flow.kinds().into_iter().map(|(kind, field)| (WorkKey::Flow(kind), field));
@@ -73,9 +84,9 @@ fn step(at: Cursor<'_>, agents: &Agents) -> Option<Step> {
         keys.jobs.only_with(keys.each);
     }
     let work = match kind {
-        WorkKey::Flow(kind) => Work::Flow(flow_of_kind(kind, at, agents)?),
+        WorkKey::Flow(kind) => Work::Flow(flow_of_kind(kind, at, declared)?),
         WorkKey::Step(StepKindKey::Tool) => Work::Tool { name: one_tool(at)?, args },
-        WorkKey::Step(StepKindKey::Parallel) => Work::Parallel(steps(at, agents)),
+        WorkKey::Step(StepKindKey::Parallel) => Work::Parallel(steps(at, declared)),
     };
     let default_jobs = if each.is_some() { 1 } else { usize::MAX };
     Some(Step { id, when, task, each, jobs: jobs.unwrap_or(default_jobs), work })

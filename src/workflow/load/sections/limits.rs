@@ -3,11 +3,11 @@
 use crate::workflow::Limits;
 use crate::workflow::load::cursor::Cursor;
 use crate::workflow::load::keys::{Keys, LimitsKeys};
-use crate::workflow::load::scalars::{count, duration, parsed, positive};
+use crate::workflow::load::scalars::{count, duration, numeric, positive};
 
 pub(super) fn read(at: Cursor<'_>) -> Option<Limits> {
     let (keys, default) = (LimitsKeys::read(at)?, Limits::default());
-    let size = |at| parsed(at, "a size such as 4096, 256 KiB or 1 MiB", parse_size);
+    let size = |at| numeric(at, "a size such as 4096, 256 KiB or 1 MiB", parse_size);
     Some(Limits {
         max_rounds: keys.max_rounds.read(count).unwrap_or(default.max_rounds),
         max_stalls: keys.max_stalls.read(count).unwrap_or(default.max_stalls),

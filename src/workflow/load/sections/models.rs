@@ -13,7 +13,7 @@ use crate::workflow::load::cursor::Cursor;
 use crate::workflow::load::fields::Field;
 use crate::workflow::load::keys::{APIS, Keys, ModelKeys, SamplingKeys, TOOL_CALLS};
 use crate::workflow::load::scalars::{
-    choice, duration, flag, json, parsed, positive, sealed, text,
+    choice, duration, flag, json, numeric, positive, sealed, text,
 };
 use crate::workflow::load::substitute::is_left_out;
 use crate::workflow::yaml::{Node, NodeKind};
@@ -85,8 +85,8 @@ pub(super) fn sampling(keys: &SamplingKeys<'_>) -> Sampling {
     let temperature = |text: &str| text.parse::<f64>().ok().filter(|t| t.is_finite() && *t >= 0.0);
     Sampling {
         max_tokens: keys.max_tokens.read(positive),
-        temperature: keys.temperature.read(|at| parsed(at, "a number, 0 or more", temperature)),
-        seed: keys.seed.read(|at| parsed(at, "a whole number", |text| text.parse().ok())),
+        temperature: keys.temperature.read(|at| numeric(at, "a number, 0 or more", temperature)),
+        seed: keys.seed.read(|at| numeric(at, "a whole number", |text| text.parse().ok())),
         reasoning_effort: keys.reasoning_effort.read(text),
         extra_body: keys.extra_body.entries(|_, at| json(at)).into_iter().collect(),
     }

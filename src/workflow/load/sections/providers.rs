@@ -1,6 +1,7 @@
 //! `context`: the providers, and their rules for the state.
 
 use indexmap::IndexMap;
+use serde_json::Value;
 
 use super::facts;
 use super::tools::{one_tool, tool_or_server};
@@ -11,9 +12,8 @@ use crate::workflow::load::keys::{
     AddKeys, EditKeys, Keys, MessageKeys, ProviderKeys, ROLES, RuleKeys,
 };
 use crate::workflow::load::scalars::choice;
-use crate::workflow::load::substitute::Secrets;
 use crate::workflow::load::templates::{condition, prose};
-use crate::workflow::load::trees::tree;
+use crate::workflow::load::trees::value_tree;
 use crate::workflow::{AfterRule, Edit, Listed, Provider, Schema, Template};
 
 const CONTEXT: &[&str] = &["context"];
@@ -60,18 +60,20 @@ fn after_rule(at: Cursor<'_>, state: &IndexMap<String, Schema>) -> Option<AfterR
     let sees: &[&str] = if keys.tool.is_set() { &["args", "result"] } else { &["reply"] };
     let tool = keys.tool.read(one_tool);
     let when = keys.when.read(|at| condition(at, sees));
+    let schema_of = |name| state.get(name).map_or(&Value::Null, |schema| &schema.json);
     check_state_names(keys.set);
-    let set = keys.set.entries(|_, at| tree(at, sees, Secrets::Refused));
+    let set = keys.set.entries(|name, at| value_tree(at, sees, schema_of(name)));
     check_state_names(keys.append);
     let append = keys.append.entries(|name, at| {
-        let kind = state.get(name).and_then(|schema| schema.json["type"].as_str());
+        let kind = schema_of(name)["type"].as_str();
         if kind.is_some_and(|kind| kind != "array") {
             at.report(
                 format!("`{name}` is not a list"),
                 "use `set`, or declare it as `type: array`",
             );
         }
-        tree(at, sees, Secrets::Refused)
+        let (list, is_one_item) = (schema_of(name), at.node.items().is_empty());
+        value_tree(at, sees, if is_one_item { &list["items"] } else { list })
     });
     Some(AfterRule { tool, when, set, append })
 }

@@ -1,6 +1,7 @@
 //! `tools`, and the places that name one.
 
 use indexmap::IndexMap;
+use serde_json::Value;
 
 use super::actions;
 use super::models::Models;
@@ -14,9 +15,8 @@ use crate::workflow::load::keys::{
 };
 use crate::workflow::load::scalars::{choice, duration, name_among, parsed, text};
 use crate::workflow::load::schemas::{property_names, schema};
-use crate::workflow::load::substitute::Secrets;
-use crate::workflow::load::templates::prose;
-use crate::workflow::load::trees::tree;
+use crate::workflow::load::templates::{prose, typed_prose};
+use crate::workflow::load::trees::value_tree;
 use crate::workflow::{Lookup, LookupRow, Schema, Tool, ToolKind};
 
 /// What every template of a tool sees.
@@ -46,7 +46,7 @@ fn read(name: &str, at: Cursor<'_>, models: &Models) -> Option<Tool> {
     let action = |action| ToolKind::Action(Box::new(action));
     let (kind, at) = one_of(&keys.kinds())?;
     let kind = match kind {
-        ToolKindKey::Template => ToolKind::Template(prose(at, ARGS)?),
+        ToolKindKey::Template => ToolKind::Template(typed_prose(at, ARGS)?),
         ToolKindKey::Lookup => ToolKind::Lookup(lookup(at)?),
         ToolKindKey::Ask => ask(at)?,
         ToolKindKey::Workflow => {
@@ -94,7 +94,7 @@ fn lookup(at: Cursor<'_>) -> Option<Lookup> {
 
 fn lookup_row(at: Cursor<'_>) -> Option<LookupRow> {
     let keys = RowKeys::read(at)?;
-    let result = keys.result.need().and_then(|at| prose(at, ARGS));
+    let result = keys.result.need().and_then(|at| typed_prose(at, ARGS));
     let folded = |text: &str| Some(names::fold(text)).filter(|folded| !folded.is_empty());
     let matches =
         keys.r#match.need()?.list(|at| parsed(at, "a word to look for in the key", folded));
@@ -103,7 +103,7 @@ fn lookup_row(at: Cursor<'_>) -> Option<LookupRow> {
 
 fn ask(at: Cursor<'_>) -> Option<ToolKind> {
     let keys = AskKeys::read(at)?;
-    let each = keys.each.read(|at| tree(at, ARGS, Secrets::Refused));
+    let each = keys.each.read(|at| value_tree(at, ARGS, &Value::Null));
     let sees = if keys.each.is_set() { &["args", "item"] } else { ARGS };
     Some(ToolKind::Ask { question: prose(keys.question.need()?, sees)?, each })
 }

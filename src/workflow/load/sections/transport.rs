@@ -9,7 +9,7 @@ use crate::workflow::load::fields::Field;
 use crate::workflow::load::scalars::{sealed, text};
 use crate::workflow::load::substitute::{Secrets, Segment, segments};
 use crate::workflow::load::templates::{TAG_OPENERS, from_segments};
-use crate::workflow::load::trees::{strands, tree};
+use crate::workflow::load::trees::{strands, text_tree};
 use crate::workflow::{Strand, Tree};
 
 /// The address of a model server or a remote agent.
@@ -63,13 +63,13 @@ pub(super) fn env(field: Field<'_>, sees: &[&str]) -> IndexMap<String, Tree> {
         (name.is_empty() || name.contains(['=', '\0']))
             .then(|| (format!("`{name}` is not a variable's name"), "write NAME: value".into()))
     });
-    at.set_entries(|at| tree(at, sees, Secrets::Allowed))
+    at.set_entries(|at| text_tree(at, sees))
 }
 
 pub(super) fn header_templates(field: Field<'_>, sees: &[&str]) -> IndexMap<String, Tree> {
     let Some(at) = field.get() else { return IndexMap::new() };
     at.check_keys(objection_to_header);
-    at.set_entries(|at| tree(at, sees, Secrets::Allowed))
+    at.set_entries(|at| text_tree(at, sees))
 }
 
 /// The headers of a model server or a remote agent.

@@ -1,12 +1,13 @@
 //! The top level of a workflow file.
 
+use super::flows::Declared;
 use super::models::{self, Models};
 use super::{agents, flows, limits, mcp_servers, prompts, providers, tools};
 use crate::workflow::load::cursor::Cursor;
 use crate::workflow::load::keys::{Keys, SecretsKeys, WorkflowKeys};
 use crate::workflow::load::scalars::{count, text};
 use crate::workflow::load::schemas::schema_with_default;
-use crate::workflow::load::templates::{condition, prose};
+use crate::workflow::load::templates::{condition, prose, typed_prose};
 use crate::workflow::{Inputs, Prompts, Workflow};
 
 /// `inherited` are the models of the workflow that includes this one.
@@ -31,18 +32,19 @@ pub(in crate::workflow::load) fn read(
     let context = keys.context.entries(|_, at| providers::read(at, &state));
     let agents = keys.agents.entries(|name, at| agents::read(name, at, &models, &context));
     let own_prompts = keys.prompts.read(prompts::read).unwrap_or_default();
+    let tools = tools::read_all(keys.tools, &models);
     Some(Workflow {
         name: keys.name.read(text).unwrap_or_else(|| default_name.to_owned()),
         description: keys.description.read(text),
         task: keys.task.read(|at| prose(at, &[])),
         inputs: Inputs(keys.inputs.entries(|_, at| schema_with_default(at))),
-        tools: tools::read_all(keys.tools, &models),
         mcp_servers: mcp_servers::read_all(keys.mcp_servers),
-        answer: keys.answer.read(|at| prose(at, &["answer"])),
+        answer: keys.answer.read(|at| typed_prose(at, &["answer"])),
         fail_when: keys.fail_when.read(|at| condition(at, &["answer"])),
         prompts: Prompts { built_in: prompts::built_in(root.file.loader), ..own_prompts },
         limits: keys.limits.read(limits::read).unwrap_or_default(),
-        flow: flows::read(keys.flow.need()?, &agents)?,
+        flow: flows::read(keys.flow.need()?, Declared { agents: &agents, tools: &tools })?,
+        tools,
         agents,
         state,
         context,
