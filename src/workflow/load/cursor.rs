@@ -8,23 +8,23 @@ use crate::text::json::text_of;
 use crate::workflow::yaml::{Diagnostic, Node, NodeKind, Place};
 
 #[derive(Clone, Copy)]
-pub(super) struct Cursor<'a> {
+pub(super) struct NodeCursor<'a> {
     pub node: &'a Node,
     pub file: &'a YamlFile<'a>,
     /// Whether the node is part of a server's settings, which a resumed run may change.
     pub describes_server: bool,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> NodeCursor<'a> {
     pub fn root(file: &'a YamlFile<'a>) -> Self {
         Self { node: file.root, file, describes_server: false }
     }
 
-    pub fn to<'b>(self, node: &'b Node) -> Cursor<'b>
+    pub fn to<'b>(self, node: &'b Node) -> NodeCursor<'b>
     where
         'a: 'b,
     {
-        Cursor { node, file: self.file, describes_server: self.describes_server }
+        NodeCursor { node, file: self.file, describes_server: self.describes_server }
     }
 
     pub fn in_server(self) -> Self {

@@ -2,20 +2,20 @@
 
 use indexmap::IndexMap;
 
-use super::cursor::Cursor;
+use super::cursor::NodeCursor;
 use super::substitute::is_left_out;
 use crate::text::names;
 use crate::workflow::yaml::{NodeKind, hint};
 
 /// A map whose unknown keys have been reported.
 pub(super) struct Fields<'a> {
-    map: Cursor<'a>,
+    map: NodeCursor<'a>,
     /// The keys that a misspelt one was probably meant to be, which are not reported again.
     misspelt: Vec<&'static str>,
 }
 
 impl<'a> Fields<'a> {
-    pub fn read(map: Cursor<'a>, keys: &[&'static str]) -> Option<Self> {
+    pub fn read(map: NodeCursor<'a>, keys: &[&'static str]) -> Option<Self> {
         if !map.node.is_null() && !matches!(map.node.kind, NodeKind::Map(_)) {
             return map.refuse("expected a map", format!("its keys are: {}", keys.join(", ")));
         }
@@ -34,7 +34,7 @@ impl<'a> Fields<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Field<'a> {
     pub key: &'static str,
-    map: Cursor<'a>,
+    map: NodeCursor<'a>,
     is_misspelt: bool,
 }
 
@@ -43,7 +43,7 @@ impl<'a> Field<'a> {
         Self { map: self.map.in_server(), ..self }
     }
 
-    pub fn get(self) -> Option<Cursor<'a>> {
+    pub fn get(self) -> Option<NodeCursor<'a>> {
         self.map.node.get(self.key).map(|node| self.map.to(node)).filter(|at| !is_left_out(*at))
     }
 
@@ -52,7 +52,7 @@ impl<'a> Field<'a> {
     }
 
     /// Reports the key if it is absent.
-    pub fn need(self) -> Option<Cursor<'a>> {
+    pub fn need(self) -> Option<NodeCursor<'a>> {
         let (key, found) = (self.key, self.get());
         if found.is_none() && !self.is_misspelt {
             self.map
@@ -61,17 +61,17 @@ impl<'a> Field<'a> {
         found
     }
 
-    pub fn read<T>(self, read: impl FnOnce(Cursor<'a>) -> Option<T>) -> Option<T> {
+    pub fn read<T>(self, read: impl FnOnce(NodeCursor<'a>) -> Option<T>) -> Option<T> {
         self.get().and_then(read)
     }
 
-    pub fn list<T>(self, read: impl FnMut(Cursor<'a>) -> Option<T>) -> Vec<T> {
+    pub fn list<T>(self, read: impl FnMut(NodeCursor<'a>) -> Option<T>) -> Vec<T> {
         self.get().map(|at| at.list(read)).unwrap_or_default()
     }
 
     pub fn entries<T>(
         self,
-        read: impl FnMut(&'a str, Cursor<'a>) -> Option<T>,
+        read: impl FnMut(&'a str, NodeCursor<'a>) -> Option<T>,
     ) -> IndexMap<String, T> {
         self.get().map(|at| at.entries(read)).unwrap_or_default()
     }
@@ -88,7 +88,7 @@ impl<'a> Field<'a> {
 }
 
 /// The one of a map's `kinds` that is present.
-pub(super) fn one_of<'a, K: Copy>(kinds: &[(K, Field<'a>)]) -> Option<(K, Cursor<'a>)> {
+pub(super) fn one_of<'a, K: Copy>(kinds: &[(K, Field<'a>)]) -> Option<(K, NodeCursor<'a>)> {
     let present: Vec<_> =
         kinds.iter().filter_map(|(kind, field)| Some((*kind, field.key, field.get()?))).collect();
     match present[..] {
@@ -105,7 +105,7 @@ pub(super) fn one_of<'a, K: Copy>(kinds: &[(K, Field<'a>)]) -> Option<(K, Cursor
     }
 }
 
-pub(super) fn check_keys_among(map: Cursor<'_>, what: &str, known: &[&str]) {
+pub(super) fn check_keys_among(map: NodeCursor<'_>, what: &str, known: &[&str]) {
     map.check_keys(|key| {
         (!known.contains(&key)).then(|| (format!("unknown {what} `{key}`"), hint(what, key, known)))
     });

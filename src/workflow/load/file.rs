@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::cursor::Cursor;
+use super::cursor::NodeCursor;
 use super::loader::Loader;
 use super::outline::Outline;
 use super::scalars::text;
@@ -92,7 +92,7 @@ pub(super) fn read_workflow(
         file.chain = [&includer.file.chain[..], &file.chain].concat();
     }
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    let (root, inherited) = (Cursor::root(&file), includer.map(|includer| includer.models));
+    let (root, inherited) = (NodeCursor::root(&file), includer.map(|includer| includer.models));
     let workflow = sections::workflow::read(root, &name, inherited)?;
     if loader.lints {
         lints::run(root, &workflow);
@@ -101,7 +101,7 @@ pub(super) fn read_workflow(
 }
 
 /// The workflow that a node names. It has `models` unless it declares its own.
-pub(super) fn include(at: Cursor<'_>, models: &Models) -> Option<Workflow> {
+pub(super) fn include(at: NodeCursor<'_>, models: &Models) -> Option<Workflow> {
     let (file, written) = (at.file, written_path(at)?);
     let path = file.folder.join(&written);
     if file.chain.contains(&normalized(&path)) {
@@ -124,7 +124,7 @@ pub(super) fn include(at: Cursor<'_>, models: &Models) -> Option<Workflow> {
 }
 
 /// The file that a node names, relative to the file that it is in.
-pub(super) fn open(at: Cursor<'_>) -> Option<Arc<SourceFile>> {
+pub(super) fn open(at: NodeCursor<'_>) -> Option<Arc<SourceFile>> {
     match at.file.loader.open(&at.file.folder.join(written_path(at)?)) {
         Ok(source) => Some(source),
         Err(why) => at.refuse(why, "the path is relative to the file that names it"),
@@ -132,7 +132,7 @@ pub(super) fn open(at: Cursor<'_>) -> Option<Arc<SourceFile>> {
 }
 
 /// A leading `~` is this machine's home folder, also in a replay, which reads today's files.
-fn written_path(at: Cursor<'_>) -> Option<PathBuf> {
+fn written_path(at: NodeCursor<'_>) -> Option<PathBuf> {
     let path = PathBuf::from(text(at)?);
     match (path.strip_prefix("~"), std::env::home_dir()) {
         (Ok(rest), Some(home)) => Some(home.join(rest)),

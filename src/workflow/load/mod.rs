@@ -26,7 +26,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 
-use cursor::Cursor;
+use cursor::NodeCursor;
 use file::YamlFile;
 pub(crate) use keys::json_schema;
 use loader::Loader;
@@ -94,5 +94,5 @@ pub(crate) fn load_cases(path: &Path, sources: Sources<'_>) -> Result<Vec<Case>,
     let source = loader.open(path)?;
     let root = yaml::parse(&source).map_err(|mistake| mistake.to_string())?;
     let file = YamlFile::new(&loader, path, source, &root);
-    loader.verdict(sections::cases::read(Cursor::root(&file)))
+    loader.verdict(sections::cases::read(NodeCursor::root(&file)))
 }

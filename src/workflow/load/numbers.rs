@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::cursor::Cursor;
+use super::cursor::NodeCursor;
 use crate::workflow::yaml::Diagnostic;
 
 /// Refuses each such number that `schema` makes text of, and warns of each that it leaves open.
-pub(super) fn check_spelling(at: Cursor<'_>, schema: &Value) {
+pub(super) fn check_spelling(at: NodeCursor<'_>, schema: &Value) {
     for item in at.node.items() {
         check_spelling(at.to(item), &schema["items"]);
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
-use super::cursor::Cursor;
+use super::cursor::NodeCursor;
 use super::keys::{Keys, SchemaFileKeys};
 use super::{file, numbers, scalars};
 use crate::text::json::coerce;
@@ -14,7 +14,7 @@ use crate::workflow::Schema;
 use crate::workflow::yaml::{self, Diagnostic, Place, SourceFile, Spot};
 
 /// A schema, inline or `{file: …}`.
-pub(super) fn schema(at: Cursor<'_>) -> Option<Schema> {
+pub(super) fn schema(at: NodeCursor<'_>) -> Option<Schema> {
     let (path, why) = match Schema::compile(schema_json(at)?) {
         Ok(schema) => return Some(schema),
         Err(mistake) => mistake,
@@ -28,7 +28,7 @@ pub(super) fn schema(at: Cursor<'_>) -> Option<Schema> {
     at.to(culprit).refuse(format!("this is not a valid JSON Schema: {why}"), help)
 }
 
-pub(super) fn schema_with_default(at: Cursor<'_>) -> Option<Schema> {
+pub(super) fn schema_with_default(at: NodeCursor<'_>) -> Option<Schema> {
     let schema = schema(at)?;
     if let Some(default) = schema.default().filter(|default| !default.is_null())
         && let Err(problem) = schema.check(default)
@@ -63,7 +63,7 @@ pub(super) fn property_names(root: &Value) -> Vec<&str> {
     Vec::from_iter(names)
 }
 
-fn schema_json(at: Cursor<'_>) -> Option<Value> {
+fn schema_json(at: NodeCursor<'_>) -> Option<Value> {
     if at.node.is_null() {
         return Some(json!({}));
     }

@@ -1,7 +1,7 @@
 //! Looking up the variables in a node's text.
 
 use super::SecretRules;
-use super::cursor::Cursor;
+use super::cursor::NodeCursor;
 use super::variables::{self, Fragment};
 use crate::workflow::yaml::{Diagnostic, NodeKind};
 
@@ -29,7 +29,7 @@ impl Segment {
     }
 }
 
-pub(super) fn segments(at: Cursor<'_>, secrets: Secrets) -> Option<Vec<Segment>> {
+pub(super) fn segments(at: NodeCursor<'_>, secrets: Secrets) -> Option<Vec<Segment>> {
     match &at.node.kind {
         NodeKind::Text(text) => match variables::parse(text) {
             Ok(fragments) => look_up(at, &fragments, secrets),
@@ -56,7 +56,7 @@ pub(super) fn segments(at: Cursor<'_>, secrets: Secrets) -> Option<Vec<Segment>>
 }
 
 /// The node's own text, with a placeholder for each variable.
-pub(super) fn segments_without_variables(at: Cursor<'_>) -> Option<Vec<Segment>> {
+pub(super) fn segments_without_variables(at: NodeCursor<'_>) -> Option<Vec<Segment>> {
     let segment = |fragment| match fragment {
         Fragment::Text(text) => Segment::Text(text.into()),
         Fragment::Variable { .. } | Fragment::IfSet { .. } => Segment::Data("0".into()),
@@ -65,7 +65,7 @@ pub(super) fn segments_without_variables(at: Cursor<'_>) -> Option<Vec<Segment>>
 }
 
 /// Null, or only a `${X:-}` that came to nothing: as if the key were not there.
-pub(super) fn is_left_out(at: Cursor<'_>) -> bool {
+pub(super) fn is_left_out(at: NodeCursor<'_>) -> bool {
     match at.node.as_text() {
         Some(text) if text.starts_with("${") => {
             variables::parse(text).is_ok_and(|fragments| come_to_nothing(at, &fragments))
@@ -74,7 +74,7 @@ pub(super) fn is_left_out(at: Cursor<'_>) -> bool {
     }
 }
 
-fn come_to_nothing(at: Cursor<'_>, fragments: &[Fragment<'_>]) -> bool {
+fn come_to_nothing(at: NodeCursor<'_>, fragments: &[Fragment<'_>]) -> bool {
     fragments.iter().all(|fragment| match fragment {
         Fragment::Text(text) => text.is_empty(),
         Fragment::IfSet { name, .. } => !is_set(at, name),
@@ -85,7 +85,11 @@ fn come_to_nothing(at: Cursor<'_>, fragments: &[Fragment<'_>]) -> bool {
     })
 }
 
-fn look_up(at: Cursor<'_>, fragments: &[Fragment<'_>], secrets: Secrets) -> Option<Vec<Segment>> {
+fn look_up(
+    at: NodeCursor<'_>,
+    fragments: &[Fragment<'_>],
+    secrets: Secrets,
+) -> Option<Vec<Segment>> {
     // Collected whole, so that every variable in error is reported.
     let looked_up: Vec<_> = (fragments.iter())
         .map(|fragment| match fragment {
@@ -103,7 +107,7 @@ fn look_up(at: Cursor<'_>, fragments: &[Fragment<'_>], secrets: Secrets) -> Opti
 }
 
 fn variable(
-    at: Cursor<'_>,
+    at: NodeCursor<'_>,
     name: &str,
     default: Option<&[Fragment<'_>]>,
     secrets: Secrets,
@@ -144,7 +148,7 @@ fn variable(
     None
 }
 
-fn is_set(at: Cursor<'_>, name: &str) -> bool {
+fn is_set(at: NodeCursor<'_>, name: &str) -> bool {
     let loader = at.file.loader;
     let environment = loader.sources.environment;
     let was_recorded = environment.recorded_secrets.as_ref().is_some_and(|set| set.contains(name));

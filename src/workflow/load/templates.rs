@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::cursor::Cursor;
+use super::cursor::NodeCursor;
 use super::fields::one_of;
 use super::file::{self, YamlFile};
 use super::keys::{Keys, ProseSourceKeys, ProseSourceKindKey};
@@ -21,7 +21,7 @@ const EVERYWHERE: [&str; 6] = ["task", "inputs", "state", "steps", "now", "rando
 pub(super) const TAG_OPENERS: [&str; 3] = ["{{", "{%", "{#"];
 
 /// A template, inline or `{file: …}`, or the literal `{text: …}`.
-pub(super) fn prose(at: Cursor<'_>, sees: &[&str]) -> Option<Template> {
+pub(super) fn prose(at: NodeCursor<'_>, sees: &[&str]) -> Option<Template> {
     match &at.node.kind {
         NodeKind::Scalar(value) if !value.is_null() => Some(constant(at, value.clone())),
         NodeKind::Number { .. } => {
@@ -45,7 +45,7 @@ pub(super) fn prose(at: Cursor<'_>, sees: &[&str]) -> Option<Template> {
 }
 
 /// Prose whose value other templates may compute with, so that a number stays one.
-pub(super) fn typed_prose(at: Cursor<'_>, sees: &[&str]) -> Option<Template> {
+pub(super) fn typed_prose(at: NodeCursor<'_>, sees: &[&str]) -> Option<Template> {
     if matches!(at.node.kind, NodeKind::Number { .. }) {
         numbers::check_spelling(at, &Value::Null);
         return Some(constant(at, at.node.to_json()));
@@ -53,7 +53,7 @@ pub(super) fn typed_prose(at: Cursor<'_>, sees: &[&str]) -> Option<Template> {
     prose(at, sees)
 }
 
-pub(super) fn condition(at: Cursor<'_>, sees: &[&str]) -> Option<Template> {
+pub(super) fn condition(at: NodeCursor<'_>, sees: &[&str]) -> Option<Template> {
     let template = prose(at, sees)?;
     let source = template.source();
     if template.is_constant() && parse_flag(source.trim()).is_none() {
@@ -65,12 +65,12 @@ pub(super) fn condition(at: Cursor<'_>, sees: &[&str]) -> Option<Template> {
     Some(template)
 }
 
-pub(super) fn constant(at: Cursor<'_>, value: Value) -> Template {
+pub(super) fn constant(at: NodeCursor<'_>, value: Value) -> Template {
     Template::constant(value, Arc::new(at.place()))
 }
 
 pub(super) fn from_segments(
-    at: Cursor<'_>,
+    at: NodeCursor<'_>,
     segments: &[Segment],
     sees: &[&str],
 ) -> Option<Template> {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::cursor::Cursor;
+use super::cursor::NodeCursor;
 use super::numbers;
 use super::scalars::is_untyped;
 use super::substitute::{Secrets, Segment, segments};
@@ -12,7 +12,7 @@ use crate::workflow::yaml::NodeKind;
 use crate::workflow::{Strand, Tree};
 
 /// Here a map is a map: `{file: …}` and `{text: …}` have no special meaning.
-pub(super) fn tree(at: Cursor<'_>, sees: &[&str], secrets: Secrets) -> Option<Tree> {
+pub(super) fn tree(at: NodeCursor<'_>, sees: &[&str], secrets: Secrets) -> Option<Tree> {
     Some(match &at.node.kind {
         NodeKind::List(_) => Tree::List(at.list(|at| tree(at, sees, secrets))),
         NodeKind::Map(_) => Tree::Map(at.entries(|_, at| tree(at, sees, secrets))),
@@ -32,13 +32,13 @@ pub(super) fn tree(at: Cursor<'_>, sees: &[&str], secrets: Secrets) -> Option<Tr
 }
 
 /// A value that templates will read. `schema` says what is known of its type.
-pub(super) fn value_tree(at: Cursor<'_>, sees: &[&str], schema: &Value) -> Option<Tree> {
+pub(super) fn value_tree(at: NodeCursor<'_>, sees: &[&str], schema: &Value) -> Option<Tree> {
     numbers::check_spelling(at, schema);
     tree(at, sees, Secrets::Refused)
 }
 
 /// A value, or a list of them, that is sent as text: a number keeps its digits as written.
-pub(super) fn text_tree(at: Cursor<'_>, sees: &[&str]) -> Option<Tree> {
+pub(super) fn text_tree(at: NodeCursor<'_>, sees: &[&str]) -> Option<Tree> {
     if let Some(written) = at.node.unusual_spelling() {
         Some(Tree::Leaf(constant(at, written.into())))
     } else if matches!(at.node.kind, NodeKind::List(_)) {
@@ -50,7 +50,7 @@ pub(super) fn text_tree(at: Cursor<'_>, sees: &[&str]) -> Option<Tree> {
 
 /// Splits at each secret, so that no template ever holds one.
 pub(super) fn strands(
-    at: Cursor<'_>,
+    at: NodeCursor<'_>,
     segments: &[Segment],
     compile: impl Fn(&[Segment]) -> Option<Template>,
 ) -> Option<Vec<Strand>> {

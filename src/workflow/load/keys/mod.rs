@@ -63,7 +63,7 @@ mod tables;
 pub(crate) use json_schema::json_schema;
 pub(super) use tables::*;
 
-use super::cursor::Cursor;
+use super::cursor::NodeCursor;
 use super::fields::Fields;
 
 /// The keys of one section, as they stand in one map.
@@ -73,7 +73,7 @@ pub(super) trait Keys<'a>: Sized {
     fn of(fields: &Fields<'a>) -> Self;
 
     /// Reports each key of the map that is not the section's.
-    fn read(at: Cursor<'a>) -> Option<Self> {
+    fn read(at: NodeCursor<'a>) -> Option<Self> {
         Some(Self::of(&Fields::read(at, &Self::section().names())?))
     }
 }

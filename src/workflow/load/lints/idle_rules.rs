@@ -1,10 +1,10 @@
 //! Providers and `after` rules that can never act.
 
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::yaml::{Diagnostic, Node, NodeKind, Place};
 use crate::workflow::{Agent, Provider, Workflow};
 
-pub(super) fn warn(root: Cursor<'_>, workflow: &Workflow) {
+pub(super) fn warn(root: NodeCursor<'_>, workflow: &Workflow) {
     let Some(NodeKind::Map(written)) = root.node.get("context").map(|node| &node.kind) else {
         return;
     };

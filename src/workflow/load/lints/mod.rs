@@ -4,10 +4,10 @@ mod idle_rules;
 mod placed_names;
 mod uses;
 
-use super::cursor::Cursor;
+use super::cursor::NodeCursor;
 use crate::workflow::Workflow;
 
-pub(super) fn run(root: Cursor<'_>, workflow: &Workflow) {
+pub(super) fn run(root: NodeCursor<'_>, workflow: &Workflow) {
     // An agent is missing if it needs a variable that is not set, and with it what it uses.
     if workflow.agents.len() == root.file.declared("agents").len() {
         idle_rules::warn(root, workflow);

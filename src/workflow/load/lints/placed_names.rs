@@ -4,7 +4,7 @@ use std::fmt;
 
 use indexmap::IndexMap;
 
-use super::uses::{self, Surroundings};
+use super::uses::{self, FlowPosition};
 use crate::workflow::load::loader::Loader;
 use crate::workflow::{MAGENTIC_NAMES, Template, Workflow};
 
@@ -72,7 +72,7 @@ impl<'a> PlacedName<'a> {
         }
     }
 
-    fn has_value(self, around: &Surroundings<'_>) -> bool {
+    fn has_value(self, around: &FlowPosition<'_>) -> bool {
         match self {
             Self::Item => around.has_item,
             Self::Index => around.has_index,

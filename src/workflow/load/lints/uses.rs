@@ -9,7 +9,7 @@ use crate::workflow::{
 
 /// What surrounds a place in the flow.
 #[derive(Clone, Default)]
-pub(super) struct Surroundings<'a> {
+pub(super) struct FlowPosition<'a> {
     pub has_item: bool,
     pub has_index: bool,
     pub in_loop: bool,
@@ -22,10 +22,10 @@ pub(super) struct Surroundings<'a> {
 
 pub(super) fn for_each<'a>(
     workflow: &'a Workflow,
-    visit: &mut dyn FnMut(&'a Template, &Surroundings<'a>),
+    visit: &mut dyn FnMut(&'a Template, &FlowPosition<'a>),
 ) {
     let mut walker = Walker { workflow, visit };
-    let mut around = Surroundings::default();
+    let mut around = FlowPosition::default();
     walker.templates(&workflow.task, &around);
     walker.flow(&workflow.flow, &around);
     around.finished.extend(workflow.flow.steps().iter().flat_map(visible_ids));
@@ -34,21 +34,21 @@ pub(super) fn for_each<'a>(
 
 struct Walker<'a, 'v> {
     workflow: &'a Workflow,
-    visit: &'v mut dyn FnMut(&'a Template, &Surroundings<'a>),
+    visit: &'v mut dyn FnMut(&'a Template, &FlowPosition<'a>),
 }
 
 impl<'a> Walker<'a, '_> {
     fn templates(
         &mut self,
         templates: impl IntoIterator<Item = &'a Template>,
-        around: &Surroundings<'a>,
+        around: &FlowPosition<'a>,
     ) {
         for template in templates {
             (self.visit)(template, around);
         }
     }
 
-    fn flow(&mut self, flow: &'a Flow, around: &Surroundings<'a>) {
+    fn flow(&mut self, flow: &'a Flow, around: &FlowPosition<'a>) {
         match flow {
             Flow::Magentic(team) => self.team(team, around),
             Flow::Agent(name) => self.agent(name, around),
@@ -57,8 +57,8 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn team(&mut self, team: &'a Magentic, around: &Surroundings<'a>) {
-        let inside = Surroundings { in_team: true, ..around.clone() };
+    fn team(&mut self, team: &'a Magentic, around: &FlowPosition<'a>) {
+        let inside = FlowPosition { in_team: true, ..around.clone() };
         self.templates(&team.finish_when, &inside);
         self.templates(team.facts.iter().flat_map(|fact| &fact.when), &inside);
         let mut prompts = BTreeMap::from_iter(&self.workflow.prompts.replaced);
@@ -69,8 +69,8 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn repeat(&mut self, settings: &'a Loop, steps: &'a [Step], around: &Surroundings<'a>) {
-        let mut inside = Surroundings { in_loop: true, ..around.clone() };
+    fn repeat(&mut self, settings: &'a Loop, steps: &'a [Step], around: &FlowPosition<'a>) {
+        let mut inside = FlowPosition { in_loop: true, ..around.clone() };
         // From the second pass on, every step of the loop has an answer.
         inside.finished.extend(steps.iter().flat_map(visible_ids));
         match &settings.body {
@@ -84,7 +84,7 @@ impl<'a> Walker<'a, '_> {
         self.templates(&settings.until, &inside);
     }
 
-    fn sequence(&mut self, steps: &'a [Step], around: &Surroundings<'a>) {
+    fn sequence(&mut self, steps: &'a [Step], around: &FlowPosition<'a>) {
         let mut around = around.clone();
         for step in steps {
             self.step(step, &around);
@@ -92,7 +92,7 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn step(&mut self, step: &'a Step, around: &Surroundings<'a>) {
+    fn step(&mut self, step: &'a Step, around: &FlowPosition<'a>) {
         let mut inside = around.clone();
         inside.conditions.extend(&step.when);
         if let Some(items) = &step.each {
@@ -114,7 +114,7 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn agent(&mut self, name: &str, around: &Surroundings<'a>) {
+    fn agent(&mut self, name: &str, around: &FlowPosition<'a>) {
         let workflow = self.workflow;
         let Some(agent) = workflow.agents.get(name).and_then(Speaker::local) else { return };
         self.templates(agent.instructions.iter().chain(&agent.expect), around);
@@ -139,7 +139,7 @@ impl<'a> Walker<'a, '_> {
         }
     }
 
-    fn tool(&mut self, name: &str, around: &Surroundings<'a>) {
+    fn tool(&mut self, name: &str, around: &FlowPosition<'a>) {
         let server = name.split_once('.').map_or(name, |(server, _)| server);
         if let Some(server) = self.workflow.mcp_servers.get(server) {
             self.templates(server.templates(), around);
@@ -154,7 +154,7 @@ impl<'a> Walker<'a, '_> {
             ToolKind::Ask { question, each } => {
                 self.templates(each.iter().flat_map(Tree::templates), around);
                 let has_item = around.has_item || each.is_some();
-                self.templates([question], &Surroundings { has_item, ..around.clone() });
+                self.templates([question], &FlowPosition { has_item, ..around.clone() });
             }
             // It sees nothing of its caller's, and is walked when its own file is read.
             ToolKind::Workflow(_) => {}

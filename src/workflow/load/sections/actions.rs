@@ -2,7 +2,7 @@
 
 use super::tools::ARGS;
 use super::transport::{env, header_templates, url_template};
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::Field;
 use crate::workflow::load::keys::{CommandKeys, HttpKeys, Keys, ReadFileKeys, WriteFileKeys};
 use crate::workflow::load::scalars::{numeric, parsed};
@@ -13,7 +13,7 @@ use crate::workflow::{ActionTemplate, CommandTemplate, HttpTemplate, Template};
 
 const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"];
 
-pub(super) fn command(at: Cursor<'_>) -> Option<ActionTemplate> {
+pub(super) fn command(at: NodeCursor<'_>) -> Option<ActionTemplate> {
     let keys = CommandKeys::read(at)?;
     let codes = keys.ok_exit_codes.list(|at| numeric(at, "an exit code", |text| text.parse().ok()));
     Some(ActionTemplate::Command(CommandTemplate {
@@ -25,7 +25,7 @@ pub(super) fn command(at: Cursor<'_>) -> Option<ActionTemplate> {
     }))
 }
 
-fn argv(at: Cursor<'_>) -> Vec<Template> {
+fn argv(at: NodeCursor<'_>) -> Vec<Template> {
     let is_shell_line =
         at.node.as_text().is_some_and(|text| text.contains(' ') && !text.starts_with("{{"));
     if is_shell_line || at.list(Some).is_empty() {
@@ -37,7 +37,7 @@ fn argv(at: Cursor<'_>) -> Vec<Template> {
     at.list(|at| if at.node.is_null() { None } else { prose(at, ARGS) })
 }
 
-pub(super) fn http(at: Cursor<'_>) -> Option<ActionTemplate> {
+pub(super) fn http(at: NodeCursor<'_>) -> Option<ActionTemplate> {
     let keys = HttpKeys::read(at)?;
     let method = keys.method.read(method);
     let json = keys.json.read(|at| tree(at, ARGS, Secrets::Allowed));
@@ -55,18 +55,18 @@ pub(super) fn http(at: Cursor<'_>) -> Option<ActionTemplate> {
     }))
 }
 
-fn method(at: Cursor<'_>) -> Option<&'static str> {
+fn method(at: NodeCursor<'_>) -> Option<&'static str> {
     parsed(at, &format!("one of {}", METHODS.join(", ")), |text| {
         METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(text))
     })
 }
 
-pub(super) fn read_file(at: Cursor<'_>) -> Option<ActionTemplate> {
+pub(super) fn read_file(at: NodeCursor<'_>) -> Option<ActionTemplate> {
     let keys = ReadFileKeys::read(at)?;
     Some(ActionTemplate::ReadFile { root: root(keys.root), path: prose(keys.path.need()?, ARGS)? })
 }
 
-pub(super) fn write_file(at: Cursor<'_>) -> Option<ActionTemplate> {
+pub(super) fn write_file(at: NodeCursor<'_>) -> Option<ActionTemplate> {
     let keys = WriteFileKeys::read(at)?;
     let root = root(keys.root);
     let content = keys.content.need().and_then(|at| prose(at, ARGS));

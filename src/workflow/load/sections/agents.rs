@@ -8,7 +8,7 @@ use super::facts;
 use super::models::{self, Models};
 use super::tools::tool_or_server;
 use super::transport::{server_headers, server_url};
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::Field;
 use crate::workflow::load::keys::{AgentKeys, GROUNDINGS, Keys};
 use crate::workflow::load::scalars::{choice, distinct_names, duration, name_among, text};
@@ -21,7 +21,7 @@ pub(super) type Agents = IndexMap<String, Speaker>;
 
 pub(super) fn read(
     name: &str,
-    at: Cursor<'_>,
+    at: NodeCursor<'_>,
     models: &Models,
     providers: &IndexMap<String, Provider>,
 ) -> Option<Speaker> {
@@ -38,7 +38,7 @@ pub(super) fn read(
 fn local(
     name: &str,
     description: String,
-    at: Cursor<'_>,
+    at: NodeCursor<'_>,
     keys: &AgentKeys<'_>,
     models: &Models,
     providers: &IndexMap<String, Provider>,
@@ -80,12 +80,17 @@ fn local(
 }
 
 /// The name of a declared agent.
-pub(super) fn agent_name(at: Cursor<'_>) -> Option<String> {
+pub(super) fn agent_name(at: NodeCursor<'_>) -> Option<String> {
     name_among(at, "agent", &at.file.declared("agents"))
 }
 
 /// Empty only after a mistake has been reported.
-fn models_of(name: &str, agent: Cursor<'_>, named: Field<'_>, models: &Models) -> Vec<Arc<Model>> {
+fn models_of(
+    name: &str,
+    agent: NodeCursor<'_>,
+    named: Field<'_>,
+    models: &Models,
+) -> Vec<Arc<Model>> {
     let mut known = agent.file.declared("models");
     if known.is_empty() {
         known.extend(models.keys().map(String::as_str));
@@ -116,7 +121,7 @@ fn models_of(name: &str, agent: Cursor<'_>, named: Field<'_>, models: &Models) -
 fn remote(
     name: &str,
     description: String,
-    at: Cursor<'_>,
+    at: NodeCursor<'_>,
     keys: &AgentKeys<'_>,
 ) -> Option<RemoteAgent> {
     let own = [keys.description, keys.a2a, keys.headers, keys.timeout].map(|field| field.key);

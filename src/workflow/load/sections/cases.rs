@@ -3,11 +3,11 @@
 use crate::text::json::text_of;
 use crate::workflow::Case;
 use crate::workflow::cases::SUMMARY;
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::keys::{CaseKeys, Keys};
 use crate::workflow::load::templates::condition;
 
-pub(in crate::workflow::load) fn read(root: Cursor<'_>) -> Option<Vec<Case>> {
+pub(in crate::workflow::load) fn read(root: NodeCursor<'_>) -> Option<Vec<Case>> {
     if root.node.items().is_empty() {
         let help = "write one such as `- {name: first, task: Say hello.}`";
         return root.refuse("expected a list of cases", help);
@@ -31,6 +31,6 @@ pub(in crate::workflow::load) fn read(root: Cursor<'_>) -> Option<Vec<Case>> {
     }))
 }
 
-fn verbatim(at: Cursor<'_>) -> Option<String> {
+fn verbatim(at: NodeCursor<'_>) -> Option<String> {
     Some(at.node.unusual_spelling().map_or_else(|| text_of(&at.node.to_json()), str::to_owned))
 }

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::tools::one_tool;
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::Field;
 use crate::workflow::load::keys::{FactKeys, Keys};
 use crate::workflow::load::scalars::{flag, text};
@@ -51,7 +51,7 @@ pub(super) fn of_provider(field: Field<'_>) -> Vec<FactRule> {
     field.entries(read).into_values().map(|(fact, _)| fact).collect()
 }
 
-pub(super) fn report_missing_tool(at: Cursor<'_>, agent: &str, fact: &FactRule) {
+pub(super) fn report_missing_tool(at: NodeCursor<'_>, agent: &str, fact: &FactRule) {
     let FactRule { name, tool, .. } = fact;
     at.report(
         format!("`{agent}` does not have the tool `{tool}`, so the fact `{name}` can never be had"),
@@ -60,7 +60,7 @@ pub(super) fn report_missing_tool(at: Cursor<'_>, agent: &str, fact: &FactRule) 
 }
 
 /// The fact, and the place that names its tool.
-fn read<'a>(name: &str, at: Cursor<'a>) -> Option<(FactRule, Cursor<'a>)> {
+fn read<'a>(name: &str, at: NodeCursor<'a>) -> Option<(FactRule, NodeCursor<'a>)> {
     let keys = FactKeys::read(at)?;
     let required = keys.required.read(flag).unwrap_or(true);
     let quote = keys.quote.read(regex);
@@ -70,7 +70,7 @@ fn read<'a>(name: &str, at: Cursor<'a>) -> Option<(FactRule, Cursor<'a>)> {
     Some((FactRule { name, tool, required, quote, when, owners: Vec::new() }, named))
 }
 
-fn regex(at: Cursor<'_>) -> Option<Regex> {
+fn regex(at: NodeCursor<'_>) -> Option<Regex> {
     let error = match Regex::new(&text(at)?) {
         Ok(regex) => return Some(regex),
         Err(error) => error.to_string(),

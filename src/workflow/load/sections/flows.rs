@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::agents::{Agents, agent_name};
 use super::magentic;
 use super::tools::one_tool;
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::one_of;
 use crate::workflow::load::keys::{
     FlowKeys, FlowKindKey, Keys, LoopKeys, LoopKindKey, StepKeys, StepKindKey,
@@ -30,12 +30,12 @@ enum WorkKey {
     Step(StepKindKey),
 }
 
-pub(super) fn read(at: Cursor<'_>, declared: Declared<'_>) -> Option<Flow> {
+pub(super) fn read(at: NodeCursor<'_>, declared: Declared<'_>) -> Option<Flow> {
     let (kind, at) = one_of(&FlowKeys::read(at)?.kinds())?;
     flow_of_kind(kind, at, declared)
 }
 
-fn flow_of_kind(kind: FlowKindKey, at: Cursor<'_>, declared: Declared<'_>) -> Option<Flow> {
+fn flow_of_kind(kind: FlowKindKey, at: NodeCursor<'_>, declared: Declared<'_>) -> Option<Flow> {
     Some(match kind {
         FlowKindKey::Magentic => Flow::Magentic(Box::new(magentic::read(at, declared.agents)?)),
         FlowKindKey::Agent => Flow::Agent(agent_name(at)?),
@@ -44,7 +44,7 @@ fn flow_of_kind(kind: FlowKindKey, at: Cursor<'_>, declared: Declared<'_>) -> Op
     })
 }
 
-fn read_loop(at: Cursor<'_>, declared: Declared<'_>) -> Option<Loop> {
+fn read_loop(at: NodeCursor<'_>, declared: Declared<'_>) -> Option<Loop> {
     let keys = LoopKeys::read(at)?;
     let until = keys.until.read(|at| condition(at, &["answer"]));
     let max_iterations = keys.max_iterations.read(positive);
@@ -58,14 +58,14 @@ fn read_loop(at: Cursor<'_>, declared: Declared<'_>) -> Option<Loop> {
     Some(Loop { body, until, max_iterations })
 }
 
-fn steps(at: Cursor<'_>, declared: Declared<'_>) -> Vec<Step> {
+fn steps(at: NodeCursor<'_>, declared: Declared<'_>) -> Vec<Step> {
     if at.list(Some).is_empty() {
         at.report("there are no steps", "list at least one");
     }
     at.list(|at| step(at, declared))
 }
 
-fn step(at: Cursor<'_>, declared: Declared<'_>) -> Option<Step> {
+fn step(at: NodeCursor<'_>, declared: Declared<'_>) -> Option<Step> {
     let keys = StepKeys::read(at)?;
     let id = keys.id.read(step_id);
     let when = keys.when.read(|at| condition(at, &[]));
@@ -92,7 +92,7 @@ fn step(at: Cursor<'_>, declared: Declared<'_>) -> Option<Step> {
     Some(Step { id, when, task, each, jobs: jobs.unwrap_or(default_jobs), work })
 }
 
-fn step_id(at: Cursor<'_>) -> Option<String> {
+fn step_id(at: NodeCursor<'_>) -> Option<String> {
     let is_id = |text: &str| {
         !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
     };

@@ -1,11 +1,11 @@
 //! `limits`.
 
 use crate::workflow::Limits;
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::keys::{Keys, LimitsKeys};
 use crate::workflow::load::scalars::{count, duration, numeric, positive};
 
-pub(super) fn read(at: Cursor<'_>) -> Option<Limits> {
+pub(super) fn read(at: NodeCursor<'_>) -> Option<Limits> {
     let (keys, default) = (LimitsKeys::read(at)?, Limits::default());
     let size = |at| numeric(at, "a size such as 4096, 256 KiB or 1 MiB", parse_size);
     Some(Limits {

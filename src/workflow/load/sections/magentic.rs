@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::agents::{Agents, agent_name};
 use super::{facts, prompts};
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::keys::{GATHERS, Keys, MagenticKeys};
 use crate::workflow::load::scalars::{choice, distinct_names, flag};
 use crate::workflow::load::schemas;
@@ -12,7 +12,7 @@ use crate::workflow::load::templates::condition;
 use crate::workflow::magentic::LEDGER_SCHEMA_FILE;
 use crate::workflow::{Gather, LEDGER_FIELDS, MAGENTIC_NAMES, Magentic, Speaker};
 
-pub(super) fn read(at: Cursor<'_>, agents: &Agents) -> Option<Magentic> {
+pub(super) fn read(at: NodeCursor<'_>, agents: &Agents) -> Option<Magentic> {
     let keys = MagenticKeys::read(at)?;
     let manager = keys.manager.need().and_then(|at| manager(at, agents));
     let listed = keys.participants.need()?;
@@ -39,7 +39,7 @@ pub(super) fn read(at: Cursor<'_>, agents: &Agents) -> Option<Magentic> {
     })
 }
 
-fn manager(at: Cursor<'_>, agents: &Agents) -> Option<String> {
+fn manager(at: NodeCursor<'_>, agents: &Agents) -> Option<String> {
     let name = agent_name(at)?;
     if let Some(Speaker::Remote(_)) = agents.get(&name) {
         return at.refuse(
@@ -51,8 +51,8 @@ fn manager(at: Cursor<'_>, agents: &Agents) -> Option<String> {
 }
 
 fn ledger_schema(
-    flow: Cursor<'_>,
-    custom: Option<Cursor<'_>>,
+    flow: NodeCursor<'_>,
+    custom: Option<NodeCursor<'_>>,
     participants: &[String],
 ) -> Option<Value> {
     let loader = flow.file.loader;

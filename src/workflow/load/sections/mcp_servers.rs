@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::tools::{needs_approval, objection_to_name};
 use super::transport::{env, header_templates, url_template};
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::{Field, one_of};
 use crate::workflow::load::keys::{Keys, McpServerKeys, McpServerKindKey};
 use crate::workflow::load::scalars::duration;
@@ -21,7 +21,7 @@ pub(super) fn read_all(field: Field<'_>) -> IndexMap<String, McpServer> {
     at.entries(|_, at| read(at))
 }
 
-fn read(at: Cursor<'_>) -> Option<McpServer> {
+fn read(at: NodeCursor<'_>) -> Option<McpServer> {
     let keys = McpServerKeys::read(at)?;
     keys.args.only_with(keys.command);
     keys.env.only_with(keys.command);

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::transport::{note_literal_key, server_headers, server_url};
 use crate::model::{Api, Endpoint, Sampling};
 use crate::workflow::Model;
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::Field;
 use crate::workflow::load::keys::{APIS, Keys, ModelKeys, SamplingKeys, TOOL_CALLS};
 use crate::workflow::load::scalars::{
@@ -27,7 +27,7 @@ pub(crate) type Models = IndexMap<String, Arc<Model>>;
 
 /// A file that declares no models has those of the file that includes it, or else one `default`.
 pub(super) fn read_all(
-    root: Cursor<'_>,
+    root: NodeCursor<'_>,
     declared: Field<'_>,
     inherited: Option<&Models>,
 ) -> Models {
@@ -42,7 +42,7 @@ pub(super) fn read_all(
     }
 }
 
-fn read(entry: &str, at: Cursor<'_>) -> Option<Arc<Model>> {
+fn read(entry: &str, at: NodeCursor<'_>) -> Option<Arc<Model>> {
     let keys = ModelKeys::read(at)?;
     let [default_url, default_name, default_key] = [DEFAULT_URL, DEFAULT_MODEL, DEFAULT_KEY]
         .map(|text| Node { kind: NodeKind::Text(text.to_owned()), spot: at.node.spot.clone() });

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::Fields;
 use crate::workflow::load::loader::Loader;
 use crate::workflow::load::templates::{compile, prose};
@@ -10,7 +10,7 @@ use crate::workflow::prompts::{BUILT_IN, names};
 use crate::workflow::yaml::Place;
 use crate::workflow::{MAGENTIC_NAMES, Prompt, Prompts, Template};
 
-pub(super) fn read(at: Cursor<'_>) -> Option<Prompts> {
+pub(super) fn read(at: NodeCursor<'_>) -> Option<Prompts> {
     let fields = Fields::read(at, &names())?;
     let replaced = BUILT_IN.iter().filter_map(|built_in| {
         let sees = [built_in.sees, MAGENTIC_NAMES].concat();

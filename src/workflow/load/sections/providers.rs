@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::facts;
 use super::tools::{one_tool, tool_or_server};
 use crate::model::Role;
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::{Field, check_keys_among};
 use crate::workflow::load::keys::{
     AddKeys, EditKeys, Keys, MessageKeys, ProviderKeys, ROLES, RuleKeys,
@@ -18,7 +18,7 @@ use crate::workflow::{AfterRule, Edit, Listed, Provider, Schema, Template};
 
 const CONTEXT: &[&str] = &["context"];
 
-pub(super) fn read(at: Cursor<'_>, state: &IndexMap<String, Schema>) -> Option<Provider> {
+pub(super) fn read(at: NodeCursor<'_>, state: &IndexMap<String, Schema>) -> Option<Provider> {
     let keys = ProviderKeys::read(at)?;
     Some(Provider {
         when: keys.when.read(|at| condition(at, &[])),
@@ -40,14 +40,17 @@ fn edit(keys: &EditKeys<'_>) -> Edit {
     }
 }
 
-fn message(at: Cursor<'_>) -> Option<(Role, Template)> {
+fn message(at: NodeCursor<'_>) -> Option<(Role, Template)> {
     let keys = MessageKeys::read(at)?;
     let role = keys.role.need().and_then(|at| choice(at, ROLES));
     let content = prose(keys.content.need()?, CONTEXT)?;
     Some((role?, content))
 }
 
-fn listed<'a, T>(at: Cursor<'a>, item: impl FnMut(Cursor<'a>) -> Option<T>) -> Option<Listed<T>> {
+fn listed<'a, T>(
+    at: NodeCursor<'a>,
+    item: impl FnMut(NodeCursor<'a>) -> Option<T>,
+) -> Option<Listed<T>> {
     if at.node.as_text().is_some_and(|text| text.contains("{{")) {
         prose(at, CONTEXT).map(Listed::Computed)
     } else {
@@ -55,7 +58,7 @@ fn listed<'a, T>(at: Cursor<'a>, item: impl FnMut(Cursor<'a>) -> Option<T>) -> O
     }
 }
 
-fn after_rule(at: Cursor<'_>, state: &IndexMap<String, Schema>) -> Option<AfterRule> {
+fn after_rule(at: NodeCursor<'_>, state: &IndexMap<String, Schema>) -> Option<AfterRule> {
     let keys = RuleKeys::read(at)?;
     let sees: &[&str] = if keys.tool.is_set() { &["args", "result"] } else { &["reply"] };
     let tool = keys.tool.read(one_tool);

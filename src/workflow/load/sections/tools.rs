@@ -7,7 +7,7 @@ use super::actions;
 use super::models::Models;
 use crate::model::ToolSpec;
 use crate::text::names;
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::{Field, one_of};
 use crate::workflow::load::file;
 use crate::workflow::load::keys::{
@@ -38,7 +38,7 @@ pub(super) fn read_all(field: Field<'_>, models: &Models) -> IndexMap<String, To
     at.entries(|name, at| read(name, at, models))
 }
 
-fn read(name: &str, at: Cursor<'_>, models: &Models) -> Option<Tool> {
+fn read(name: &str, at: NodeCursor<'_>, models: &Models) -> Option<Tool> {
     let keys = ToolKeys::read(at)?;
     let mut description = keys.description.read(text);
     let mut parameters = keys.parameters.read(parameters);
@@ -71,7 +71,7 @@ fn read(name: &str, at: Cursor<'_>, models: &Models) -> Option<Tool> {
     Some(Tool { spec, parameters, given, timeout, needs_approval, kind })
 }
 
-fn parameters(at: Cursor<'_>) -> Option<Schema> {
+fn parameters(at: NodeCursor<'_>) -> Option<Schema> {
     let schema = schema(at)?;
     let is_object = match schema.json.get("type") {
         Some(kind) => kind == "object",
@@ -84,7 +84,7 @@ fn parameters(at: Cursor<'_>) -> Option<Schema> {
     Some(schema)
 }
 
-fn lookup(at: Cursor<'_>) -> Option<Lookup> {
+fn lookup(at: NodeCursor<'_>) -> Option<Lookup> {
     let keys = LookupKeys::read(at)?;
     let key = keys.key.need().and_then(|at| prose(at, ARGS));
     let otherwise = keys.otherwise.read(|at| prose(at, ARGS));
@@ -92,7 +92,7 @@ fn lookup(at: Cursor<'_>) -> Option<Lookup> {
     Some(Lookup { key: key?, rows, otherwise })
 }
 
-fn lookup_row(at: Cursor<'_>) -> Option<LookupRow> {
+fn lookup_row(at: NodeCursor<'_>) -> Option<LookupRow> {
     let keys = RowKeys::read(at)?;
     let result = keys.result.need().and_then(|at| typed_prose(at, ARGS));
     let folded = |text: &str| Some(names::fold(text)).filter(|folded| !folded.is_empty());
@@ -101,7 +101,7 @@ fn lookup_row(at: Cursor<'_>) -> Option<LookupRow> {
     Some(LookupRow { matches, result: result? })
 }
 
-fn ask(at: Cursor<'_>) -> Option<ToolKind> {
+fn ask(at: NodeCursor<'_>) -> Option<ToolKind> {
     let keys = AskKeys::read(at)?;
     let each = keys.each.read(|at| value_tree(at, ARGS, &Value::Null));
     let sees = if keys.each.is_set() { &["args", "item"] } else { ARGS };
@@ -113,7 +113,7 @@ pub(super) fn needs_approval(approval: Field<'_>) -> bool {
 }
 
 /// A tool, or `server.tool`. What an MCP server offers is only known once it runs.
-pub(super) fn one_tool(at: Cursor<'_>) -> Option<String> {
+pub(super) fn one_tool(at: NodeCursor<'_>) -> Option<String> {
     let name = tool_or_server(at)?;
     if at.file.declared("mcp_servers").contains(&name.as_str()) {
         return at.refuse(
@@ -125,7 +125,7 @@ pub(super) fn one_tool(at: Cursor<'_>) -> Option<String> {
 }
 
 /// A tool, `server.tool`, or a whole MCP server.
-pub(super) fn tool_or_server(at: Cursor<'_>) -> Option<String> {
+pub(super) fn tool_or_server(at: NodeCursor<'_>) -> Option<String> {
     let (name, servers) = (text(at)?, at.file.declared("mcp_servers"));
     match name.split_once('.') {
         Some((server, _)) if servers.contains(&server) => Some(name),

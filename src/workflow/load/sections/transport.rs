@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use url::Url;
 
 use crate::model::{Piece, Sealed, is_http};
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::Field;
 use crate::workflow::load::scalars::{sealed, text};
 use crate::workflow::load::substitute::{Secrets, Segment, segments};
@@ -13,7 +13,7 @@ use crate::workflow::load::trees::{strands, text_tree};
 use crate::workflow::{Strand, Tree};
 
 /// The address of a model server or a remote agent.
-pub(super) fn server_url(at: Cursor<'_>) -> Option<Url> {
+pub(super) fn server_url(at: NodeCursor<'_>) -> Option<Url> {
     let text = text(at)?;
     match Url::parse(text.trim()) {
         Ok(url) if url.password().is_some() || !url.username().is_empty() => at.refuse(
@@ -29,7 +29,7 @@ pub(super) fn server_url(at: Cursor<'_>) -> Option<Url> {
 }
 
 /// The host must be settled before the first tag, so that no value can change it.
-pub(super) fn url_template(at: Cursor<'_>, sees: &[&str]) -> Option<Vec<Strand>> {
+pub(super) fn url_template(at: NodeCursor<'_>, sees: &[&str]) -> Option<Vec<Strand>> {
     let segments = segments(at, Secrets::Allowed)?;
     let (mut fixed, mut has_tag) = (String::new(), false);
     for segment in &segments {
@@ -86,7 +86,7 @@ pub(super) fn server_headers(field: Field<'_>) -> Vec<(String, Sealed)> {
 }
 
 /// A key written into the file is masked like one from a variable.
-pub(super) fn note_literal_key(at: Cursor<'_>, key: &Sealed) {
+pub(super) fn note_literal_key(at: NodeCursor<'_>, key: &Sealed) {
     if let [Piece::Text(text)] = &key.0[..] {
         let key = text.split_whitespace().last().unwrap_or_default();
         at.file.loader.used.borrow_mut().literal_keys.push(key.to_owned());

@@ -3,7 +3,7 @@
 use super::flows::Declared;
 use super::models::{self, Models};
 use super::{agents, flows, limits, mcp_servers, prompts, providers, tools};
-use crate::workflow::load::cursor::Cursor;
+use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::keys::{Keys, SecretsKeys, WorkflowKeys};
 use crate::workflow::load::scalars::{count, text};
 use crate::workflow::load::schemas::schema_with_default;
@@ -12,7 +12,7 @@ use crate::workflow::{Inputs, Prompts, Workflow};
 
 /// `inherited` are the models of the workflow that includes this one.
 pub(in crate::workflow::load) fn read(
-    root: Cursor<'_>,
+    root: NodeCursor<'_>,
     default_name: &str,
     inherited: Option<&Models>,
 ) -> Option<Workflow> {
