@@ -12,7 +12,7 @@ use crate::host::Stop;
 use crate::run::{Finished, Given, Prepared};
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct ChatArgs {
     /// The workflow, a YAML file
     file: PathBuf,
     /// A value for one of the workflow's inputs; NAME=@FILE reads a file
@@ -30,13 +30,13 @@ pub(super) struct Args {
     quiet: bool,
 }
 
-pub(super) async fn run(args: Args, interrupt: CancellationToken) -> u8 {
+pub(super) async fn run(args: ChatArgs, interrupt: CancellationToken) -> u8 {
     let display = DisplayFlags { quiet: args.quiet, ..DisplayFlags::default() };
     output::conclude(finish(args, display, interrupt).await, display, true)
 }
 
 async fn finish(
-    args: Args,
+    args: ChatArgs,
     display: DisplayFlags,
     interrupt: CancellationToken,
 ) -> Result<Finished, Stop> {

@@ -8,7 +8,7 @@ use crate::host::Stop;
 use crate::run::check;
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct CheckArgs {
     /// The workflows
     #[arg(required = true)]
     files: Vec<PathBuf>,
@@ -16,11 +16,13 @@ pub(super) struct Args {
     settings: OverrideFlags,
 }
 
-pub(super) fn run(args: &Args) -> Result<u8, Stop> {
+pub(super) fn run(args: &CheckArgs) -> Result<u8, Stop> {
     let mut code = 0;
     for file in &args.files {
         let (warnings, verdict) = check(file, &args.settings.set);
-        warnings.iter().for_each(|warning| output::warn(&format!("{warning}\n")));
+        for warning in warnings {
+            output::warn(&format!("{warning}\n"));
+        }
         match verdict {
             Ok(()) => output::print(&format!("{}: ok\n", file.display()))?,
             Err(stop) => code = output::fail(&stop),

@@ -13,14 +13,14 @@ use crate::report::{Progress, harmless};
 use crate::run::Opened;
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct DoctorArgs {
     /// The workflow whose models are tried
     file: PathBuf,
     #[command(flatten)]
     settings: OverrideFlags,
 }
 
-pub(super) async fn run(args: Args, interrupt: CancellationToken) -> Result<u8, Stop> {
+pub(super) async fn run(args: DoctorArgs, interrupt: CancellationToken) -> Result<u8, Stop> {
     let Opened { workflow, vault, .. } = Opened::today(&args.file, &args.settings.set)?;
     let progress = SignsOfLife(DisplayFlags::default().progress());
     let live = Live::new(vault, Person::default(), &progress, interrupt);

@@ -17,7 +17,7 @@ use crate::run::{Audience, Finished, Given, Prepared, read_cases};
 use crate::workflow::Case;
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct EvalArgs {
     /// The workflow, a YAML file
     file: PathBuf,
     /// How often each case is run
@@ -52,14 +52,14 @@ fn parse_rate(text: &str) -> Result<f64, &'static str> {
         .ok_or("write a number from 0 to 1, such as 0.9")
 }
 
-pub(super) async fn run(args: Args, interrupt: CancellationToken) -> u8 {
+pub(super) async fn run(args: EvalArgs, interrupt: CancellationToken) -> u8 {
     let display = super::session::DisplayFlags { json: args.json, ..Default::default() };
     evaluate(&args, &interrupt)
         .await
         .unwrap_or_else(|stop| output::conclude(Err(stop), display, false))
 }
 
-async fn evaluate(args: &Args, interrupt: &CancellationToken) -> Result<u8, Stop> {
+async fn evaluate(args: &EvalArgs, interrupt: &CancellationToken) -> Result<u8, Stop> {
     let cases = match &args.cases {
         Some(path) => read_cases(path)?,
         None => {
@@ -94,7 +94,9 @@ async fn evaluate(args: &Args, interrupt: &CancellationToken) -> Result<u8, Stop
             let trial = try_once(case, prepared, number, args.yes, interrupt).await?;
             let (screen, tally) = &mut *display.borrow_mut();
             tally.count(trial.failure.is_none());
-            if let Some(why) = trial.failure.as_ref().filter(|_| !interrupt.is_cancelled()) {
+            if let Some(why) = &trial.failure
+                && !interrupt.is_cancelled()
+            {
                 screen.print(&harmless(&format!(
                     "FAILED {}: {}",
                     trial.name,

@@ -8,7 +8,7 @@ use super::output::{self, shell_word};
 use crate::host::Stop;
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct InitArgs {
     /// Where the files go
     #[arg(default_value = ".")]
     dir: PathBuf,
@@ -41,7 +41,7 @@ const TOKYO: &[(&str, &str)] = files![
 ];
 const IGNORED: &str = ".env\n.runner/\n*.jsonl.partial\n";
 
-pub(super) fn run(args: &Args) -> Result<u8, Stop> {
+pub(super) fn run(args: &InitArgs) -> Result<u8, Stop> {
     let team = match args.example {
         Example::Starter => STARTER,
         Example::Tokyo => TOKYO,

@@ -32,32 +32,32 @@ struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
     #[command(flatten)]
-    run: Option<run::Args>,
+    run: Option<run::RunArgs>,
 }
 
 #[derive(Subcommand)]
 enum Command {
     /// Run a workflow (the default command)
-    Run(run::Args),
+    Run(run::RunArgs),
     /// Talk to a workflow, one message after another
-    Chat(chat::Args),
+    Chat(chat::ChatArgs),
     /// Go on with a run from where it stopped
-    Resume(resume::Args),
+    Resume(resume::ResumeArgs),
     /// Replay journals, and fail where a request, the answer or the exit code differs
-    Test(test::Args),
+    Test(test::TestArgs),
     /// Run a workflow live several times, and give its pass rate and cost
-    Eval(eval::Args),
+    Eval(eval::EvalArgs),
     /// Make one HTML page from a journal
-    Report(report::Args),
+    Report(report::ReportArgs),
     /// Offer a workflow to other programs, as an A2A agent or an MCP tool
     #[cfg(any(feature = "a2a", feature = "mcp-server"))]
-    Serve(serve::Args),
+    Serve(serve::ServeArgs),
     /// Show every mistake in a workflow, and call nothing
-    Check(check::Args),
+    Check(check::CheckArgs),
     /// Try whether a workflow's model servers can do what it needs
-    Doctor(doctor::Args),
+    Doctor(doctor::DoctorArgs),
     /// Write a small team and a recording of it
-    Init(init::Args),
+    Init(init::InitArgs),
     /// Print the JSON Schema of a workflow file, for editors
     Schema,
     /// Print a completion script for a shell

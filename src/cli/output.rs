@@ -108,13 +108,15 @@ pub(super) fn conclude(
             note(question);
         }
     }
-    if let Some(journal) = journal.filter(|_| !display.quiet || outcome.stop.is_some()) {
+    if let Some(journal) = journal
+        && (!display.quiet || outcome.stop.is_some())
+    {
         note(&format!("\n{}\njournal: {}", closing_line(&outcome), journal.display()));
-        outcome
-            .stop
-            .iter()
-            .filter_map(|stop| next_step(stop, &journal, is_live))
-            .for_each(|step| note(&step));
+        if let Some(stop) = &outcome.stop
+            && let Some(step) = next_step(stop, &journal, is_live)
+        {
+            note(&step);
+        }
     }
     printed.map_or_else(|stop| fail(&stop), |()| outcome.status.exit_code())
 }

@@ -8,7 +8,7 @@ use crate::journal::Recording;
 use crate::report::{Trace, page};
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct ReportArgs {
     /// The journal of a run, finished or not
     journal: PathBuf,
     /// Where the page goes; `-` is standard output [default: beside the journal, as .html]
@@ -16,7 +16,7 @@ pub(super) struct Args {
     output: Option<PathBuf>,
 }
 
-pub(super) fn run(args: Args) -> Result<u8, Stop> {
+pub(super) fn run(args: ReportArgs) -> Result<u8, Stop> {
     let recording = Recording::read(&args.journal)?;
     let Recording { header, events, outcome, .. } = &recording;
     let trace = Trace {

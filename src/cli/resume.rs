@@ -12,7 +12,7 @@ use crate::journal::{Recording, Writer};
 use crate::run::{Finished, Given, Prepared};
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct ResumeArgs {
     /// The journal of the run that stopped
     journal: PathBuf,
     #[command(flatten)]
@@ -23,11 +23,11 @@ pub(super) struct Args {
     display: DisplayFlags,
 }
 
-pub(super) async fn run(args: Args, interrupt: CancellationToken) -> u8 {
+pub(super) async fn run(args: ResumeArgs, interrupt: CancellationToken) -> u8 {
     output::conclude(finish(&args, interrupt).await, args.display, true)
 }
 
-async fn finish(args: &Args, interrupt: CancellationToken) -> Result<Finished, Stop> {
+async fn finish(args: &ResumeArgs, interrupt: CancellationToken) -> Result<Finished, Stop> {
     // A run that was killed while it recorded over this journal could not name its own.
     let partial = Writer::partial_path(&args.journal);
     let path = if Recording::read(&partial).is_ok_and(|newer| newer.outcome.is_none()) {

@@ -13,7 +13,7 @@ use crate::run::{Finished, Given, Prepared, is_from_stdin, read_stdin};
 
 #[derive(clap::Args)]
 #[group(id = "run", args = ["file"])]
-pub(super) struct Args {
+pub(super) struct RunArgs {
     /// The workflow, a YAML file
     file: PathBuf,
     /// The task, in place of the workflow's own
@@ -45,7 +45,7 @@ pub(super) struct Args {
     display: DisplayFlags,
 }
 
-pub(super) async fn run(args: Args, interrupt: CancellationToken) -> u8 {
+pub(super) async fn run(args: RunArgs, interrupt: CancellationToken) -> u8 {
     if !args.dry_run {
         return output::conclude(
             finish(&args, interrupt).await,
@@ -58,7 +58,7 @@ pub(super) async fn run(args: Args, interrupt: CancellationToken) -> u8 {
         .map_or_else(|stop| output::conclude(Err(stop), args.display, false), |()| 0)
 }
 
-async fn dry_run(args: &Args, interrupt: &CancellationToken) -> Result<(), Stop> {
+async fn dry_run(args: &RunArgs, interrupt: &CancellationToken) -> Result<(), Stop> {
     let prepared = Prepared::live(&args.file, &given(args, interrupt).await?)?;
     for notice in prepared.notices() {
         output::warn(&notice);
@@ -70,7 +70,7 @@ async fn dry_run(args: &Args, interrupt: &CancellationToken) -> Result<(), Stop>
     output::print(&format!("{request:#}\n"))
 }
 
-async fn given(args: &Args, interrupt: &CancellationToken) -> Result<Given, Stop> {
+async fn given(args: &RunArgs, interrupt: &CancellationToken) -> Result<Given, Stop> {
     let task = args.task.clone().or(args.task_argument.clone());
     let is_task_piped = task.as_deref() == Some("-");
     let readers =
@@ -98,7 +98,7 @@ async fn given(args: &Args, interrupt: &CancellationToken) -> Result<Given, Stop
     }
 }
 
-async fn finish(args: &Args, interrupt: CancellationToken) -> Result<Finished, Stop> {
+async fn finish(args: &RunArgs, interrupt: CancellationToken) -> Result<Finished, Stop> {
     let given = given(args, &interrupt).await?;
     let terminal = Terminal::new(args.display, &interrupt);
     let audience = terminal.audience(args.answers.person());

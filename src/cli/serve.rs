@@ -13,7 +13,7 @@ use crate::model::is_http;
 use crate::serve::{Approver, Team, Terms};
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct ServeArgs {
     /// The workflow, a YAML file
     file: PathBuf,
     /// Be one MCP tool on stdio, not an A2A agent
@@ -50,7 +50,7 @@ fn parse_url(text: &str) -> Result<Url, &'static str> {
     url.ok_or("write an address such as https://team.example.com/")
 }
 
-pub(super) async fn run(args: Args, interrupt: CancellationToken) -> Result<u8, Stop> {
+pub(super) async fn run(args: ServeArgs, interrupt: CancellationToken) -> Result<u8, Stop> {
     let approver = match (args.yes, args.caller_approves) {
         (true, _) => Approver::Operator,
         (_, true) => Approver::Caller,

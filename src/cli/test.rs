@@ -1,6 +1,5 @@
 //! `runner test PATH…`.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -16,7 +15,7 @@ use crate::report::{Trial, answer_text, counted, harmless};
 use crate::run::{Audience, Given, Prepared};
 
 #[derive(clap::Args)]
-pub(super) struct Args {
+pub(super) struct TestArgs {
     /// Journals, or folders to look for them in
     #[arg(required = true)]
     paths: Vec<PathBuf>,
@@ -35,12 +34,12 @@ pub(super) struct Args {
 }
 
 /// How a journal that could be read came out.
-enum Verdict {
+enum TestResult {
     Passed(&'static str),
     Failed(String),
 }
 
-pub(super) async fn run(args: Args, interrupt: CancellationToken) -> Result<u8, Stop> {
+pub(super) async fn run(args: TestArgs, interrupt: CancellationToken) -> Result<u8, Stop> {
     let (mut trials, mut code) = (Vec::new(), 0);
     for path in find_journals(&args.paths)? {
         let start = Instant::now();
@@ -51,16 +50,15 @@ pub(super) async fn run(args: Args, interrupt: CancellationToken) -> Result<u8, 
             return Err(Stop::Interrupted);
         }
         let (word, failure, own_code) = match verdict {
-            Ok(Verdict::Passed(word)) => (word, None, 0),
-            Ok(Verdict::Failed(why)) => ("FAILED", Some(why), 1),
+            Ok(TestResult::Passed(word)) => (word, None, 0),
+            Ok(TestResult::Failed(why)) => ("FAILED", Some(why), 1),
             Err(stop) => ("ERROR", Some(stop.to_string()), stop.status().exit_code()),
         };
         code = own_code.max(code);
         let mut text = format!("{word:8} {}\n", path.display());
-        failure
-            .iter()
-            .flat_map(|why| why.lines())
-            .for_each(|line| _ = writeln!(text, "    {line}"));
+        for line in failure.as_deref().unwrap_or_default().lines() {
+            text += &format!("    {line}\n");
+        }
         output::print(&harmless(&text))?;
         let (group, name) =
             (path.parent().unwrap_or(&path).display().to_string(), path.display().to_string());
@@ -109,7 +107,11 @@ fn find_journals(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Stop> {
     Ok(found.into_iter().collect())
 }
 
-async fn test(path: &Path, args: &Args, interrupt: &CancellationToken) -> Result<Verdict, Stop> {
+async fn test(
+    path: &Path,
+    args: &TestArgs,
+    interrupt: &CancellationToken,
+) -> Result<TestResult, Stop> {
     let recording = Recording::read(path)?;
     let (workflow, word) =
         (recording.find_workflow()?, output::shell_word(&path.to_string_lossy()));
@@ -117,7 +119,7 @@ async fn test(path: &Path, args: &Args, interrupt: &CancellationToken) -> Result
         return record_again(&workflow, &recording, interrupt).await;
     }
     let Some(recorded) = &recording.outcome else {
-        return Ok(Verdict::Failed(format!(
+        return Ok(TestResult::Failed(format!(
             "the recorded run never ended\nto finish it: runner resume {word}"
         )));
     };
@@ -135,19 +137,19 @@ async fn test(path: &Path, args: &Args, interrupt: &CancellationToken) -> Result
             if recording.header.accepted {
                 output::warn(&format!("{}: {}", path.display(), output::ACCEPTED));
             }
-            Ok(Verdict::Passed("ok"))
+            Ok(TestResult::Passed("ok"))
         }
         Some(_) if args.accept => {
-            let take = prepared.accept(&recording, audience()).await?;
-            if let Some(why) = exit_difference(recorded, &take.outcome) {
-                take.discard();
-                return Ok(Verdict::Failed(format!(
+            let run = prepared.accept(&recording, audience()).await?;
+            if let Some(why) = exit_difference(recorded, &run.outcome) {
+                run.discard();
+                return Ok(TestResult::Failed(format!(
                     "the recorded responses no longer fit: {why}\n{record_it}"
                 )));
             }
-            take.replace().map(|()| Verdict::Passed("accepted"))
+            run.replace().map(|()| TestResult::Passed("accepted"))
         }
-        Some(why) => Ok(Verdict::Failed(format!(
+        Some(why) => Ok(TestResult::Failed(format!(
             "{why}\n{record_it}\nor keep the recorded responses, with no model: runner test --accept {word}"
         ))),
     }
@@ -178,27 +180,25 @@ async fn record_again(
     workflow: &Path,
     recording: &Recording,
     interrupt: &CancellationToken,
-) -> Result<Verdict, Stop> {
+) -> Result<TestResult, Stop> {
     let person = Person::recalling(recording.answers());
     let (prepared, progress) =
         (Prepared::again(workflow, &recording.header)?, DisplayFlags::default().progress());
     let audience = Audience { person, watcher: &progress, interrupt: interrupt.clone() };
-    let take =
-        ticking(|| progress.tick(), prepared.record(Some(&recording.path), audience)).await?;
+    let run = ticking(|| progress.tick(), prepared.record(Some(&recording.path), audience)).await?;
 
-    let (was, now) = (recording.outcome.as_ref().map(|outcome| outcome.status), &take.outcome);
+    let (was, now) = (recording.outcome.as_ref().map(|outcome| outcome.status), &run.outcome);
     let is_better = now.status == Status::Answered && was != Some(Status::Flagged);
     if now.stop.is_none() && (is_better || was.is_none_or(|was| was == now.status)) {
-        return take.replace().map(|()| Verdict::Passed("recorded"));
+        return run.replace().map(|()| TestResult::Passed("recorded"));
     }
-    let why = format!(
+    let mut why = format!(
         "the new run exits {}, so the old recording is kept{}",
         now.status.exit_code(),
         output::reasons(now)
     );
-    Ok(Verdict::Failed(
-        take.journal()
-            .into_iter()
-            .fold(why, |why, path| format!("{why}\nthe new run is in {}", path.display())),
-    ))
+    if let Some(path) = run.journal() {
+        why += &format!("\nthe new run is in {}", path.display());
+    }
+    Ok(TestResult::Failed(why))
 }

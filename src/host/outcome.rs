@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Stop;
+use crate::text::values::MentionKind;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -46,11 +47,20 @@ pub(crate) struct Outcome {
     /// Those of the warnings that came from outside the flow, which a replay cannot find again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unsupported: Vec<Unsupported>,
     pub state: Map<String, Value>,
     pub usage: Usage,
     /// Present if the run did not reach its end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stop: Option<Stop>,
+}
+
+/// A value or a name in an answer that no source gave.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Unsupported {
+    pub text: String,
+    pub kind: MentionKind,
 }
 
 impl Outcome {

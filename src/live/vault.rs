@@ -172,11 +172,14 @@ impl Vault {
             }
             Output::Remote(reply) => {
                 reply.answer = self.mask_json(reply.answer.take());
-                reply.context_id.iter_mut().for_each(mask);
+                if let Some(id) = &mut reply.context_id {
+                    mask(id);
+                }
                 match &mut reply.ending {
                     RemoteEnding::Completed => {}
                     RemoteEnding::Asks { task_id, question } => {
-                        [task_id, question].into_iter().for_each(mask)
+                        mask(task_id);
+                        mask(question);
                     }
                     RemoteEnding::Failed(why) => mask(why),
                 }

@@ -1,11 +1,11 @@
 //! Showing a run to a person or a program. Every report reads the same events.
 
+mod activities;
 mod fork;
 mod lines;
 mod page;
 mod progress;
 mod screen;
-mod status;
 mod summary;
 mod text;
 mod trial;

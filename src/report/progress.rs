@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::collections::HashSet;
 use std::io::{self, Write};
 
+use super::activities::Activities;
 use super::fork::Fork;
 use super::lines::{describe, indented, paint};
 use super::screen::Screen;
-use super::status::Status;
 use super::text::{duration, one_line};
 use crate::host::{EffectId, Event, Pulse, Question, Watcher};
 
@@ -26,7 +26,7 @@ pub(crate) struct Progress {
 struct View {
     verbosity: Verbosity,
     screen: Screen,
-    status: Status,
+    activities: Activities,
     fork: Option<Fork>,
     last_plan: String,
     warned: HashSet<String>,
@@ -36,29 +36,37 @@ struct View {
 
 impl Progress {
     pub fn new(verbosity: Verbosity) -> Self {
-        let (status, fork, last_plan, warned, asking) = Default::default();
+        let (activities, fork, last_plan, warned, asking) = Default::default();
         let view =
-            View { verbosity, screen: Screen::new(), status, fork, last_plan, warned, asking };
+            View { verbosity, screen: Screen::new(), activities, fork, last_plan, warned, asking };
         Self { view: RefCell::new(view) }
     }
 
     /// Takes in what happened before a resume, without showing it again.
     pub fn recall(&self, events: &[(String, Event)]) {
         let mut view = self.view.borrow_mut();
-        events.iter().for_each(|(scope, event)| _ = view.follow(scope, event, None));
-        view.fork.iter_mut().for_each(|fork| fork.tally.restart_clock());
+        for (scope, event) in events {
+            view.follow(scope, event, None);
+        }
+        if let Some(fork) = &mut view.fork {
+            fork.tally.restart_clock();
+        }
     }
 
     /// To be called about ten times a second while a run waits.
     pub fn tick(&self) {
-        let View { verbosity, screen, status, fork, asking, .. } = &mut *self.view.borrow_mut();
+        let View { verbosity, screen, activities, fork, asking, .. } = &mut *self.view.borrow_mut();
         if *verbosity > Verbosity::Quiet && asking.is_none() {
             let tally = fork.as_ref().map(|fork| &fork.tally);
             screen.refresh(
                 |width| {
-                    tally.map(|tally| tally.bar()).into_iter().chain(status.draw(width)).collect()
+                    tally
+                        .map(|tally| tally.bar())
+                        .into_iter()
+                        .chain(activities.draw(width))
+                        .collect()
                 },
-                || tally.map(|tally| tally.words()).or(status.headline()),
+                || tally.map(|tally| tally.words()).or(activities.headline()),
             );
         }
     }
@@ -84,7 +92,8 @@ impl View {
             _ => {}
         }
         match (fork.branch_of(scope), event) {
-            (Some(held), _) => held.extend(text.filter(|_| shows_branches)),
+            (Some(held), _) if shows_branches => held.extend(text),
+            (Some(_), _) => {}
             (None, Event::BranchStarted) => fork.start(scope),
             (None, Event::Joined) => self.fork = None,
             (None, _) => return text,
@@ -124,11 +133,10 @@ impl View {
 
 impl Drop for View {
     fn drop(&mut self) {
-        self.fork
-            .take()
-            .into_iter()
-            .flat_map(Fork::abandon)
-            .for_each(|text| self.screen.print(&text));
+        let Some(fork) = self.fork.take() else { return };
+        for text in fork.abandon() {
+            self.screen.print(&text);
+        }
     }
 }
 
@@ -152,7 +160,7 @@ impl Watcher for Progress {
 
     fn pulse(&self, id: &EffectId, pulse: Pulse<'_>) {
         let mut view = self.view.borrow_mut();
-        view.status.update(id, &pulse);
+        view.activities.update(id, &pulse);
         match pulse {
             Pulse::Retrying { why, wait } if view.verbosity > Verbosity::Quiet => {
                 let wait = duration(u64::try_from(wait.as_millis()).unwrap_or(u64::MAX));
@@ -167,8 +175,11 @@ impl Watcher for Progress {
                 if view.fork.is_none() {
                     view.screen.clear();
                 }
-                let held = view.asking.take_if(|(asker, _)| asker == id).map(|(_, held)| held);
-                held.into_iter().flatten().for_each(|text| view.print(text));
+                if let Some((_, held)) = view.asking.take_if(|(asker, _)| asker == id) {
+                    for text in held {
+                        view.print(text);
+                    }
+                }
             }
             _ => {}
         }

@@ -88,7 +88,9 @@ impl Score {
 
 fn groups(trials: &[Trial]) -> IndexMap<&str, Vec<&Trial>> {
     let mut groups = IndexMap::<_, Vec<_>>::new();
-    trials.iter().for_each(|trial| groups.entry(trial.group.as_str()).or_default().push(trial));
+    for trial in trials {
+        groups.entry(trial.group.as_str()).or_default().push(trial);
+    }
     groups
 }
 
@@ -98,7 +100,9 @@ pub(crate) fn score_table(trials: &[Trial]) -> String {
     let mut rows =
         vec![["case", "passed", "rate", "calls/run", "tokens/run", "time/run"].map(String::from)];
     rows.extend(groups.iter().map(|(name, trials)| Score::of(trials.iter().copied()).row(name)));
-    rows.extend((groups.len() > 1).then(|| Score::of(trials).row("all")));
+    if groups.len() > 1 {
+        rows.push(Score::of(trials).row("all"));
+    }
     let widths: [usize; 6] = std::array::from_fn(|column| {
         rows.iter().map(|row| measure_text_width(&row[column])).max().unwrap_or(0)
     });

@@ -69,12 +69,12 @@ impl From<Stop> for Finished {
 }
 
 /// A run that has ended, and whose journal does not yet replace an earlier one.
-pub(crate) struct Take {
+pub(crate) struct UnsettledRun {
     pub outcome: Outcome,
     writer: Option<Writer>,
 }
 
-impl Take {
+impl UnsettledRun {
     /// Puts the journal in its place, if the run reached its end.
     pub fn settle(mut self) -> Finished {
         if self.outcome.stop.is_none()
@@ -111,7 +111,7 @@ impl Prepared {
         &self,
         journal: Option<&Path>,
         audience: Audience<'_>,
-    ) -> Result<Take, Stop> {
+    ) -> Result<UnsettledRun, Stop> {
         let path = journal.map_or_else(|| journal_path(&self.path, &fresh_id()), Path::to_owned);
         Ok(self.run(Past::Nothing, Some(self.writer(&path, false)?), audience).await)
     }
@@ -122,7 +122,7 @@ impl Prepared {
         matching: Matching,
         audience: Audience<'_>,
     ) -> Finished {
-        let Take { outcome, .. } =
+        let UnsettledRun { outcome, .. } =
             self.run(Past::Replay(recording, matching), None, audience).await;
         Finished { outcome, journal: Some(recording.path.clone()) }
     }
@@ -132,7 +132,7 @@ impl Prepared {
         &self,
         recording: &Recording,
         audience: Audience<'_>,
-    ) -> Result<Take, Stop> {
+    ) -> Result<UnsettledRun, Stop> {
         let writer = self.writer(&recording.path, true)?;
         Ok(self.run(Past::Replay(recording, Matching::Loose), Some(writer), audience).await)
     }
@@ -143,7 +143,7 @@ impl Prepared {
         recording: &Recording,
         writer: Writer,
         audience: Audience<'_>,
-    ) -> Take {
+    ) -> UnsettledRun {
         let added =
             self.header.overrides.get(recording.header.overrides.len()..).unwrap_or_default();
         self.run(Past::Resume(recording, added.to_vec()), Some(writer), audience).await
@@ -163,7 +163,12 @@ impl Prepared {
         }
     }
 
-    async fn run(&self, past: Past<'_>, writer: Option<Writer>, audience: Audience<'_>) -> Take {
+    async fn run(
+        &self,
+        past: Past<'_>,
+        writer: Option<Writer>,
+        audience: Audience<'_>,
+    ) -> UnsettledRun {
         let vault = self.vault.for_one_run();
         let notices = Notices::new(audience.watcher, &vault);
         if let Past::Replay(recording, _) | Past::Resume(recording, _) = past
@@ -201,7 +206,7 @@ impl Prepared {
             traced.end(&outcome);
         }
         live.close().await;
-        Take { outcome, writer: journal.into_writer() }
+        UnsettledRun { outcome, writer: journal.into_writer() }
     }
 
     fn writer(&self, path: &Path, accepted: bool) -> Result<Writer, Stop> {

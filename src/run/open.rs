@@ -8,7 +8,7 @@ use crate::host::Stop;
 use crate::live::Vault;
 use crate::workflow::{self, Environment, Loaded, SecretRules, Sources, Used, Workflow};
 
-type Variables = BTreeMap<String, String>;
+type MachineVariables = BTreeMap<String, String>;
 
 pub(crate) struct Opened {
     pub workflow: Workflow,
@@ -34,7 +34,7 @@ impl Opened {
     pub(super) fn new(
         path: &Path,
         sources: Sources<'_>,
-        machine: &Variables,
+        machine: &MachineVariables,
     ) -> Result<Self, Stop> {
         let Loaded { workflow, used, warnings } =
             workflow::load(path, sources).map_err(Stop::Invalid)?;
@@ -71,7 +71,7 @@ pub(crate) fn check(path: &Path, overrides: &[String]) -> (Vec<String>, Result<(
     (warnings, verdict.map_err(Stop::Invalid))
 }
 
-pub(super) fn environment_of(workflow: &Path, mut values: Variables) -> Environment {
+pub(super) fn environment_of(workflow: &Path, mut values: MachineVariables) -> Environment {
     let folder =
         workflow.canonicalize().ok().and_then(|path| Some(path.parent()?.display().to_string()));
     values.insert("WORKFLOW_DIR".into(), folder.unwrap_or_default());

@@ -44,7 +44,10 @@ pub(crate) fn closest<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
 
 fn only<'a>(names: &[&'a str], fits: impl Fn(&str) -> bool) -> Option<&'a str> {
     let mut found = names.iter().filter(|name| fits(&letters(name)));
-    found.next().filter(|_| found.next().is_none()).copied()
+    match (found.next(), found.next()) {
+        (Some(name), None) => Some(name),
+        _ => None,
+    }
 }
 
 /// The likeliest name, to offer a person as a hint.

@@ -31,3 +31,59 @@ fn an_unfinished_run_has_a_page_and_no_journal_is_overwritten() {
     test.runner(&["report", JOURNAL, "-o", "-"]).exit(0).stdout_has("unfinished");
     test.runner(&["report", JOURNAL, "-o", JOURNAL]).exit(2).stderr_has("is a journal");
 }
+
+/// The part of the page that shows `answer`, and the whole page, after a tool has given `result`.
+fn rendered(result: &str, answer: &str, unsupported: &[&str]) -> (String, String) {
+    let yaml = "task: Go\ntools: {look: {read_file: {path: found.txt}}}\nagents: {A: {tools: [look]}}\nflow: {agent: A}";
+    let test =
+        Test::new(yaml).file("found.txt", result).replies([call("look", json!({})), text(answer)]);
+    test.run().exit(0);
+    let journal = test.read(JOURNAL);
+    let (earlier, last) = journal.trim_end().rsplit_once('\n').unwrap();
+    let mut last: Value = last.parse().unwrap();
+    last["outcome"]["unsupported"] =
+        unsupported.iter().map(|text| json!({"text": text, "kind": "value"})).collect();
+    test.write(JOURNAL, format!("{earlier}\n{last}\n"));
+    let page = test.runner(&["report", JOURNAL, "-o", "-"]).exit(0).stdout;
+    let (_, rest) = page.split_once("card answer scroll\">").unwrap();
+    (rest.split_once("</div>").unwrap().0.to_owned(), page)
+}
+
+#[test]
+fn the_answer_is_markdown_that_runs_and_fetches_nothing() {
+    let answer = "# Plan\n\n| a |\n|---|\n| **b** |\n\n<script>x</script>\n\n<b onclick=x>c</b> \
+        ![pic](https://example.com/p) [bad](javascript:x) <JavaScript:x> [ok](https://example.com/\"q)";
+    let (html, _) = rendered("nothing", answer, &[]);
+    for part in [
+        "<h1>Plan</h1>",
+        "<td><strong>b</strong></td>",
+        "&lt;script&gt;",
+        "&lt;b onclick",
+        ">ok</a>",
+        "&quot;q",
+    ] {
+        assert!(html.contains(part), "{part} in {html}");
+    }
+    assert!(["<script", "<img", "<b "].iter().all(|tag| !html.contains(tag)), "{html}");
+    assert_eq!(html.matches("href=").count(), 2, "{html}");
+    assert_eq!(html.matches("href=\"https:").count(), 2, "{html}");
+
+    let (html, _) = rendered("nothing", r#"{"glob": "*a*"}"#, &[]);
+    assert!(html.starts_with("<pre>") && html.contains("*a*"), "{html}");
+}
+
+#[test]
+fn each_value_links_to_its_result_or_is_marked() {
+    let filler = "and so on ".repeat(200);
+    let result = format!("Oslo: -5°C {filler} ticket T-77 {filler}");
+    let (html, page) = rendered(&result, "It is **−5 ℃** for `T-77`, with 40% rain.", &["40%"]);
+    for (value, shown) in [("−5 ℃", "Oslo: -5°C"), ("T-77", "ticket T-77")] {
+        let (before, _) =
+            html.split_once(&format!("\" title=\"from look\">{value}</a>")).expect(&html);
+        let (_, anchor) = before.rsplit_once('#').unwrap();
+        let (_, target) = page.split_once(&format!("id=\"{anchor}\"")).unwrap();
+        let ends = ["</p>", "</dl>"].iter().filter_map(|end| target.find(end));
+        assert!(target[..ends.min().unwrap()].contains(shown), "{anchor}");
+    }
+    assert!(html.contains(">40%</mark>"), "{html}");
+}

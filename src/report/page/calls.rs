@@ -9,7 +9,7 @@ use crate::host::{Completion, Exchange, Output};
 use crate::text::json::text_of;
 
 #[derive(Serialize)]
-pub(super) struct Call {
+pub(super) struct ShownCall {
     pub id: String,
     pub kind: String,
     pub at_ms: u64,
@@ -24,15 +24,21 @@ pub(super) struct Call {
 /// A label and its text.
 type Block = (String, String);
 
-impl Call {
+impl ShownCall {
     /// The agent, tool or server in `scope/NAME/chat#1`.
     pub fn asker(&self) -> &str {
         self.id.rsplit('/').nth(1).unwrap_or(&self.kind)
     }
+
+    /// What a tool gave, if this is a tool's call that succeeded.
+    pub fn tool_result(&self) -> Option<&str> {
+        let (_, text) = self.answered.first()?;
+        (self.kind == "tool" && !self.failed).then_some(text)
+    }
 }
 
 /// A conversation grows at its end, so each request shows only what it adds.
-pub(super) fn describe(exchanges: impl Iterator<Item = Exchange>) -> Vec<Call> {
+pub(super) fn describe(exchanges: impl Iterator<Item = Exchange>) -> Vec<ShownCall> {
     let mut latest = HashMap::<String, (String, Vec<Value>)>::new();
     let describe = |Exchange { id, request, result, at_ms, ms }| {
         let (id, Value::Object(mut request)) = (id.to_string(), request) else { return None };
@@ -61,7 +67,7 @@ pub(super) fn describe(exchanges: impl Iterator<Item = Exchange>) -> Vec<Call> {
         let failed = result.as_ref().map_or(true, |output| output.failure().is_some());
         let answered =
             result.map_or_else(|stop| vec![("stopped".into(), stop.to_string())], answer);
-        Some(Call { id, kind, at_ms, ms, failed, repeats, asked, answered })
+        Some(ShownCall { id, kind, at_ms, ms, failed, repeats, asked, answered })
     };
     exchanges.filter_map(describe).collect()
 }
@@ -88,7 +94,9 @@ fn reply(Completion { reply, raw }: Completion) -> Vec<Block> {
     if reply.text.is_empty() && reply.calls.is_empty() {
         blocks.push(("response".into(), raw.to_string()));
     }
-    blocks.extend((!reply.text.is_empty()).then(|| ("reply".into(), reply.text)));
+    if !reply.text.is_empty() {
+        blocks.push(("reply".into(), reply.text));
+    }
     for call in reply.calls {
         blocks.push((
             format!("calls {}", call.name),

@@ -1,6 +1,8 @@
 //! A run as one HTML page, with no script and nothing to fetch.
 
+mod answer;
 mod calls;
+mod provenance;
 mod story;
 mod timeline;
 
@@ -13,6 +15,7 @@ use super::summary::{answer_text, closing_line};
 use super::text::{duration, harmless, one_line};
 use crate::host::{Event, Exchange, Outcome, Usage};
 use crate::text::json::text_of;
+use provenance::Provenance;
 
 /// All that a journal holds of a run.
 pub(crate) struct Trace<'a> {
@@ -44,8 +47,18 @@ pub(crate) fn page(
         "calls": calls,
     });
 
+    let unsupported = trace.outcome.iter().flat_map(|outcome| &outcome.unsupported);
+    let provenance = Provenance::new(
+        trace.events,
+        &calls,
+        unsupported.map(|found| found.text.clone()).collect(),
+    );
+
     let mut engine = Environment::new();
     engine.set_auto_escape_callback(|_| AutoEscape::Html);
+    engine.add_filter("answer", move |value: &Value| {
+        Value::from_safe_string(answer::to_html(&answer_text(&json!(value)), &provenance))
+    });
     engine.add_filter("duration", duration);
     engine.add_filter("text", text);
     engine.add_filter("short", |value: &Value| one_line(&text(value), 90));

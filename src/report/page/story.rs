@@ -6,50 +6,57 @@ use serde::Serialize;
 
 use crate::host::{Event, enclosing_scopes};
 
-/// The first strand is the run itself.
+/// The first storyline is the run itself.
 #[derive(Default, Serialize)]
-pub(super) struct Strand<'a> {
+pub(super) struct Storyline<'a> {
     scope: &'a str,
     /// How the branch ended, if it did.
     end: Option<&'a Event>,
-    moments: Vec<Moment<'a>>,
+    entries: Vec<StoryEntry<'a>>,
 }
 
 #[derive(Serialize)]
-struct Moment<'a> {
+struct StoryEntry<'a> {
     #[serde(flatten)]
     event: &'a Event,
-    /// For a fork, the positions of its branches' strands.
-    strands: Vec<usize>,
+    /// Its place among all of the run's events.
+    position: usize,
+    /// For a fork, the positions of its branches' storylines.
+    storylines: Vec<usize>,
 }
 
-pub(super) fn arrange(events: &[(String, Event)]) -> Vec<Strand<'_>> {
-    let mut strands = vec![Strand::default()];
+pub(super) fn arrange(events: &[(String, Event)]) -> Vec<Storyline<'_>> {
+    let mut storylines = vec![Storyline::default()];
     let mut open = HashMap::new();
-    for (scope, event) in events {
+    for (position, (scope, event)) in events.iter().enumerate() {
         let owner = enclosing_scopes(scope)
             .filter_map(|outer| open.get(outer).copied())
             .last()
             .unwrap_or(0);
         match event {
             Event::BranchStarted => {
-                let position = strands.len();
-                if let Some(fork) = strands[owner]
-                    .moments
+                let branch = storylines.len();
+                if let Some(fork) = storylines[owner]
+                    .entries
                     .iter_mut()
-                    .rfind(|moment| matches!(moment.event, Event::Forked { .. }))
+                    .rfind(|entry| matches!(entry.event, Event::Forked { .. }))
                 {
-                    fork.strands.push(position);
-                    open.insert(scope.as_str(), position);
-                    strands.push(Strand { scope, ..Strand::default() });
+                    fork.storylines.push(branch);
+                    open.insert(scope.as_str(), branch);
+                    storylines.push(Storyline { scope, ..Storyline::default() });
                 }
             }
-            Event::BranchEnded { .. } => open
-                .remove(scope.as_str())
-                .into_iter()
-                .for_each(|position| strands[position].end = Some(event)),
-            _ => strands[owner].moments.push(Moment { event, strands: Vec::new() }),
+            Event::BranchEnded { .. } => {
+                if let Some(branch) = open.remove(scope.as_str()) {
+                    storylines[branch].end = Some(event);
+                }
+            }
+            _ => storylines[owner].entries.push(StoryEntry {
+                event,
+                position,
+                storylines: Vec::new(),
+            }),
         }
     }
-    strands
+    storylines
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::calls::Call;
+use super::calls::ShownCall;
 
 #[derive(Serialize)]
 pub(super) struct Timeline<'a> {
@@ -28,8 +28,8 @@ struct Bar {
     width: f64,
 }
 
-pub(super) fn lay_out(calls: &[Call]) -> Timeline<'_> {
-    let end = |call: &Call| call.at_ms.saturating_add(call.ms);
+pub(super) fn lay_out(calls: &[ShownCall]) -> Timeline<'_> {
+    let end = |call: &ShownCall| call.at_ms.saturating_add(call.ms);
     let ms = calls.iter().map(end).max().unwrap_or(0);
     let percent = |part: u64| (part as f64 * 1e4 / ms.max(1) as f64).round() / 100.0;
     let mut shown: Vec<_> = calls

@@ -9,7 +9,7 @@ const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
 /// More rows than this are a table of their own, and no title.
 const LONGEST_TITLE: usize = 10;
 
-pub(super) struct Layout<'a> {
+pub(super) struct TableLayout<'a> {
     pub separator: Option<char>,
     /// The header, and the rows under it.
     pub rows: Vec<Row<'a>>,
@@ -17,7 +17,7 @@ pub(super) struct Layout<'a> {
     pub title_rows: usize,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> TableLayout<'a> {
     pub fn find(
         text: &'a str,
         first_line: usize,

@@ -9,7 +9,7 @@ mod tests;
 use indexmap::IndexMap;
 
 use super::json::unfenced;
-use layout::Layout;
+use layout::TableLayout;
 use rows::Row;
 
 type Record = IndexMap<String, String>;
@@ -63,7 +63,7 @@ pub(crate) fn parse(
         skipped = skipped.max(1);
     }
     let start: usize = text.split_inclusive('\n').take(skipped).map(str::len).sum();
-    let layout = Layout::find(&text[start..], skipped.saturating_add(1), options, notes)?;
+    let layout = TableLayout::find(&text[start..], skipped.saturating_add(1), options, notes)?;
 
     if let Some(row) = layout.rows.iter().find(|row| row.has_stray_quote) {
         return Err(format!(

@@ -3,11 +3,11 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::calendar::{Date, Time};
-use super::cursor::{Cursor, is_digit, is_word};
 use super::folded::{fold, searchable, unescaped};
 use super::number::{Number, ONE};
+use super::scanner::{Scanner, is_digit, is_word};
 use super::units::Unit;
-use super::{Mention, Reading, scan};
+use super::{Mention, Reading, tokens};
 
 /// A hash may be shortened to this many digits, as git does.
 const SHORT_HASH: usize = 7;
@@ -33,7 +33,7 @@ impl Index {
             index.texts.push(searchable(&plain));
         }
         let folded = fold(&plain);
-        for token in scan::tokens(&folded) {
+        for token in tokens::find(&folded) {
             // A source's 9:00 is taken as written, and does not give 9 pm.
             let is_time = matches!(token.readings[0], Reading::Time(_));
             let kept = if is_time { 1 } else { token.readings.len() };
@@ -97,18 +97,18 @@ impl Index {
 
     /// Ticket T-123 is also ticket 123, and `logs/2026-05-05.txt` has a date.
     fn add_parts(&mut self, literal: &str) {
-        let mut cursor = Cursor::new(literal, 0);
-        while !cursor.rest().is_empty() {
-            if let Some(dates) = cursor.attempt(super::calendar::date) {
+        let mut scanner = Scanner::new(literal, 0);
+        while !scanner.rest().is_empty() {
+            if let Some(dates) = scanner.attempt(super::calendar::date) {
                 self.add(&Reading::All(dates));
             }
-            let word = cursor.take_while(is_word);
+            let word = scanner.take_while(is_word);
             if let Ok(number) =
                 word.trim_start_matches(|c: char| c.is_uppercase() || c == 'x').parse()
             {
                 self.add(&Reading::Number(Number::exactly(number, None)));
             }
-            cursor.take_while(|c| !is_word(c));
+            scanner.take_while(|c| !is_word(c));
         }
     }
 

@@ -1,8 +1,8 @@
 //! Values that have one spelling: URLs, e-mail addresses, paths and ids.
 
 use super::Reading;
-use super::cursor::{Cursor, is_digit, is_latin, is_word};
 use super::number::{self, each_number};
+use super::scanner::{Scanner, is_digit, is_latin, is_word};
 
 /// No address or id is longer, and the limit keeps a scan linear.
 const LONGEST: usize = 300;
@@ -17,37 +17,37 @@ const EXTENSIONS: &[&str] = &[
 const PREFIXES: &[&str] = &["early", "late", "mid", "over", "post", "pre", "sub", "top", "under"];
 
 /// Reads a URL, an e-mail address or a path.
-pub(super) fn address(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
-    let reading = [url, email, path].into_iter().find_map(|reader| cursor.attempt(reader))?;
+pub(super) fn address(scanner: &mut Scanner<'_>) -> Option<Vec<Reading>> {
+    let reading = [url, email, path].into_iter().find_map(|reader| scanner.attempt(reader))?;
     Some(vec![reading])
 }
 
-fn url(cursor: &mut Cursor<'_>) -> Option<Reading> {
-    cursor.any(&["https://www.", "http://www.", "https://", "http://", "ftp://", "www."])?;
-    let rest = run(cursor, |c| c.is_ascii_graphic() && !"<>\"'`()[]{}|\\*".contains(c))?;
+fn url(scanner: &mut Scanner<'_>) -> Option<Reading> {
+    scanner.any(&["https://www.", "http://www.", "https://", "http://", "ftp://", "www."])?;
+    let rest = run(scanner, |c| c.is_ascii_graphic() && !"<>\"'`()[]{}|\\*".contains(c))?;
     Some(Reading::Phrase(rest.into()))
 }
 
-fn email(cursor: &mut Cursor<'_>) -> Option<Reading> {
-    let address = run(cursor, |c| c.is_ascii_alphanumeric() || "@._+-".contains(c))?;
+fn email(scanner: &mut Scanner<'_>) -> Option<Reading> {
+    let address = run(scanner, |c| c.is_ascii_alphanumeric() || "@._+-".contains(c))?;
     let (name, host) = address.split_once('@')?;
     let is_address = name.starts_with(is_word) && host.contains('.') && host.ends_with(is_latin);
     is_address.then(|| Reading::Id(key(address)))
 }
 
-fn path(cursor: &mut Cursor<'_>) -> Option<Reading> {
-    let stands_alone = cursor
+fn path(scanner: &mut Scanner<'_>) -> Option<Reading> {
+    let stands_alone = scanner
         .before()
         .chars()
         .next_back()
         .is_none_or(|c| c.is_whitespace() || "\"'`([=:、「はにをの".contains(c));
-    let start = *cursor;
-    let has_drive = cursor.rest().starts_with(is_latin) && cursor.rest().get(1..3) == Some(":\\");
+    let start = *scanner;
+    let has_drive = scanner.rest().starts_with(is_latin) && scanner.rest().get(1..3) == Some(":\\");
     if has_drive {
-        cursor.at += 2;
+        scanner.at += 2;
     }
-    run(cursor, |c| is_word(c) || "/\\._-~".contains(c))?;
-    let path = &start.rest()[..cursor.at - start.at];
+    run(scanner, |c| is_word(c) || "/\\._-~".contains(c))?;
+    let path = &start.rest()[..scanner.at - start.at];
     let has_root = has_drive
         || ["./", "../", "~/"].iter().any(|root| path.starts_with(root))
         || path
@@ -64,9 +64,9 @@ fn path(cursor: &mut Cursor<'_>) -> Option<Reading> {
 }
 
 /// Reads an id: letters and digits together, or three or more groups of digits.
-pub(super) fn id(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
-    let start = *cursor;
-    let mut id = run(cursor, |c| c.is_ascii_alphanumeric() || "-_.".contains(c))?;
+pub(super) fn id(scanner: &mut Scanner<'_>) -> Option<Vec<Reading>> {
+    let start = *scanner;
+    let mut id = run(scanner, |c| c.is_ascii_alphanumeric() || "-_.".contains(c))?;
     if !id.starts_with(is_word) || !id.contains(is_digit) {
         return None;
     }
@@ -82,7 +82,7 @@ pub(super) fn id(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
     {
         id = head;
     }
-    cursor.at = start.at + id.len();
+    scanner.at = start.at + id.len();
     let mut number = start;
     let is_number = number::quantity(&mut number).is_some();
     let beyond = id.get(number.at - start.at..).unwrap_or("");
@@ -120,8 +120,8 @@ pub(super) fn id(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
 }
 
 /// Reads a run of digits that is too long to be a number.
-pub(super) fn digits(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
-    Some(vec![Reading::Id(cursor.digits(1, usize::MAX)?.into())])
+pub(super) fn digits(scanner: &mut Scanner<'_>) -> Option<Vec<Reading>> {
+    Some(vec![Reading::Id(scanner.digits(1, usize::MAX)?.into())])
 }
 
 fn key(id: &str) -> String {
@@ -129,10 +129,10 @@ fn key(id: &str) -> String {
 }
 
 /// Reads a run of `wanted` characters, up to its last letter or digit.
-fn run<'a>(cursor: &mut Cursor<'a>, wanted: impl Fn(char) -> bool) -> Option<&'a str> {
-    let rest = cursor.rest();
-    let run = Cursor::new(&rest[..rest.floor_char_boundary(LONGEST)], 0).take_while(wanted);
+fn run<'a>(scanner: &mut Scanner<'a>, wanted: impl Fn(char) -> bool) -> Option<&'a str> {
+    let rest = scanner.rest();
+    let run = Scanner::new(&rest[..rest.floor_char_boundary(LONGEST)], 0).take_while(wanted);
     let run = run.trim_end_matches(|c| !is_word(c));
-    cursor.at += run.len();
+    scanner.at += run.len();
     (!run.is_empty()).then_some(run)
 }

@@ -1,7 +1,6 @@
 //! Values and names in prose: finding them, and telling whether a source has them.
 
 mod calendar;
-mod cursor;
 mod derived;
 mod folded;
 mod index;
@@ -10,10 +9,11 @@ mod number;
 mod numerals;
 mod proper_names;
 mod quote;
-mod scan;
+mod scanner;
 mod structure;
 #[cfg(test)]
 mod tests;
+mod tokens;
 mod units;
 
 use std::collections::HashSet;
@@ -65,7 +65,7 @@ enum Reading {
 /// The values and names in `text`, in order.
 pub(crate) fn mentions(text: &str) -> Vec<Mention> {
     let folded = Folded::new(text);
-    let mut values: Vec<_> = scan::tokens(&folded.text).collect();
+    let mut values: Vec<_> = tokens::find(&folded.text).collect();
     let names = proper_names::find(&folded.text, &values);
     values.retain(|token| !token.is_casual && !structure::is_label(&folded.text, &token.range));
 

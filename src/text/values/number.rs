@@ -1,7 +1,7 @@
 //! Numbers, with their sign, separators, scale and unit.
 
 use super::calendar::{self, Date};
-use super::cursor::{Cursor, ends_with_any, is_digit, is_latin, is_word};
+use super::scanner::{Scanner, ends_with_any, is_digit, is_latin, is_word};
 use super::units::Unit;
 use super::{Reading, numerals};
 
@@ -70,7 +70,7 @@ impl Magnitude {
 
     /// What may be rounded to this. Unless the text says that it rounds, two digits must be left:
     /// 24 may be 23.7, but 5 is not 5.2, and 2020 is not 2023.
-    fn stands_for(self, before: &str, mut after: Cursor<'_>) -> (i128, i128) {
+    fn stands_for(self, before: &str, mut after: Scanner<'_>) -> (i128, i128) {
         let before = before.trim_end_matches([' ', '*']);
         let is_floor = ends_with_any(before, FLOORS) || after.any(LATE_FLOORS).is_some();
         let is_hedged =
@@ -95,20 +95,20 @@ impl Magnitude {
 }
 
 /// Reads a number with all that belongs to it.
-pub(super) fn quantity(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
-    let start = *cursor;
-    let mut is_negative = minus(cursor).is_some();
-    let leading = Unit::read_leading(cursor);
+pub(super) fn quantity(scanner: &mut Scanner<'_>) -> Option<Vec<Reading>> {
+    let start = *scanner;
+    let mut is_negative = minus(scanner).is_some();
+    let leading = Unit::read_leading(scanner);
     if leading.is_some() {
-        cursor.eat(" ");
-        is_negative |= cursor.eat("-").is_some();
+        scanner.eat(" ");
+        is_negative |= scanner.eat("-").is_some();
     }
-    let numeral = *cursor;
-    let is_in_digits = cursor.rest().starts_with(is_digit) || cursor.continues_with(&['.']);
-    let magnitude = if is_in_digits { scaled(cursor, leading)? } else { numerals::read(cursor)? };
-    let written = &numeral.rest()[..cursor.at - numeral.at];
-    let is_ordinal = is_in_digits && cursor.any(&["st", "nd", "rd", "th"]).is_some();
-    let trailing = cursor.attempt(|ahead| {
+    let numeral = *scanner;
+    let is_in_digits = scanner.rest().starts_with(is_digit) || scanner.continues_with(&['.']);
+    let magnitude = if is_in_digits { scaled(scanner, leading)? } else { numerals::read(scanner)? };
+    let written = &numeral.rest()[..scanner.at - numeral.at];
+    let is_ordinal = is_in_digits && scanner.any(&["st", "nd", "rd", "th"]).is_some();
+    let trailing = scanner.attempt(|ahead| {
         ahead.any(&[" ", "-"]);
         Unit::read(ahead).filter(|unit| !is_ordinal && Unit::agree(leading, Some(*unit)))
     });
@@ -116,15 +116,16 @@ pub(super) fn quantity(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
     if !is_in_digits && !numerals::is_claim(written, unit) {
         return None;
     }
-    is_negative |= cursor.any(&[" below zero", " below freezing"]).is_some();
+    is_negative |= scanner.any(&[" below zero", " below freezing"]).is_some();
 
-    let (amount, (least, most)) = (magnitude.amount, magnitude.stands_for(start.before(), *cursor));
+    let (amount, (least, most)) =
+        (magnitude.amount, magnitude.stands_for(start.before(), *scanner));
     let mut readings = vec![Reading::Number(if is_negative {
         Number { amount: -amount, unit, stands_for: (-most, -least) }
     } else {
         Number { amount, unit, stands_for: (least, most) }
     })];
-    if (is_ordinal || cursor.before().ends_with('日') || calendar::is_last_day(start.before()))
+    if (is_ordinal || scanner.before().ends_with('日') || calendar::is_last_day(start.before()))
         && let Ok(day @ 1..=31) = written.parse()
     {
         readings.push(Reading::Date(Date { year: None, month: None, day: Some(day) }));
@@ -140,11 +141,11 @@ pub(super) fn quantity(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
 }
 
 /// Reads `4/5`, which may be two numbers, a fraction or a day of the year.
-pub(super) fn fraction(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
-    let above = cursor.small(1, 31)?;
-    cursor.eat("/")?;
-    let below = cursor.small(1, 31)?;
-    if cursor.continues_with(&['.', ',', '/']) || cursor.clone().spaced(Unit::read).is_some() {
+pub(super) fn fraction(scanner: &mut Scanner<'_>) -> Option<Vec<Reading>> {
+    let above = scanner.small(1, 31)?;
+    scanner.eat("/")?;
+    let below = scanner.small(1, 31)?;
+    if scanner.continues_with(&['.', ',', '/']) || scanner.clone().spaced(Unit::read).is_some() {
         return None;
     }
     let both = [above, below].map(|n| Reading::Number(Number::exactly(n.into(), None)));
@@ -160,24 +161,24 @@ pub(super) fn each_number<'a>(parts: impl Iterator<Item = &'a str>) -> Option<Re
     numbers.collect::<Option<_>>().map(Reading::All)
 }
 
-fn minus(cursor: &mut Cursor<'_>) -> Option<()> {
-    if cursor.any(&["minus ", "negative ", "マイナス", "氷点下", "零下"]).is_some() {
-        cursor.take_while(|c| c == ' ');
+fn minus(scanner: &mut Scanner<'_>) -> Option<()> {
+    if scanner.any(&["minus ", "negative ", "マイナス", "氷点下", "零下"]).is_some() {
+        scanner.take_while(|c| c == ' ');
         return Some(());
     }
-    if cursor.before().ends_with(|c| is_word(c) || c == '-') { None } else { cursor.eat("-") }
+    if scanner.before().ends_with(|c| is_word(c) || c == '-') { None } else { scanner.eat("-") }
 }
 
 /// Reads digits with their scale: `1.2 million`, `$5k`, `3億2000万`.
-fn scaled(cursor: &mut Cursor<'_>, leading: Option<Unit>) -> Option<Magnitude> {
-    let first = decimal(cursor, leading)?;
-    if let Some(scale) = numerals::english_scale(cursor, leading.is_some_and(Unit::is_currency)) {
+fn scaled(scanner: &mut Scanner<'_>, leading: Option<Unit>) -> Option<Magnitude> {
+    let first = decimal(scanner, leading)?;
+    if let Some(scale) = numerals::english_scale(scanner, leading.is_some_and(Unit::is_currency)) {
         return first.times(scale);
     }
     let mut total = numerals::KanjiSum::default();
     let mut part = first;
-    while total.add(part, cursor).is_some() {
-        match cursor.attempt(|ahead| decimal(ahead, leading)) {
+    while total.add(part, scanner).is_some() {
+        match scanner.attempt(|ahead| decimal(ahead, leading)) {
             Some(next) => part = next,
             None => return total.finish(None),
         }
@@ -186,13 +187,14 @@ fn scaled(cursor: &mut Cursor<'_>, leading: Option<Unit>) -> Option<Magnitude> {
 }
 
 /// Reads `1,234.5`, `1.234,5` or `1.2e3`.
-fn decimal(cursor: &mut Cursor<'_>, leading: Option<Unit>) -> Option<Magnitude> {
+fn decimal(scanner: &mut Scanner<'_>, leading: Option<Unit>) -> Option<Magnitude> {
     // In a row of CSV or a JSON array, a comma parts two numbers.
-    let before = cursor.before().trim_end_matches('-');
+    let before = scanner.before().trim_end_matches('-');
     let is_in_row = before.ends_with([',', '[']);
-    let is_euros = |mut after: Cursor<'_>| leading.or(after.spaced(Unit::read)) == Some(Unit::EURO);
+    let is_euros =
+        |mut after: Scanner<'_>| leading.or(after.spaced(Unit::read)) == Some(Unit::EURO);
     for (separator, point) in [(",", "."), ("'", "."), ("'", ","), (".", ",")] {
-        let found = cursor.attempt(|ahead| {
+        let found = scanner.attempt(|ahead| {
             let mut whole = ahead.digits(1, 3).filter(|head| !head.starts_with('0'))?.to_owned();
             let mut groups = 0;
             while let Some(group) =
@@ -213,36 +215,37 @@ fn decimal(cursor: &mut Cursor<'_>, leading: Option<Unit>) -> Option<Magnitude> 
             return found;
         }
     }
-    if cursor.rest().starts_with('.') && !(before.is_empty() || before.ends_with([' ', '(', '$'])) {
+    if scanner.rest().starts_with('.') && !(before.is_empty() || before.ends_with([' ', '(', '$']))
+    {
         return None;
     }
-    let whole = cursor.take_while(is_digit);
-    let after_comma = cursor.attempt(|ahead| {
+    let whole = scanner.take_while(is_digit);
+    let after_comma = scanner.attempt(|ahead| {
         ahead.eat(",")?;
         let digits = ahead.digits(1, if whole == "0" { 9 } else { 2 })?;
         let goes_on = row_goes_on(*ahead) || ahead.continues_with(&['.', '-', ':', '/']);
         (!is_in_row && !goes_on).then_some(digits)
     });
-    let decimals = after_comma.unwrap_or_else(|| decimals(cursor, "."));
+    let decimals = after_comma.unwrap_or_else(|| decimals(scanner, "."));
     let plain = Magnitude::of(whole, decimals, false)?;
-    Some(cursor.attempt(|ahead| exponent(ahead, plain)).unwrap_or(plain))
+    Some(scanner.attempt(|ahead| exponent(ahead, plain)).unwrap_or(plain))
 }
 
-fn row_goes_on(after: Cursor<'_>) -> bool {
+fn row_goes_on(after: Scanner<'_>) -> bool {
     after.rest().strip_prefix(',').is_some_and(|rest| rest.starts_with(char::is_alphanumeric))
 }
 
-fn decimals<'a>(cursor: &mut Cursor<'a>, point: &str) -> &'a str {
-    cursor
+fn decimals<'a>(scanner: &mut Scanner<'a>, point: &str) -> &'a str {
+    scanner
         .attempt(|ahead| ahead.eat(point).and_then(|()| ahead.digits(1, usize::MAX)))
         .unwrap_or("")
 }
 
-fn exponent(cursor: &mut Cursor<'_>, base: Magnitude) -> Option<Magnitude> {
-    cursor.eat("e")?;
-    let is_negative = cursor.any(&["-", "+"]) == Some("-");
-    let power = 10_i128.pow(cursor.small(0, 20)?.into());
-    if cursor.rest().starts_with(is_latin) {
+fn exponent(scanner: &mut Scanner<'_>, base: Magnitude) -> Option<Magnitude> {
+    scanner.eat("e")?;
+    let is_negative = scanner.any(&["-", "+"]) == Some("-");
+    let power = 10_i128.pow(scanner.small(0, 20)?.into());
+    if scanner.rest().starts_with(is_latin) {
         None
     } else if is_negative {
         Some(Magnitude { amount: base.amount / power, step: (base.step / power).max(1), ..base })

@@ -2,8 +2,8 @@
 
 use super::Reading;
 use super::calendar::Time;
-use super::cursor::{Cursor, is_latin};
 use super::number::{Magnitude, Number, ONE};
+use super::scanner::{Scanner, is_latin};
 use super::units::Unit;
 
 const SMALL: [&str; 20] = [
@@ -38,8 +38,8 @@ const KANJI_DIGITS: &str = "〇一二三四五六七八九";
 const MYRIAD: i128 = 10_000;
 
 /// Reads "twenty-four" or 二十四.
-pub(super) fn read(cursor: &mut Cursor<'_>) -> Option<Magnitude> {
-    if cursor.rest().starts_with(is_latin) { english(cursor) } else { japanese(cursor) }
+pub(super) fn read(scanner: &mut Scanner<'_>) -> Option<Magnitude> {
+    if scanner.rest().starts_with(is_latin) { english(scanner) } else { japanese(scanner) }
 }
 
 /// Whether a number in words states a value. "Two reasons", "one day" and 十分 are only prose.
@@ -48,27 +48,27 @@ pub(super) fn is_claim(written: &str, unit: Option<Unit>) -> bool {
 }
 
 /// Reads a word that gives a value in passing.
-pub(super) fn casual(cursor: &mut Cursor<'_>) -> Option<Vec<Reading>> {
+pub(super) fn casual(scanner: &mut Scanner<'_>) -> Option<Vec<Reading>> {
     let whole = |n| Reading::Number(Number::exactly(n, None));
     let hour = |hour| Reading::Time(Time { hour, minute: 0, second: None });
-    let reading = if let Some(Magnitude { amount, .. }) = cursor.attempt(read) {
+    let reading = if let Some(Magnitude { amount, .. }) = scanner.attempt(read) {
         Reading::Number(Number { amount, unit: None, stands_for: (amount, amount) })
-    } else if let Some(place) = position(cursor, &ORDINALS) {
+    } else if let Some(place) = position(scanner, &ORDINALS) {
         whole(place + 1)
-    } else if cursor.eat("dozen").is_some() {
+    } else if scanner.eat("dozen").is_some() {
         whole(12)
-    } else if cursor.any(&["noon", "midday", "正午"]).is_some() {
+    } else if scanner.any(&["noon", "midday", "正午"]).is_some() {
         hour(12)
     } else {
-        cursor.eat("midnight")?;
+        scanner.eat("midnight")?;
         hour(0)
     };
     Some(vec![reading])
 }
 
 /// Reads "million" and the like. A lone `m` or `b` is a scale only in a sum of money.
-pub(super) fn english_scale(cursor: &mut Cursor<'_>, is_money: bool) -> Option<i128> {
-    let thousands = cursor.attempt(|ahead| {
+pub(super) fn english_scale(scanner: &mut Scanner<'_>, is_money: bool) -> Option<i128> {
+    let thousands = scanner.attempt(|ahead| {
         if let Some(place) = position(ahead, &["k", "m", "b"]) {
             let is_scale = place == 0 || is_money || ahead.before().ends_with('M');
             return is_scale.then_some(place);
@@ -80,45 +80,45 @@ pub(super) fn english_scale(cursor: &mut Cursor<'_>, is_money: bool) -> Option<i
     Some(1000_i128.pow(thousands + 1))
 }
 
-fn position(cursor: &mut Cursor<'_>, words: &[&str]) -> Option<u32> {
-    words.iter().position(|word| cursor.eat(word).is_some()).map(|place| place as u32)
+fn position(scanner: &mut Scanner<'_>, words: &[&str]) -> Option<u32> {
+    words.iter().position(|word| scanner.eat(word).is_some()).map(|place| place as u32)
 }
 
 fn whole(n: u32) -> Magnitude {
     Magnitude { amount: i128::from(n) * ONE, step: ONE, is_grouped: false }
 }
 
-fn english(cursor: &mut Cursor<'_>) -> Option<Magnitude> {
-    let mut count = below_hundred(cursor)?;
-    if cursor.eat(" hundred").is_some() {
+fn english(scanner: &mut Scanner<'_>) -> Option<Magnitude> {
+    let mut count = below_hundred(scanner)?;
+    if scanner.eat(" hundred").is_some() {
         let rest =
-            cursor.attempt(|ahead| ahead.any(&[" and ", " "]).and_then(|_| below_hundred(ahead)));
+            scanner.attempt(|ahead| ahead.any(&[" and ", " "]).and_then(|_| below_hundred(ahead)));
         count = count * 100 + rest.unwrap_or(0);
     }
-    whole(count).times(english_scale(cursor, false).unwrap_or(1))
+    whole(count).times(english_scale(scanner, false).unwrap_or(1))
 }
 
-fn below_hundred(cursor: &mut Cursor<'_>) -> Option<u32> {
-    let Some(tens) = position(cursor, &TENS) else { return position(cursor, &SMALL) };
+fn below_hundred(scanner: &mut Scanner<'_>) -> Option<u32> {
+    let Some(tens) = position(scanner, &TENS) else { return position(scanner, &SMALL) };
     let ones =
-        cursor.attempt(|ahead| ahead.any(&["-", " "]).and_then(|_| position(ahead, &SMALL[..10])));
+        scanner.attempt(|ahead| ahead.any(&["-", " "]).and_then(|_| position(ahead, &SMALL[..10])));
     Some((tens + 2) * 10 + ones.unwrap_or(0))
 }
 
-fn japanese(cursor: &mut Cursor<'_>) -> Option<Magnitude> {
+fn japanese(scanner: &mut Scanner<'_>) -> Option<Magnitude> {
     let mut total = KanjiSum::default();
     loop {
-        let digits = cursor.take_while(|c| KANJI_DIGITS.contains(c));
+        let digits = scanner.take_while(|c| KANJI_DIGITS.contains(c));
         let mut count = 0_u32;
         for digit in digits.chars() {
             let value = KANJI_DIGITS.chars().position(|known| known == digit)?;
             count = count.checked_mul(10)?.checked_add(value as u32)?;
         }
-        if digits.is_empty() && !cursor.rest().starts_with(['十', '百', '千']) {
+        if digits.is_empty() && !scanner.rest().starts_with(['十', '百', '千']) {
             return total.finish(None);
         }
         let part = whole(if digits.is_empty() { 1 } else { count });
-        if total.add(part, cursor).is_none() {
+        if total.add(part, scanner).is_none() {
             return total.finish(Some(part));
         }
     }
@@ -135,8 +135,8 @@ pub(super) struct KanjiSum {
 
 impl KanjiSum {
     /// Reads the scale that follows `part`, if one does, and adds the two.
-    pub fn add(&mut self, part: Magnitude, cursor: &mut Cursor<'_>) -> Option<()> {
-        cursor.attempt(|ahead| {
+    pub fn add(&mut self, part: Magnitude, scanner: &mut Scanner<'_>) -> Option<()> {
+        scanner.attempt(|ahead| {
             let small = position(ahead, &["十", "百", "千"]).map(|place| 10_i128.pow(place + 1));
             let large = ahead.spaced(|ahead| position(ahead, &["万", "億", "兆"]));
             let large = large.map(|place| MYRIAD.pow(place + 1));

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Reading;
-use super::cursor::{Cursor, is_latin};
-use super::scan::Token;
+use super::scanner::{Scanner, is_latin};
+use super::tokens::Token;
 
 /// Words that have a capital and name no place or person, or that often stand before a name.
 const COMMON: &str = "after and april ask august based before both but call celsius contact \
@@ -64,19 +64,19 @@ pub(super) fn find(text: &str, values: &[Token]) -> Vec<Token> {
         values.get(next).is_some_and(|value| !value.is_casual && value.range.start < range.end)
     };
     let mut names = Vec::new();
-    let mut cursor = Cursor::new(text, 0);
-    while let Some(next) = cursor.rest().chars().next() {
-        let start = cursor.at;
-        let found = if is_latin(next) { english(&mut cursor) } else { japanese(&mut cursor) };
+    let mut scanner = Scanner::new(text, 0);
+    while let Some(next) = scanner.rest().chars().next() {
+        let start = scanner.at;
+        let found = if is_latin(next) { english(&mut scanner) } else { japanese(&mut scanner) };
         match found {
-            Some(reading) if !is_in_value(&(start..cursor.at)) => {
+            Some(reading) if !is_in_value(&(start..scanner.at)) => {
                 names.push(Token {
-                    range: start..cursor.at,
+                    range: start..scanner.at,
                     readings: vec![reading],
                     is_casual: false,
                 });
             }
-            _ if cursor.at == start => cursor.at += next.len_utf8(),
+            _ if scanner.at == start => scanner.at += next.len_utf8(),
             _ => {}
         }
     }
@@ -84,7 +84,7 @@ pub(super) fn find(text: &str, values: &[Token]) -> Vec<Token> {
 }
 
 /// Reads a word, or a run of capitalised words. It is a name unless its place explains the capitals.
-fn english(cursor: &mut Cursor<'_>) -> Option<Reading> {
+fn english(scanner: &mut Scanner<'_>) -> Option<Reading> {
     let is_name = |word: &&str| {
         word.starts_with(char::is_uppercase)
             && word.chars().count() > 2
@@ -92,9 +92,9 @@ fn english(cursor: &mut Cursor<'_>) -> Option<Reading> {
             && !["day", "days", "ese", "ish"].iter().any(|ending| word.ends_with(ending))
             && !COMMON.split(' ').any(|common| common.eq_ignore_ascii_case(word))
     };
-    let before = cursor.before();
-    let mut words = vec![Some(cursor.take_while(is_latin)).filter(is_name)?];
-    while let Some(word) = cursor.attempt(|ahead| {
+    let before = scanner.before();
+    let mut words = vec![Some(scanner.take_while(is_latin)).filter(is_name)?];
+    while let Some(word) = scanner.attempt(|ahead| {
         ahead.eat(" ")?;
         Some(ahead.take_while(is_latin)).filter(is_name)
     }) {
@@ -102,7 +102,7 @@ fn english(cursor: &mut Cursor<'_>) -> Option<Reading> {
     }
     let nearby = &before[before.ceil_char_boundary(before.len().saturating_sub(200))..];
     let line = nearby.rsplit('\n').next().unwrap_or(nearby);
-    let after = cursor.rest().trim_start_matches('*');
+    let after = scanner.rest().trim_start_matches('*');
     let is_in_sentence = line
         .trim_end_matches([' ', '*', '_'])
         .ends_with(|c: char| c.is_alphabetic() || c == ',' || c == '、');
@@ -117,16 +117,16 @@ fn english(cursor: &mut Cursor<'_>) -> Option<Reading> {
 }
 
 /// Reads a run of kanji and katakana, as far as a suffix that makes it a name.
-fn japanese(cursor: &mut Cursor<'_>) -> Option<Reading> {
-    let start = *cursor;
-    let run = cursor.take_while(|c| matches!(c, '一'..='鿿' | 'ァ'..='ヺ' | 'ー' | '々'));
+fn japanese(scanner: &mut Scanner<'_>) -> Option<Reading> {
+    let start = *scanner;
+    let run = scanner.take_while(|c| matches!(c, '一'..='鿿' | 'ァ'..='ヺ' | 'ー' | '々'));
     for (at, _) in run.char_indices().skip(2) {
         let (stem, rest) = start.rest().split_at(at);
         if let Some(place) = PLACES.iter().find(|place| rest.starts_with(**place)) {
-            cursor.at = start.at + at + place.len();
+            scanner.at = start.at + at + place.len();
             return (!NOT_NAMES.contains(&stem)).then(|| Reading::Phrase([stem, place].concat()));
         }
     }
-    let name = run.strip_suffix('氏').or_else(|| cursor.eat("さん").map(|()| run))?;
+    let name = run.strip_suffix('氏').or_else(|| scanner.eat("さん").map(|()| run))?;
     (name.chars().count() > 1 && !NOT_NAMES.contains(&name)).then(|| Reading::Phrase(name.into()))
 }

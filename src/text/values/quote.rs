@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::cursor::{ends_with_any, is_word};
+use super::scanner::{ends_with_any, is_word};
 
 const DASHES: [char; 7] = ['-', '−', '－', '‐', '‑', '‒', '–'];
 const MINUS_WORDS: [&str; 4] = ["minus ", "マイナス", "氷点下", "零下"];

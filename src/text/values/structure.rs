@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::cursor::{Cursor, ends_with_any, is_digit};
+use super::scanner::{Scanner, ends_with_any, is_digit};
 
 /// Words that number the parts of an answer, or of what it was given to read.
 const PARTS: &[&str] = &[
@@ -51,7 +51,7 @@ pub(super) fn is_numbering(text: &str, range: &Range<usize>) -> bool {
 /// the text itself.
 pub(super) fn is_label(text: &str, range: &Range<usize>) -> bool {
     let (before, number) = (&text[..range.start], &text[range.clone()]);
-    let mut after = Cursor::new(text, range.end);
+    let mut after = Scanner::new(text, range.end);
     if after.any(&[" words", "-word"]).is_some() {
         return true;
     }

@@ -1,6 +1,6 @@
 //! Units, and the ways in which they are written.
 
-use super::cursor::{Cursor, is_latin};
+use super::scanner::{Scanner, is_latin};
 
 /// A unit, by the first of its spellings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,28 +57,28 @@ impl Unit {
     pub const EURO: Self = Self("eur");
     pub const YEARS: Self = Self("years");
 
-    pub fn read(cursor: &mut Cursor<'_>) -> Option<Self> {
-        if !cursor.rest().starts_with(|c: char| c.is_alphabetic() || "°%$€£¥".contains(c)) {
+    pub fn read(scanner: &mut Scanner<'_>) -> Option<Self> {
+        if !scanner.rest().starts_with(|c: char| c.is_alphabetic() || "°%$€£¥".contains(c)) {
             return None;
         }
-        if let Some(spellings) = SPELLINGS.iter().find(|spellings| cursor.any(spellings).is_some())
+        if let Some(spellings) = SPELLINGS.iter().find(|spellings| scanner.any(spellings).is_some())
         {
             return Some(Self(spellings[0]));
         }
-        cursor.attempt(|ahead| {
+        scanner.attempt(|ahead| {
             let word = ahead.take_while(is_latin);
             LETTERS.iter().find(|(letter, _)| *letter == word).map(|(_, unit)| Self(unit))
         })
     }
 
     /// Reads a unit that stands before its number.
-    pub fn read_leading(cursor: &mut Cursor<'_>) -> Option<Self> {
+    pub fn read_leading(scanner: &mut Scanner<'_>) -> Option<Self> {
         const LEADING: &[&str] =
             &["$", "us$", "€", "£", "¥", "usd", "eur", "gbp", "jpy", "chf", "摂氏", "華氏"];
-        match cursor.any(LEADING)? {
+        match scanner.any(LEADING)? {
             "摂氏" => Some(Self("°c")),
             "華氏" => Some(Self("°f")),
-            currency => Self::read(&mut Cursor::new(currency, 0)),
+            currency => Self::read(&mut Scanner::new(currency, 0)),
         }
     }
 
@@ -94,7 +94,7 @@ impl Unit {
             "f" => Some(Self("°f")),
             // In a key these are more often a minimum, or part of a date.
             "min" | "second" | "minute" | "hour" | "day" | "week" | "month" | "m" | "h" => None,
-            suffix => Self::read(&mut Cursor::new(suffix, 0)),
+            suffix => Self::read(&mut Scanner::new(suffix, 0)),
         }
     }
 

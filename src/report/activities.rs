@@ -14,7 +14,7 @@ const ACTIVITY_ROWS: usize = 4;
 const KEPT_BYTES: usize = 8192;
 
 #[derive(Default)]
-pub(super) struct Status {
+pub(super) struct Activities {
     under_way: IndexMap<EffectId, Activity>,
 }
 
@@ -26,7 +26,7 @@ struct Activity {
     text: String,
 }
 
-impl Status {
+impl Activities {
     pub fn update(&mut self, id: &EffectId, pulse: &Pulse<'_>) {
         match (pulse, self.under_way.get_mut(id)) {
             (Pulse::Began { label } | Pulse::Running { label }, _) => {
@@ -56,7 +56,9 @@ impl Status {
                 activity.doing = "waiting to retry";
                 activity.text.clear();
             }
-            (Pulse::Ended, _) => _ = self.under_way.shift_remove(id),
+            (Pulse::Ended, _) => {
+                self.under_way.shift_remove(id);
+            }
             _ => {}
         }
     }

@@ -1,13 +1,13 @@
 //! A place in a text, from which to read on and look back.
 
-/// A method that reads moves the cursor only if it finds what it looks for.
+/// A method that reads moves the scanner only if it finds what it looks for.
 #[derive(Clone, Copy)]
-pub(super) struct Cursor<'a> {
+pub(super) struct Scanner<'a> {
     text: &'a str,
     pub at: usize,
 }
 
-impl<'a> Cursor<'a> {
+impl<'a> Scanner<'a> {
     pub fn new(text: &'a str, at: usize) -> Self {
         Self { text, at }
     }
