@@ -4,6 +4,8 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use super::ToolSpec;
 use super::mention::{is_fence, is_mid_sentence, is_quoted};
@@ -35,8 +37,11 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) fn is_in(text: &str, tools: &[ToolSpec]) -> bool {
     let text = unwrapped(text);
-    let is_json = json::whole(text).is_some();
-    (!is_json && has_call_tag(text, tools)) || tools.iter().any(|tool| calls(text, tool, is_json))
+    let is_json = json::whole(text).is_some() || serde_json::from_str::<IgnoredAny>(text).is_ok();
+    (!is_json && has_call_tag(text, tools))
+        || tools
+            .iter()
+            .any(|tool| calls(text, tool, is_json) || (!is_json && ends_in_arguments(text, tool)))
 }
 
 pub(super) fn without_tags(text: &str) -> String {
@@ -108,7 +113,9 @@ fn calls(text: &str, tool: &ToolSpec, is_json: bool) -> bool {
         if is_json && !is_whole_string {
             return false;
         }
-        let opens = !has_prose(before) && !starts_with_word(before);
+        let open_tag = before.rfind('<').filter(|at| !before[*at..].contains(['>', '\n']));
+        let lead = &before[..open_tag.unwrap_or(at)];
+        let opens = !has_prose(lead) && !starts_with_word(lead);
         // A program that uses a function of the same name has other lines before it.
         if is_fenced && !opens {
             return false;
@@ -118,6 +125,28 @@ fn calls(text: &str, tool: &ToolSpec, is_json: bool) -> bool {
             None => is_described(before, after, tool) && (opens || ends_without_prose(after)),
         }
     })
+}
+
+/// Whether `text` ends in the tool's labelled name and, a word or two on, just its arguments.
+fn ends_in_arguments(text: &str, tool: &ToolSpec) -> bool {
+    let Some((before, after)) = text.rsplit_once(&tool.name) else { return false };
+    let Some((between, object)) = after.find('{').map(|at| after.split_at(at)) else {
+        return false;
+    };
+    let line = before.rsplit('\n').next().unwrap_or_default();
+    let is_labelled = ends_in_name_word(line.trim_end_matches(|c: char| !c.is_alphanumeric()));
+    is_labelled
+        && words(line).count() <= 3
+        && words(between).count() <= 2
+        && !is_quoted(before, "")
+        && is_only_arguments(object, tool)
+}
+
+/// An object with no key but the tool's parameters, and nothing after it.
+fn is_only_arguments(text: &str, tool: &ToolSpec) -> bool {
+    let Some((Value::Object(fields), rest)) = json::leading(text) else { return false };
+    fields.keys().all(|key| tool.parameters["properties"].get(key).is_some())
+        && is_only_markup(rest)
 }
 
 /// The code of the fence that `text` ends with.
@@ -134,7 +163,8 @@ fn after_brackets<'a>(before: &str, after: &'a str) -> Option<&'a str> {
     let is_applied = after.starts_with('(') || arguments.starts_with('{');
     let lead = before.trim_end_matches(' ');
     let is_in_sentence = lead.len() < before.len()
-        && (lead.ends_with('=') || (lead.ends_with(is_word) && !ends_in_name_word(lead)));
+        && (lead.ends_with(['=', '-', '*'])
+            || (lead.ends_with(is_word) && !ends_in_name_word(lead)));
     let end = || json::bracketed(arguments, true).or(json::bracketed(arguments, false));
     (is_applied && !is_in_sentence).then(|| end().map_or("", |end| &arguments[end..]))
 }
@@ -144,10 +174,7 @@ fn is_described(before: &str, after: &str, tool: &ToolSpec) -> bool {
     let is_parameter = |word: &str| tool.parameters["properties"].get(word).is_some();
     if let Some(value) = after.strip_prefix("\":") {
         // As a key, it may as well be a field of an answer.
-        let Some((value, rest)) = json::leading(value.trim_start()) else { return false };
-        let is_arguments =
-            value.as_object().is_some_and(|it| it.keys().all(|key| is_parameter(key)));
-        return is_arguments && words(before).next().is_none() && is_only_markup(rest);
+        return words(before).next().is_none() && is_only_arguments(value.trim_start(), tool);
     }
     let lead = before.trim_end_matches(['"', '\'']);
     let label = lead.trim_end_matches([' ', '"', '\'', '*', ':', '=', '>', '.']);
@@ -167,7 +194,7 @@ fn is_described(before: &str, after: &str, tool: &ToolSpec) -> bool {
         (is_argument_word(word) || (position < reach && is_parameter(word))) && is_key(word)
     });
     if has_arguments {
-        is_labelled || follows_symbol || (starts_line && first_line(after).contains('='))
+        is_labelled || follows_symbol || (starts_line && first_line(after).contains(['=', '<']))
     } else if is_only_markup(after.trim_start_matches(['"', '\'', '/'])) {
         let is_alone = words(&without_tags(before)).count() <= usize::from(is_labelled);
         (is_labelled && words(before).any(is_argument_word) && !after.is_empty())
@@ -228,72 +255,4 @@ fn ends_without_prose(after: &str) -> bool {
 }
 
 #[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    fn is_call(text: &str) -> bool {
-        let parameters = json!({"properties": {"item": {"type": "string"}}});
-        is_in(
-            text,
-            &[ToolSpec::new("stock", None, Some(&parameters)), ToolSpec::new("today", None, None)],
-        )
-    }
-
-    #[test]
-    fn a_call_is_noticed_in_any_markup() {
-        for text in [
-            "<|tool_call>call:stock{item:<|\"|>nails<|\"|>}<tool_call|>",
-            "call:stock{item:nails}",
-            "<｜tool▁call▁begin｜>stock<｜tool▁sep｜>{\"item\": \"nails\"}<｜tool▁call▁end｜>",
-            "One moment. <x:tool_call>\n<invoke name=\"stock\"></invoke></x:tool_call>\nWe have 4.",
-            "<tool_call>today</tool_call>",
-            "<tool_call>{\"name\": \"unknown\", \"arguments\": {",
-            "[stock(item=\"wood screws\"), today()]",
-            "`stock(item='nails')`",
-            "Let me see.\n\nstock(item=\"nails\")",
-            "確認します。\nstock({\"item\": \"釘\"})",
-            "```tool_code\nprint(default_api.stock(item=\"nails\"))\n```",
-            "Let me see:\n```json\n{\n  \"tool\": \"stock\",\n  \"input\": {\"item\": \"nails\"}\n}\n```",
-            "Let me see {\"name\": \"stock\", \"arguments\": {\"item\": \"6\" nails\"}}",
-            "{\"arguments\": {\"item\": \"nails\"}, \"tool_name\": \"stock\"}",
-            "{\"name\": \"stock\", \"arguments\": {\"item\": \"nails\"}}\nI will tell you soon.",
-            "{\"stock\": {\"item\": \"nails\"}}",
-            "Thought: I need to look.\nAction: stock\nAction Input: nails",
-            ">>>stock\n{\"item\": \"nails\"}",
-            "<stock>\n<item>nails</item>\n</stock>",
-            "<today/>",
-            "<|use|>stock<|with|>{\"item\": \"nails\"}<|done|>",
-            "⟦stock item=nails⟧",
-        ] {
-            assert!(is_call(text), "{text}");
-        }
-    }
-
-    #[test]
-    fn an_answer_that_names_or_shows_a_call_is_none() {
-        for text in [
-            "stock",
-            "We have nails in stock (four boxes)",
-            "stock(item) gives the count (as a number)",
-            "stock(\"nails\") = 4",
-            "There are 4.\nTool: stock",
-            "I ran `stock(item=\"nails\")`",
-            "You can write stock(item=\"nails\")",
-            "Write <tool_call>{\"name\": \"stock\", \"arguments\": {}}</tool_call> to call it.",
-            "<tool_call> is the tag that opens a call.",
-            "A call ends with </tool_call>",
-            "Like so:\n```\n<tool_call>stock</tool_call>\n```\nThe server reads that.",
-            "Like so:\n```\nstock(item=\"a\")\n```\nIt gives:\n```\n[4]\n```",
-            "Here:\n```python\ndef stock(item):\n    return count(item)\n```",
-            "{\"stock\": {\"item\": \"nails\", \"count\": 4}}",
-            "{\"count\": 4, \"tool\": \"stock\"}",
-            "{\"note\": \"<tool_call>{}</tool_call>\"}",
-            "**Stock**\nitem: nails\ncount: 4",
-            "See [stock](https://example.com/stock)",
-        ] {
-            assert!(!is_call(text), "{text}");
-        }
-    }
-}
+mod tests;
