@@ -14,6 +14,7 @@
 )]
 
 mod cli;
+mod doctor;
 mod flow;
 mod host;
 mod journal;

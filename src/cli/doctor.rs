@@ -6,7 +6,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::output;
 use super::session::{DisplayFlags, OverrideFlags, ticking};
-use crate::flow::{Finding, examine};
+use crate::doctor::{Finding, examine_mcp_server, examine_model, mcp_servers};
 use crate::host::{EffectId, Event, Pulse, Status, Stop, Watcher};
 use crate::live::{Live, Person};
 use crate::report::{Progress, harmless};
@@ -14,7 +14,7 @@ use crate::run::Opened;
 
 #[derive(clap::Args)]
 pub(super) struct DoctorArgs {
-    /// The workflow whose models are tried
+    /// The workflow whose models and MCP servers are tried
     file: PathBuf,
     #[command(flatten)]
     settings: OverrideFlags,
@@ -34,22 +34,35 @@ pub(super) async fn run(args: DoctorArgs, interrupt: CancellationToken) -> Resul
         };
         let _ = output::print(&harmless(&format!("  {mark} {}\n", text.replace('\n', "\n    "))));
     };
-    let agents = workflow.one_agent_for_each_model();
-    if agents.is_empty() {
-        output::note("this workflow calls no model, so there is nothing to try");
+    let (models, servers) = (workflow.models(), mcp_servers(&workflow));
+    if models.is_empty() && servers.is_empty() {
+        output::note("this workflow has no model and no MCP server, so there is nothing to try");
     }
-    for agent in agents {
-        let model = &agent.models[0];
+    let tick = || progress.0.tick();
+    for model in models {
         output::print(&harmless(&format!(
             "{}: {} at {}\n",
             model.entry, model.name, model.endpoint.base_url
         )))?;
-        match ticking(|| progress.0.tick(), examine(&live, &workflow, agent, &mut tell)).await {
-            Err(Stop::Server(text)) => tell(Finding { status: Status::ServerFailed, text }),
-            other => other?,
-        }
+        tell_failure(ticking(tick, examine_model(&live, model, &mut tell)).await, &mut tell)?;
+    }
+    for (workflow, name) in servers {
+        output::print(&harmless(&format!("{name}: an MCP server\n")))?;
+        let examined = ticking(tick, examine_mcp_server(&live, workflow, name, &mut tell)).await;
+        live.close().await;
+        tell_failure(examined, &mut tell)?;
     }
     Ok(code)
+}
+
+/// One server that fails does not keep the others from being tried.
+fn tell_failure(examined: Result<(), Stop>, mut tell: impl FnMut(Finding)) -> Result<(), Stop> {
+    match examined {
+        Err(Stop::Interrupted) => return Err(Stop::Interrupted),
+        Err(stop) => tell(Finding { status: stop.status(), text: stop.to_string() }),
+        Ok(()) => {}
+    }
+    Ok(())
 }
 
 /// What the events would say is in the findings.

@@ -147,6 +147,8 @@ pub(crate) enum Purpose {
     Ledger,
     Turn,
     ToolArguments,
+    NextCall,
+    Review,
     Answer,
 }
 
@@ -158,6 +160,8 @@ impl Purpose {
             Self::Ledger => "ledger",
             Self::Turn => "turn",
             Self::ToolArguments => "tool arguments",
+            Self::NextCall => "next call",
+            Self::Review => "review",
             Self::Answer => "answer",
         }
     }

@@ -5,6 +5,7 @@ mod action;
 mod effect;
 mod event;
 mod outcome;
+mod results;
 mod stop;
 mod watcher;
 
@@ -18,7 +19,8 @@ pub(crate) use effect::{
     approves, enclosing_scopes,
 };
 pub(crate) use event::{Event, Ledger, Purpose};
-pub(crate) use outcome::{Outcome, Status, Usage};
+pub(crate) use outcome::{CallSummary, Outcome, Status, Unsupported, Usage};
+pub(crate) use results::{ChatResult, FromOutput, JobResult};
 pub(crate) use stop::Stop;
 pub(crate) use watcher::{Pulse, Unwatched, Watcher};
 

@@ -47,20 +47,36 @@ pub(crate) struct Outcome {
     /// Those of the warnings that came from outside the flow, which a replay cannot find again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub unsupported: Vec<Unsupported>,
     pub state: Map<String, Value>,
     pub usage: Usage,
+    /// The answer's values and names that no source has.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unsupported: Vec<Unsupported>,
+    /// A journal already holds them as events.
+    #[serde(skip)]
+    pub calls: Vec<CallSummary>,
     /// Present if the run did not reach its end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stop: Option<Stop>,
 }
 
 /// A value or a name in an answer that no source gave.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Unsupported {
     pub text: String,
     pub kind: MentionKind,
+}
+
+/// One call of a tool.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct CallSummary {
+    /// `None` for a step.
+    pub agent: Option<String>,
+    pub tool: String,
+    pub args: Value,
+    pub ok: bool,
+    /// The start and the end of the result, or why there is none.
+    pub result: String,
 }
 
 impl Outcome {

@@ -16,6 +16,9 @@ pub(super) const FORMAT: u64 = 1;
 pub(crate) struct Header {
     pub format: u64,
     pub runner: String,
+    /// The rules that the run followed. The first release wrote none.
+    #[serde(default = "first_behaviour")]
+    pub behaviour: u32,
     pub workflow: String,
     /// The tasks are the messages of a chat.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
@@ -34,11 +37,16 @@ pub(crate) struct Header {
     pub built_in: BTreeMap<String, String>,
 }
 
+fn first_behaviour() -> u32 {
+    1
+}
+
 impl Default for Header {
     fn default() -> Self {
         Self {
             format: FORMAT,
             runner: env!("CARGO_PKG_VERSION").to_owned(),
+            behaviour: first_behaviour(),
             workflow: String::new(),
             task: None,
             chat: false,

@@ -25,6 +25,8 @@ pub(crate) fn json_summary(outcome: &Outcome, journal: Option<&Path>) -> Value {
         "exit_code": outcome.status.exit_code(),
         "answer": outcome.answer,
         "warnings": outcome.warnings,
+        "unsupported": outcome.unsupported,
+        "calls": outcome.calls,
         "state": outcome.state,
         "question": question,
         "journal": journal.map(Path::to_string_lossy),

@@ -152,9 +152,14 @@ impl Prepared {
     /// Where the first request would go, and what it would say; `None` if the run needs none.
     pub async fn dry_run(&self) -> Result<Option<(String, serde_json::Value)>, Stop> {
         let dry = Dry::default();
-        let outcome =
-            flow::run(&dry, &self.workflow, Start::Task(self.header.task.as_deref()), &self.inputs)
-                .await;
+        let outcome = flow::run(
+            &dry,
+            &self.workflow,
+            self.behaviour,
+            Start::Task(self.header.task.as_deref()),
+            &self.inputs,
+        )
+        .await;
         match dry.into_first() {
             Some((place, request)) => {
                 Ok(Some((self.vault.mask(place), self.vault.mask_json(request))))
@@ -195,7 +200,8 @@ impl Prepared {
         let start =
             if self.header.chat { Start::Chat } else { Start::Task(self.header.task.as_deref()) };
         let flow = async {
-            let outcome = flow::run(&journal, &self.workflow, start, &self.inputs).await;
+            let outcome =
+                flow::run(&journal, &self.workflow, self.behaviour, start, &self.inputs).await;
             // Whatever writes to a pipe may be slower to start than this run was.
             notices.tell(self.notices());
             notices.add_to(outcome)

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::files;
 use super::inputs::InputReader;
 use super::open::{Opened, environment_of};
+use crate::flow::Behaviour;
 use crate::host::Stop;
 use crate::journal::Header;
 use crate::live::Vault;
@@ -35,6 +36,7 @@ pub(crate) struct Prepared {
     pub(super) path: PathBuf,
     pub(super) workflow: Workflow,
     pub(super) header: Header,
+    pub(super) behaviour: Behaviour,
     /// With the defaults filled in.
     pub(super) inputs: Map<String, Value>,
     pub(super) vault: Vault,
@@ -65,6 +67,7 @@ impl Prepared {
     }
 
     fn today(path: &Path, header: Header, given: &Given) -> Result<Self, Stop> {
+        let header = Header { behaviour: Behaviour::LATEST.number(), ..header };
         let machine = files::variables()?;
         let mut values = machine.clone();
         values.extend(header.variables.clone());
@@ -121,6 +124,13 @@ impl Prepared {
         environment: &Environment,
         machine: &BTreeMap<String, String>,
     ) -> Result<Self, Stop> {
+        let behaviour = Behaviour::numbered(header.behaviour).ok_or_else(|| {
+            Stop::Invalid(format!(
+                "this journal has behaviour {}, and this runner knows 1 to {}; upgrade runner",
+                header.behaviour,
+                Behaviour::LATEST
+            ))
+        })?;
         header.built_in = workflow::built_in_files().into_iter().chain(header.built_in).collect();
         header.overrides.extend_from_slice(&given.overrides);
         let (overrides, built_in) = (&header.overrides, &header.built_in);
@@ -166,7 +176,17 @@ impl Prepared {
         notices.extend(warnings);
         notices.extend(vault.take_warnings());
         let (path, leaves_stdin) = (path.to_owned(), given.leaves_stdin);
-        Ok(Self { path, workflow, header, inputs, vault, notices, leaves_stdin, trace_parent })
+        Ok(Self {
+            path,
+            workflow,
+            header,
+            behaviour,
+            inputs,
+            vault,
+            notices,
+            leaves_stdin,
+            trace_parent,
+        })
     }
 }
 

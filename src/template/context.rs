@@ -10,10 +10,21 @@ use rand_chacha::ChaCha8Rng;
 use serde::Serialize;
 
 use super::error::invalid;
+use crate::text::json::leaves;
 
 /// Cheap to clone: the values are shared.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct TemplateContext(Vec<(&'static str, Value)>);
+
+/// Some values of a context. They are shared with it, and only written out when they are needed.
+pub(crate) struct Excerpt(Vec<Value>);
+
+impl Excerpt {
+    pub fn text(&self) -> String {
+        let values = self.0.iter().filter_map(|value| serde_json::to_value(value).ok());
+        values.flat_map(|value| leaves(&value)).collect::<Vec<_>>().join(" | ")
+    }
+}
 
 impl TemplateContext {
     pub fn of(name: &'static str, value: impl Serialize) -> Self {
@@ -41,10 +52,21 @@ impl TemplateContext {
         }
     }
 
-    /// Gives each of `names` the value that it has in `earlier`, or none.
-    pub fn restore(&mut self, earlier: &Self, names: &[&str]) {
-        self.0.retain(|(name, _)| !names.contains(name));
-        self.0.extend(earlier.0.iter().filter(|(name, _)| names.contains(name)).cloned());
+    /// The values at these dotted paths, as far as each path leads.
+    pub fn excerpt<'p>(&self, paths: impl Iterator<Item = &'p str>) -> Excerpt {
+        let value_at = |path: &str| {
+            let mut keys = path.split('.');
+            let first = keys.next()?;
+            let mut value = self.0.iter().rfind(|(name, _)| *name == first)?.1.clone();
+            for key in keys {
+                match value.get_attr(key) {
+                    Ok(inner) if !inner.is_undefined() => value = inner,
+                    Ok(_) | Err(_) => break,
+                }
+            }
+            Some(value)
+        };
+        Excerpt(paths.filter_map(value_at).collect())
     }
 
     /// These names and `more`, which win.

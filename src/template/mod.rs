@@ -12,7 +12,7 @@ mod output;
 pub(crate) mod splice;
 
 pub(crate) use compiled::Template;
-pub(crate) use context::TemplateContext;
+pub(crate) use context::{Excerpt, TemplateContext};
 pub(crate) use engine::is_global;
 pub(crate) use error::{Origin, TemplateError};
 pub(crate) use literal::{literal_in, parse_flag};

@@ -4,7 +4,7 @@ pub(crate) mod csv;
 pub(crate) mod json;
 pub(crate) mod names;
 mod plain;
-#[allow(dead_code, unused_imports)]
+pub(crate) mod script;
 pub(crate) mod values;
 
 pub(crate) use plain::{cut_middle, decode, join_ends, percent_encoded};

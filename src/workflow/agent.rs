@@ -26,9 +26,7 @@ pub(crate) struct Agent {
     pub expect: Vec<Template>,
     /// Only the agent's own keys, which go over those of each model.
     pub sampling: Sampling,
-    #[allow(dead_code)]
     pub grounding: Option<Grounding>,
-    #[allow(dead_code)]
     pub facts: Vec<FactRule>,
 }
 

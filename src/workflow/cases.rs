@@ -5,8 +5,19 @@ use serde_json::{Map, Value};
 use super::{Template, TemplateContext};
 
 /// The keys of the object that `--json` prints.
-pub(super) const SUMMARY: [&str; 9] =
-    ["status", "exit_code", "answer", "warnings", "state", "question", "journal", "usage", "error"];
+pub(super) const SUMMARY: [&str; 11] = [
+    "status",
+    "exit_code",
+    "answer",
+    "warnings",
+    "unsupported",
+    "calls",
+    "state",
+    "question",
+    "journal",
+    "usage",
+    "error",
+];
 
 #[derive(Default)]
 pub(crate) struct Case {

@@ -35,7 +35,7 @@ pub(crate) use inputs::Inputs;
 pub(crate) use limits::Limits;
 pub(crate) use load::{
     Environment, Loaded, SecretRules, Sources, Used, check, json_schema, load, load_cases,
-    parse_dotenv,
+    load_text, parse_dotenv,
 };
 pub(crate) use magentic::{Gather, LEDGER_FIELDS, MAGENTIC_NAMES, Magentic};
 pub(crate) use mcp::{McpServer, McpTransport};
@@ -89,13 +89,11 @@ impl Workflow {
     }
 
     /// Whether any template that the author wrote in this file reads this top-level name.
-    #[allow(dead_code)]
     pub fn reads(&self, name: &str) -> bool {
         self.names_read.contains(name)
     }
 
     /// Each model that an agent uses, once. Those of included workflows count too.
-    #[allow(dead_code)]
     pub fn models(&self) -> Vec<&Arc<Model>> {
         let mut models: Vec<_> = self.local_agents().flat_map(|agent| &agent.models).collect();
         for tool in self.tools.values() {
@@ -106,18 +104,5 @@ impl Workflow {
         let mut seen = BTreeSet::new();
         models.retain(|model| seen.insert(model.number));
         models
-    }
-
-    /// The models of included workflows count too.
-    pub fn one_agent_for_each_model(&self) -> Vec<&Agent> {
-        let included = self.tools.values().flat_map(|tool| match &tool.kind {
-            ToolKind::Workflow(workflow) => workflow.one_agent_for_each_model(),
-            _ => Vec::new(),
-        });
-        let mut seen = BTreeSet::new();
-        self.local_agents()
-            .chain(included)
-            .filter(|agent| seen.insert(agent.models[0].number))
-            .collect()
     }
 }

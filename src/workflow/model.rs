@@ -2,7 +2,7 @@
 
 use crate::model::{Endpoint, Sampling};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Model {
     /// Tells it from every other model of the run, included workflows' too.
     pub number: usize,
@@ -14,7 +14,6 @@ pub(crate) struct Model {
     pub context_length: Option<u64>,
     pub structured_output: bool,
     pub sampling: Sampling,
-    #[allow(dead_code)]
     pub tool_calls: ToolCalls,
 }
 

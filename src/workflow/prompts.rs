@@ -44,10 +44,18 @@ prompts! {
     Gather "gather" ["fact", "tool", "description"],
     UseTool "use_tool" ["fact", "tool", "description"],
     ToolArguments "tool_arguments" ["fact", "tool", "description"],
-    FinalAnswer "final_answer" ["limit", "json", "quotes"],
+    FinalAnswer "final_answer" ["limit", "json", "quotes", "language"],
     Repair "repair" ["problem", "problems"],
     ReplyFormat "reply_format" ["schema"],
     ToolError "tool_error" ["tool", "kind", "problem", "tools"],
+    ToolFailure "tool_failure" ["failure"],
+    LedgerFault "ledger_fault" ["fault"],
+    ToolList "tool_list" ["tools"],
+    NextCall "next_call" ["still_needed", "may_stop"],
+    ToolResult "tool_result" ["tool", "args", "result", "failed"],
+    Review "review" ["request", "wants_answer", "language"],
+    BackToTools "back_to_tools" ["problems"],
+    NotFound "not_found" ["answer", "problems", "results", "language"],
     WrapUp "wrap_up" [],
     NextTurn "next_turn" ["answer"],
 }
@@ -86,7 +94,6 @@ impl Prompts {
     }
 
     /// Whether the author wrote this prompt.
-    #[allow(dead_code)]
     pub fn is_replaced(&self, prompt: Prompt) -> bool {
         self.replaced.contains_key(&prompt)
     }

@@ -10,7 +10,6 @@ pub(crate) struct Tool {
     pub spec: ToolSpec,
     pub parameters: Option<Schema>,
     /// The arguments whose values must occur in a source.
-    #[allow(dead_code)]
     pub given: Vec<String>,
     pub timeout: Option<Duration>,
     pub needs_approval: bool,

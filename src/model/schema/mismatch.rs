@@ -34,6 +34,10 @@ impl Mismatch {
         Self { own_words: words.into(), validator_words: words.into() }
     }
 
+    pub fn incomplete() -> Self {
+        Self::saying("the JSON is incomplete")
+    }
+
     pub(super) fn no_json() -> Self {
         Self::saying("no JSON was found in it")
     }

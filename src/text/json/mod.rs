@@ -78,6 +78,16 @@ pub(crate) fn text_of(value: &Value) -> String {
     }
 }
 
+/// The text of each string, number and boolean in `value`, without the keys.
+pub(crate) fn leaves(value: &Value) -> Vec<String> {
+    match value {
+        Value::Null => Vec::new(),
+        Value::Array(items) => items.iter().flat_map(leaves).collect(),
+        Value::Object(fields) => fields.values().flat_map(leaves).collect(),
+        Value::Bool(_) | Value::Number(_) | Value::String(_) => vec![text_of(value)],
+    }
+}
+
 /// A count, whether it was written as an integer, a float or a string.
 pub(crate) fn count(value: &Value) -> Option<u64> {
     let number = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok())?;

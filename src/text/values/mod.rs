@@ -39,7 +39,7 @@ pub(crate) struct Mention {
 }
 
 /// What sort of thing an answer mentions.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum MentionKind {
     /// A number, date, time, id, path, URL or e-mail address.

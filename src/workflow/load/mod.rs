@@ -75,6 +75,17 @@ pub(crate) fn load(path: &Path, sources: Sources<'_>) -> Result<Loaded, String> 
     })
 }
 
+/// A workflow of runner's own, which names no file and takes nothing from the environment.
+pub(crate) fn load_text(yaml: &str) -> Result<Workflow, String> {
+    let sources = Sources {
+        read: &|_, _| Ok(yaml.into()),
+        environment: &Environment::default(),
+        overrides: &[],
+        built_in: &super::built_in_files(),
+    };
+    load(Path::new("built-in.yaml"), sources).map(|loaded| loaded.workflow)
+}
+
 /// Gives the warnings and the mistakes. A variable that is not set is only a warning here, since
 /// the machine that checks a workflow need not be the one that runs it.
 pub(crate) fn check(path: &Path, sources: Sources<'_>) -> (Vec<String>, Result<(), String>) {

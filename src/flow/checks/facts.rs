@@ -1,0 +1,261 @@
+//! Verified facts: the successful results of the tools named under `facts`. A required one must be
+//! there before the answer.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexSet;
+use serde::Serialize;
+use serde_json::Value;
+
+use super::Problem;
+use crate::flow::behaviour::Change;
+use crate::flow::run::{Effects, Scope};
+use crate::flow::tools::{FailureKind, FoundIn, ToolUse};
+use crate::host::Event;
+use crate::text::json::text_of;
+use crate::text::values::whole_number;
+use crate::text::{cut_middle, names};
+use crate::workflow::FactRule;
+
+/// After this many tries without a result, a fact is unavailable.
+const TRIES: u8 = 2;
+
+#[derive(Default)]
+pub(in crate::flow) struct Facts<'a> {
+    rules: Vec<&'a FactRule>,
+    /// The latest result for each fact and distinct arguments, oldest first.
+    results: Vec<Fact>,
+    /// The latest failure of each fact's tool, and every miss of something that the task names.
+    failures: Vec<Fact>,
+    failed_tries: BTreeMap<&'a str, u8>,
+    /// The facts whose lookup has had no row for a key.
+    missed: BTreeSet<String>,
+    revision: u64,
+}
+
+/// What a fact's tool said to one call.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(in crate::flow) struct Fact {
+    pub name: String,
+    pub args: Value,
+    pub result: String,
+    #[serde(skip)]
+    pub value: Value,
+    /// Whether the task names what was looked up.
+    #[serde(skip)]
+    pub on_task: bool,
+}
+
+pub(in crate::flow) fn check(facts: &Facts<'_>) -> Vec<Problem> {
+    let missing = |rule: &FactRule| {
+        let failure = facts.failures.iter().rfind(|failure| failure.name == rule.name);
+        Problem::MissingFact {
+            name: rule.name.clone(),
+            failure: failure.map(|failure| failure.result.clone()),
+        }
+    };
+    facts.lacking().map(missing).collect()
+}
+
+/// What a fact's `quote` matches in `text`.
+pub(super) fn matches_in<'t>(scope: &Scope<'_>, rule: &FactRule, text: &'t str) -> Vec<&'t str> {
+    let ranges =
+        rule.quote.iter().flat_map(|quote| quote.find_iter(text)).map(|found| found.range());
+    let widen =
+        |range| if scope.has(Change::StrictFacts) { whole_number(text, range) } else { range };
+    ranges.map(|range| &text[widen(range)]).collect()
+}
+
+impl<'a> Facts<'a> {
+    pub fn rules(&self) -> &[&'a FactRule] {
+        &self.rules
+    }
+
+    /// A provider's facts come and go with its `when`.
+    pub fn set_rules(&mut self, rules: Vec<&'a FactRule>) {
+        self.rules = rules;
+    }
+
+    /// Changes whenever a fact is new.
+    pub fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub fn results(&self) -> &[Fact] {
+        &self.results
+    }
+
+    pub fn has(&self, rule: &FactRule) -> bool {
+        self.results.iter().any(|fact| fact.name == rule.name)
+    }
+
+    /// The required facts without a result.
+    pub fn lacking(&self) -> impl Iterator<Item = &'a FactRule> {
+        self.rules.iter().copied().filter(|rule| rule.required && !self.has(rule))
+    }
+
+    /// Those of them that are still worth sending for.
+    pub fn sought(&self) -> impl Iterator<Item = &'a FactRule> {
+        self.lacking().filter(|rule| !self.is_unavailable(rule))
+    }
+
+    pub fn is_unavailable(&self, rule: &FactRule) -> bool {
+        self.failed_tries.get(rule.name.as_str()).is_some_and(|tries| *tries >= TRIES)
+    }
+
+    pub fn count_failed_try(&mut self, rule: &'a FactRule) {
+        *self.failed_tries.entry(&rule.name).or_default() += 1;
+    }
+
+    pub fn give_up(&mut self, rule: &'a FactRule) {
+        self.failed_tries.insert(&rule.name, TRIES);
+    }
+
+    /// Another model has taken over, and may do better.
+    pub fn try_again(&mut self) {
+        self.failed_tries.clear();
+    }
+
+    /// The failures that still matter to the answer.
+    pub fn open_failures(&self) -> impl Iterator<Item = &Fact> {
+        let matters = |failure: &&Fact| {
+            failure.on_task || self.lacking().any(|rule| rule.name == failure.name)
+        };
+        self.failures.iter().filter(matters)
+    }
+
+    /// What the task asks about and a required fact's tool does not know.
+    pub fn gaps(&self) -> impl Iterator<Item = &Fact> {
+        let is_required =
+            |name: &str| self.rules.iter().any(|rule| rule.name == name && rule.required);
+        self.failures.iter().filter(move |failure| failure.on_task && is_required(&failure.name))
+    }
+
+    /// What the answer must repeat: each match of a fact's `quote`, once.
+    pub fn quotes(&self, scope: &Scope<'_>) -> IndexSet<&str> {
+        self.rules.iter().flat_map(|rule| self.quotes_of(scope, rule)).collect()
+    }
+
+    pub fn quotes_of(&self, scope: &Scope<'_>, rule: &FactRule) -> Vec<&str> {
+        let results = self.results.iter().filter(|fact| fact.name == rule.name);
+        results.flat_map(|fact| matches_in(scope, rule, &fact.result)).collect()
+    }
+
+    /// What a person should know of facts that are there, and may not be what was meant.
+    pub fn doubts(&self) -> Vec<String> {
+        let results_of = |name| self.results.iter().filter(move |fact| fact.name == name);
+        let partial = self.gaps().filter(|gap| results_of(gap.name.clone()).next().is_some());
+        let partial = partial.map(|gap| {
+            format!("the fact `{}` is missing for {}: {}", gap.name, gap.args, gap.result)
+        });
+        let unasked = self.results.iter().filter(|fact| {
+            fact.args.as_object().is_some_and(|args| !args.is_empty())
+                && !results_of(fact.name.clone()).any(|other| other.on_task)
+        });
+        let unasked = unasked.map(|Fact { name, args, .. }| {
+            format!("the fact `{name}` is about {args}, which the task does not name; check that this was meant")
+        });
+        partial.chain(unasked).collect()
+    }
+
+    /// Takes in a tool's result. Gives whether a substitute was set aside: once a lookup has had no
+    /// row for a key, a row that the task does not name answers some other question.
+    pub fn absorb(&mut self, effects: &Effects<'_>, scope: &Scope<'_>, used: &ToolUse) -> bool {
+        let mut has_substitute = false;
+        for rule in self.rules.clone().into_iter().filter(|rule| rule.tool == used.tool) {
+            let new = self.note(scope, rule, used);
+            if self.drop_substitutes(effects, scope) {
+                has_substitute = true;
+            } else if let Some(fact) = new {
+                self.revision += 1;
+                self.announce(effects, fact);
+            }
+        }
+        has_substitute
+    }
+
+    /// Gives the fact if it is news.
+    fn note(&mut self, scope: &Scope<'_>, rule: &FactRule, used: &ToolUse) -> Option<Fact> {
+        let fact = |value: Value, on_task| {
+            let result = cut_middle(&text_of(&value), scope.workflow.limits.max_tool_output);
+            Fact { name: rule.name.clone(), args: used.written_args(), result, value, on_task }
+        };
+        let failure = match &used.result {
+            Ok(found) if used.verifies.contains(&rule.name) => {
+                let on_task = found.from != FoundIn::UnaskedRow || self.led_to(rule, &used.args);
+                return self.add(fact(found.value.clone(), on_task));
+            }
+            Ok(_) => return None,
+            Err(failure) => failure,
+        };
+        match &failure.kind {
+            FailureKind::NoRow(key) => {
+                self.missed.insert(rule.name.clone());
+                let key = names::fold(key);
+                let on_task = !key.is_empty() && names::fold(&scope.task).contains(&key);
+                self.add_failure(fact(failure.message.as_str().into(), on_task));
+            }
+            FailureKind::Failed | FailureKind::Refused | FailureKind::NotGiven => {
+                self.add_failure(fact(cut_middle(&failure.message, 500).into(), false));
+            }
+            FailureKind::UnknownTool | FailureKind::BadArguments => {}
+        }
+        None
+    }
+
+    /// A slip in one tool's key says nothing of another tool. A miss of what the task names does.
+    fn drop_substitutes(&mut self, effects: &Effects<'_>, scope: &Scope<'_>) -> bool {
+        let concerns_all = if scope.has(Change::StrictFacts) {
+            self.failures.iter().any(|failure| {
+                failure.on_task
+                    && !self.results.iter().any(|fact| fact.name == failure.name && fact.on_task)
+            })
+        } else {
+            !self.missed.is_empty()
+        };
+        let before = self.results.len();
+        let is_substitute =
+            |fact: &mut Fact| !fact.on_task && (concerns_all || self.missed.contains(&fact.name));
+        for Fact { name, args, .. } in self.results.extract_if(.., is_substitute) {
+            effects.overrule(
+                format!("{name} {args} is not taken as a fact"),
+                "the task does not name it, and it came in place of something that the tools do not know",
+            );
+        }
+        self.results.len() < before
+    }
+
+    fn announce(&self, effects: &Effects<'_>, Fact { name, args, result, .. }: Fact) {
+        let known =
+            self.rules.iter().filter(|rule| self.has(rule)).map(|rule| rule.name.clone()).collect();
+        let missing = self.lacking().map(|rule| rule.name.clone()).collect();
+        effects.emit(Event::Fact { name, args, result: cut_middle(&result, 2000), known, missing });
+    }
+
+    /// Whether another fact led to these arguments, as an order leads to its customer.
+    fn led_to(&self, rule: &FactRule, args: &Value) -> bool {
+        let values =
+            args.as_object().into_iter().flatten().map(|(_, value)| names::fold(&text_of(value)));
+        let others =
+            || self.results.iter().filter(|known| known.name != rule.name && known.on_task);
+        values
+            .filter(|value| !value.is_empty())
+            .any(|value| others().any(|known| names::fold(&known.result).contains(&value)))
+    }
+
+    fn add(&mut self, fact: Fact) -> Option<Fact> {
+        if self.results.contains(&fact) {
+            return None;
+        }
+        self.results.retain(|known| (&known.name, &known.args) != (&fact.name, &fact.args));
+        self.results.push(fact.clone());
+        Some(fact)
+    }
+
+    fn add_failure(&mut self, failure: Fact) {
+        if !self.failures.contains(&failure) {
+            self.failures.retain(|known| known.name != failure.name || known.on_task);
+            self.failures.push(failure);
+        }
+    }
+}

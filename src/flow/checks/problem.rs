@@ -1,0 +1,111 @@
+//! What can be wrong with a reply. A person reads these words; the `repair` prompt has the model's.
+
+use std::fmt;
+
+use serde::Serialize;
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "kind", content = "detail", rename_all = "snake_case")]
+pub(in crate::flow) enum Problem {
+    Empty,
+    CutShort,
+    GarbledCall,
+    Schema(String),
+    Expect(String),
+    /// A verified value that the answer lacks.
+    Quote(String),
+    /// A value of the kind that a fact's tool should have given, and did not.
+    Invented(String),
+    /// A value that no source has.
+    Unsupported(String),
+    /// The task's language, which the answer is not in.
+    Language(&'static str),
+    Ledger(String),
+    /// A required fact, with its tool's last failure.
+    MissingFact {
+        name: String,
+        failure: Option<String>,
+    },
+    NoResult,
+    /// A tool did not know what it was asked about.
+    FailedCall {
+        tool: String,
+        args: Value,
+        failure: String,
+    },
+    /// The task asks for this, and no result has it.
+    StillNeeded(String),
+    /// The model gave no readable word on whether anything is still needed.
+    Unreviewed,
+}
+
+impl Problem {
+    /// Whether it lies in the reply's words, and not in the work behind them.
+    pub fn is_curable(&self) -> bool {
+        match self {
+            Self::Empty
+            | Self::CutShort
+            | Self::GarbledCall
+            | Self::Schema(_)
+            | Self::Expect(_)
+            | Self::Quote(_)
+            | Self::Invented(_)
+            | Self::Unsupported(_)
+            | Self::Language(_)
+            | Self::Ledger(_) => true,
+            Self::MissingFact { .. }
+            | Self::NoResult
+            | Self::FailedCall { .. }
+            | Self::StillNeeded(_)
+            | Self::Unreviewed => false,
+        }
+    }
+
+    /// Whether the answer lacks something that it needs to rest on.
+    pub fn leaves_a_gap(&self) -> bool {
+        self.needs_a_call() || !self.is_curable()
+    }
+
+    /// Whether a further tool call could cure it.
+    pub fn needs_a_call(&self) -> bool {
+        matches!(
+            self,
+            Self::Unsupported(_) | Self::NoResult | Self::FailedCall { .. } | Self::StillNeeded(_)
+        )
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Empty => f.write_str("it is empty"),
+            Self::CutShort => f.write_str("it was cut short by `max_tokens` or the window"),
+            Self::GarbledCall => f.write_str("it is a tool call that cannot be run"),
+            Self::Schema(why) => write!(f, "it does not fit `output_schema`: {why}"),
+            Self::Expect(condition) => write!(f, "it fails `expect`: {condition}"),
+            Self::Quote(value) => write!(f, "it lacks the verified value {value}"),
+            Self::Invented(value) | Self::Unsupported(value) => {
+                write!(f, "it states {value}, which no tool gave")
+            }
+            Self::Language(language) => write!(f, "it is not in {language}, as the task is"),
+            Self::Ledger(why) => f.write_str(why),
+            Self::MissingFact { name, failure: None } => {
+                write!(f, "the required fact `{name}` is missing")
+            }
+            Self::MissingFact { name, failure: Some(why) } => {
+                write!(f, "the required fact `{name}` is missing: {why}")
+            }
+            Self::NoResult => f.write_str("no tool gave a result for it to rest on"),
+            Self::FailedCall { tool, failure, .. } => write!(f, "`{tool}` failed: {failure}"),
+            Self::StillNeeded(what) => write!(f, "this was not found: {what}"),
+            Self::Unreviewed => {
+                f.write_str("the model could not say whether anything is still needed")
+            }
+        }
+    }
+}
+
+pub(in crate::flow) fn describe(problems: &[Problem]) -> String {
+    problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ")
+}

@@ -1,0 +1,32 @@
+//! A reply must be whole, and under `output_schema` it must hold a value that fits.
+
+use serde_json::Value;
+
+use super::Problem;
+use crate::flow::run::Scope;
+use crate::model::{Mismatch, Reply};
+use crate::workflow::Agent;
+
+/// Gives the answer that the other checks look at, if there is one.
+pub(super) fn read(
+    scope: &Scope<'_>,
+    agent: &Agent,
+    reply: &Reply,
+) -> (Option<Value>, Vec<Problem>) {
+    let text = if agent.output_schema.is_some() { reply.json_text() } else { &reply.text };
+    let misfit = |mismatch: Mismatch| Problem::Schema(scope.explain(&mismatch));
+    let answer = match &agent.output_schema {
+        _ if text.is_empty() && (reply.garbled_call || !reply.calls.is_empty()) => {
+            Err(Problem::GarbledCall)
+        }
+        _ if text.is_empty() => Err(Problem::Empty),
+        Some(_) if reply.cut_short => Err(misfit(Mismatch::incomplete())),
+        Some(schema) => schema.read(text).map_err(misfit),
+        None => Ok(text.into()),
+    };
+    let mut problems = Vec::new();
+    if reply.cut_short {
+        problems.push(Problem::CutShort);
+    }
+    (answer.map_err(|problem| problems.push(problem)).ok(), problems)
+}

@@ -1,0 +1,228 @@
+//! `each` and `parallel`. Branches share nothing and are joined in the written order, so the order
+//! in which their results arrive changes nothing.
+
+use serde_json::Value;
+
+use super::guard::{Guard, test_when};
+use super::schedule::run_branches;
+use super::steps::{do_work, run_step};
+use crate::flow::answer::{Answer, Fault};
+use crate::flow::model::probe_window_if_unknown;
+use crate::flow::run::{Findings, Queue, Run, Scope, Sources, StateChange, StepResult};
+use crate::flow::tools::offer;
+use crate::host::{Event, Stop, Usage};
+use crate::template::TemplateContext;
+use crate::text::cut_middle;
+use crate::text::json::text_of;
+use crate::workflow::{Step, ToolKind, Tree, Work};
+
+/// What is left of a branch that has ended.
+struct Branch {
+    answer: Result<Answer, Stop>,
+    spent: Usage,
+    findings: Findings,
+    sources: Sources,
+    changes: Vec<StateChange>,
+    /// The results of the steps inside it.
+    steps: Vec<(String, StepResult)>,
+}
+
+pub(super) async fn each<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    step: &'a Step,
+    written: &Tree,
+) -> Result<Answer, Stop> {
+    let inherited = written
+        .templates()
+        .into_iter()
+        .filter_map(|list| run.store.gravest_fault_read_by(list))
+        .max();
+    let items =
+        items(run.renderer(scope).plain(written, &TemplateContext::default()).await?, written)?;
+    if items.is_empty() {
+        let message =
+            "`each` has no items, so the step did nothing; check the list that it is given";
+        run.findings.warn_here(&run.effects, message.into());
+    } else {
+        prepare_servers(run, scope, step, false).await?;
+    }
+    let path =
+        if step.id.is_some() { run.effects.path.clone() } else { run.effects.path_to("each") };
+    let path = run.effects.fresh_path(path);
+    let budget = run.effects.budget.share_for_item(items.len(), &scope.workflow.limits);
+    run.effects.emit(Event::Forked { branches: items.len() as u64, items: true });
+    run.sources.share();
+
+    let queue = Queue::default();
+    let branches = items.into_iter().enumerate().map(|(index, item)| {
+        let mut branch = run.branch(format!("{path}[{index}]"), budget.clone());
+        let names = TemplateContext::of("item", item).with("index", index);
+        let scope =
+            Scope { may_fail: true, ticket: Some(queue.ticket(index)), ..scope.with_names(&names) };
+        async move {
+            branch.effects.emit(Event::BranchStarted);
+            let answer = run_item(&mut branch, &scope, step).await;
+            end(branch, answer, Vec::new())
+        }
+    });
+    let ended =
+        run_branches(branches, step.jobs, &queue, |branch| branch.answer.as_ref().err()).await;
+    run.effects.budget.allow_more_calls(ended.iter().map(|branch| branch.spent.model_calls).sum());
+    Ok(join(run, scope, ended)?.with_fault(inherited))
+}
+
+fn items(list: Value, written: &Tree) -> Result<Vec<Value>, Stop> {
+    match list {
+        Value::Array(items) => Ok(items),
+        Value::Null => Ok(Vec::new()),
+        other => {
+            let message =
+                format!("`each` needs a list, and got {}", cut_middle(&other.to_string(), 80));
+            let help = "a filter such as `from_csv` or `from_json` makes one from text";
+            Err(Stop::Invalid(if let Tree::Leaf(template) = written {
+                template.mistake(&message, help)
+            } else {
+                message
+            }))
+        }
+    }
+}
+
+/// An item that failed is null, and the batch goes on.
+async fn run_item<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    step: &'a Step,
+) -> Result<Answer, Stop> {
+    let when = if step.filters_items() { step.when.as_ref() } else { None };
+    match test_when(&mut run.renderer(scope), when).await? {
+        Guard::Open => {}
+        Guard::Shut => return Ok(Answer::default()),
+        Guard::Undecided => return Ok(Answer::missing(Fault::Incomplete)),
+    }
+    match do_work(run, scope, step).await.map(|stepped| stepped.into_answer()) {
+        Ok(answer) if answer.fault >= Some(Fault::Failed) => Ok(Answer::missing(Fault::Failed)),
+        Err(Stop::ToolFailed(why) | Stop::Rejected(why)) => {
+            run.fall_short(why);
+            Ok(Answer::missing(Fault::Failed))
+        }
+        other => other,
+    }
+}
+
+/// `jobs` bounds how many run at once.
+pub(super) async fn parallel<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    steps: &'a [Step],
+    jobs: usize,
+) -> Result<Answer, Stop> {
+    let mut paths = Vec::new();
+    for (position, step) in steps.iter().enumerate() {
+        prepare_servers(run, scope, step, step.when.is_some()).await?;
+        let name = step.id.clone().unwrap_or_else(|| format!("parallel[{position}]"));
+        paths.push(run.effects.fresh_path(run.effects.path_to(&name)));
+    }
+    let budget = run.effects.budget.share(steps.len());
+    run.effects.emit(Event::Forked { branches: steps.len() as u64, items: false });
+    run.sources.share();
+
+    // An item's place in a queue is for one waiter only.
+    let scope = &Scope { ticket: None, ..scope.clone() };
+    let branches = steps.iter().zip(paths).map(|(step, path)| {
+        let mut branch = run.branch(path, budget.clone());
+        async move {
+            branch.effects.emit(Event::BranchStarted);
+            let answer =
+                run_step(&mut branch, scope, step).await.map(|stepped| stepped.into_answer());
+            let ids = step.with_inner().into_iter().filter_map(|step| step.id.as_ref());
+            let steps =
+                ids.filter_map(|id| Some((id.clone(), branch.store.step(id)?.clone()))).collect();
+            end(branch, answer, steps)
+        }
+    });
+    let ended =
+        run_branches(branches, jobs, &Queue::default(), |branch| branch.answer.as_ref().err())
+            .await;
+    let is_unguarded = |branch: &Branch| {
+        branch.answer.as_ref().is_ok_and(|answer| answer.fault == Some(Fault::Unguarded))
+    };
+    let fault = ended.iter().any(is_unguarded).then_some(Fault::Unguarded);
+    Ok(join(run, scope, ended)?.with_fault(fault))
+}
+
+fn end(run: Run<'_>, answer: Result<Answer, Stop>, steps: Vec<(String, StepResult)>) -> Branch {
+    let Run { effects, findings, store, mut sources, .. } = run;
+    if let Ok(answer) = &answer {
+        let answer = cut_middle(&text_of(&answer.value), 2000);
+        effects.emit(Event::BranchEnded { ok: !findings.has_fallen_short(), answer });
+    }
+    sources.shrink();
+    Branch {
+        answer,
+        spent: effects.budget.spent,
+        findings,
+        sources,
+        changes: store.into_changes(),
+        steps,
+    }
+}
+
+/// The first `Stop` in the written order wins.
+fn join(run: &mut Run<'_>, scope: &Scope<'_>, ended: Vec<Branch>) -> Result<Answer, Stop> {
+    let (mut answers, mut changes, mut steps) = (Vec::new(), Vec::new(), Vec::new());
+    for branch in ended {
+        run.effects.budget.spent.add(branch.spent);
+        run.findings.merge(branch.findings);
+        run.sources.merge(branch.sources);
+        answers.push(branch.answer);
+        changes.extend(branch.changes);
+        steps.extend(branch.steps);
+    }
+    let answers = answers.into_iter().collect::<Result<Vec<_>, _>>()?;
+    for (id, result) in steps {
+        run.store.set_step(&id, result);
+    }
+    run.effects.emit(Event::Joined);
+    for warning in run.store.merge(scope.workflow, &changes) {
+        run.warn(warning);
+    }
+    let fault = answers.iter().any(|answer| answer.fault.is_some()).then_some(Fault::Incomplete);
+    Ok(Answer { value: answers.into_iter().map(|answer| answer.value).collect(), fault })
+}
+
+/// Reads windows and tool lists once before a fork, so that no branch has to. An MCP server is not
+/// started for a step that may be skipped.
+async fn prepare_servers<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    step: &'a Step,
+    may_be_skipped: bool,
+) -> Result<(), Stop> {
+    let may_be_skipped =
+        may_be_skipped || step.with_inner()[1..].iter().any(|inner| inner.when.is_some());
+    for step in step.with_inner() {
+        let (agents, mut tools) = match &step.work {
+            Work::Flow(flow) => (flow.agents(), Vec::new()),
+            Work::Tool { name, .. } => (Vec::new(), vec![name.clone()]),
+            Work::Parallel(_) => continue,
+        };
+        let mut agents: Vec<_> =
+            agents.into_iter().filter_map(|name| scope.speaker(name).local()).collect();
+        tools.extend(agents.iter().flat_map(|agent| agent.tools.clone()));
+        for name in &tools {
+            match scope.workflow.tools.get(name).map(|tool| &tool.kind) {
+                Some(ToolKind::Workflow(nested)) => agents.extend(nested.local_agents()),
+                None if !may_be_skipped => {
+                    drop(offer(run, scope, std::slice::from_ref(name)).await?)
+                }
+                Some(_) | None => {}
+            }
+        }
+        for model in agents.into_iter().flat_map(|agent| &agent.models) {
+            probe_window_if_unknown(run, model, 0).await?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,47 @@
+//! The flows that a workflow can declare.
+
+pub(super) mod agent;
+mod fork;
+mod guard;
+mod looping;
+mod magentic;
+mod schedule;
+mod steps;
+pub(super) mod workflow;
+
+use futures::FutureExt;
+use futures::future::LocalBoxFuture;
+
+use super::Halt;
+use super::answer::Answer;
+use super::run::{Run, Scope};
+use super::turn::Thread;
+use crate::workflow::Flow;
+
+/// Boxed, because steps hold flows.
+fn run_flow<'f, 'a>(
+    run: &'f mut Run<'a>,
+    scope: &'f Scope<'a>,
+    flow: &'a Flow,
+) -> LocalBoxFuture<'f, Result<Answer, Halt>> {
+    match flow {
+        Flow::Magentic(settings) => {
+            magentic::run(run, scope, settings).map(|answer| Ok(answer?)).boxed_local()
+        }
+        Flow::Loop(settings) => looping::run(run, scope, settings).boxed_local(),
+        Flow::Steps(steps) => {
+            steps::sequence(run, scope, steps).map(|answer| Ok(answer?)).boxed_local()
+        }
+        Flow::Agent(name) => async move {
+            agent::take_turn(
+                run,
+                scope,
+                scope.speaker(name),
+                &mut Thread::default(),
+                scope.task.to_string(),
+            )
+            .await
+        }
+        .boxed_local(),
+    }
+}

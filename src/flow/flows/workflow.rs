@@ -1,0 +1,86 @@
+//! A whole workflow: its task, its flow, its `answer` and its `fail_when`.
+
+use super::run_flow;
+use crate::flow::answer::{Answer, Fault};
+use crate::flow::behaviour::Change;
+use crate::flow::run::{Renderer, Run, Scope};
+use crate::host::{Event, Stop};
+use crate::template::TemplateContext;
+use crate::workflow::Template;
+
+#[derive(Default)]
+pub(in crate::flow) struct Ended {
+    pub answer: Answer,
+    pub fail_when: FailWhen,
+}
+
+#[derive(Default)]
+pub(in crate::flow) enum FailWhen {
+    #[default]
+    Passes,
+    Holds,
+    /// It reads a failed answer, so that it does not hold proves nothing.
+    Undecided,
+}
+
+/// Without a `task`, the workflow's own is used.
+pub(in crate::flow) async fn run<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    task: Option<&str>,
+) -> Result<Ended, Stop> {
+    let workflow = scope.workflow;
+    let task = match task {
+        Some(task) => task.to_owned(),
+        None => run
+            .renderer(scope)
+            .optional_text(workflow.task.as_ref(), &TemplateContext::default())
+            .await?
+            .unwrap_or_default(),
+    };
+    let scope = &scope.with_task(&task);
+    run.effects
+        .emit(Event::Started { workflow: workflow.name.clone(), task: scope.task.to_string() });
+    let answer = run_flow(run, scope, &workflow.flow).await;
+    let answer = run.within_limits(answer)?.unwrap_or(Answer::missing(Fault::Incomplete));
+    let answer = shape(&mut run.renderer(scope), answer).await?;
+    let fail_when = match &workflow.fail_when {
+        Some(condition) => test_fail_when(&mut run.renderer(scope), condition, &answer).await?,
+        None => FailWhen::Passes,
+    };
+    Ok(Ended { answer, fail_when })
+}
+
+/// The workflow's `answer`, made from the flow's.
+pub(super) async fn shape(renderer: &mut Renderer<'_, '_>, answer: Answer) -> Result<Answer, Stop> {
+    let Some(template) = &renderer.scope.workflow.answer else { return Ok(answer) };
+    let shaped =
+        renderer.value_if_possible(template, &TemplateContext::of("answer", &answer.value)).await?;
+    let inherited = renderer.store.gravest_fault_read_by(template);
+    Ok(Answer { value: shaped.unwrap_or(answer.value), ..answer }.with_fault(inherited))
+}
+
+async fn test_fail_when(
+    renderer: &mut Renderer<'_, '_>,
+    condition: &Template,
+    answer: &Answer,
+) -> Result<FailWhen, Stop> {
+    let names = TemplateContext::of("answer", &answer.value);
+    // With an answer in hand, a condition that cannot be worked out is the workflow's mistake.
+    let verdict = if answer.value.is_null() {
+        renderer.value_if_possible(condition, &names).await?
+    } else {
+        Some(renderer.value(condition, &names).await?)
+    };
+    if verdict.as_ref().is_some_and(Template::is_true) {
+        renderer
+            .findings
+            .warn(renderer.effects, format!("`fail_when` holds: {}", condition.source()));
+        return Ok(FailWhen::Holds);
+    }
+    let reads_a_fault = (condition.reads("answer") && answer.fault.is_some())
+        || renderer.store.gravest_fault_read_by(condition).is_some();
+    let is_undecided =
+        renderer.scope.has(Change::GuardsFailClosed) && (reads_a_fault || verdict.is_none());
+    Ok(if is_undecided { FailWhen::Undecided } else { FailWhen::Passes })
+}

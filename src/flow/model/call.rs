@@ -1,0 +1,189 @@
+//! One call to one model: admitted by the budget, and sent again in a plainer form if the server
+//! refuses it.
+
+use super::request::{self, Fitted};
+use super::window::{self, Overflow};
+use super::{ModelCall, ReplyForm};
+use crate::flow::Halt;
+use crate::flow::behaviour::Change;
+use crate::flow::run::{Effects, Limit, Run, Scope};
+use crate::host::{Chat, ChatResult, Event, Stop, Usage};
+use crate::model::{Entry, Feature, Reply, Request, Trimmed};
+use crate::text::names;
+use crate::workflow::{Model, ToolCalls};
+
+const MAX_OVERFLOWS: u8 = 3;
+const LARGER_WINDOW: &str = "load the model with a larger one";
+
+pub(super) enum Attempt {
+    Replied(Box<Reply>),
+    /// This model cannot take the call, for this reason.
+    Failed(String),
+    /// The server takes no tools, so the call has to be put another way.
+    ToolsRefused,
+}
+
+/// With `has_fallback`, whatever keeps this model from answering in full is a failed attempt.
+pub(super) async fn attempt<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    model: &Model,
+    has_fallback: bool,
+    call: &ModelCall<'_>,
+) -> Result<Attempt, Halt> {
+    window::probe_window_if_unknown(run, model, call.entries.iter().map(Entry::tokens).sum())
+        .await?;
+    let mut overflows = 0;
+    loop {
+        let Fitted { mut request, estimate, trimmed } =
+            request::build(run, scope, model, call).await?;
+        let known = run.servers.of(model).clone();
+        let prompt = known.scaled(estimate);
+        if let Some(window) = window::certainly_overrun(&known, estimate)
+            && scope.has(Change::UnreadText)
+        {
+            return Ok(Attempt::Failed(format!(
+                "{}'s request needs about {prompt} tokens, and the model's window is {window}; load \
+                 the model with a larger context length, or shorten the task",
+                call.agent.name
+            )));
+        }
+        if has_fallback && trimmed == Trimmed::UnreadResult {
+            return Ok(Attempt::Failed("its window is too small for what it has to read".into()));
+        }
+
+        let allowance = run.effects.budget.admit(call.spending, prompt).map_err(Halt::Limit)?;
+        let cap = request.sampling.max_tokens.into_iter().chain(allowance.cap).min();
+        request.sampling.max_tokens = cap;
+        let may_fit = overflows == 0 || known.window.is_some_and(|window| prompt < window);
+        let mut can_drop = droppable(scope, model, &request);
+        can_drop.retain(|feature| known.accepts(*feature));
+        let chat = Chat {
+            request,
+            endpoint: model.endpoint.clone(),
+            agent: call.agent.name.clone(),
+            purpose: call.purpose,
+            deadline: allowance.deadline,
+            can_drop,
+            can_shrink: overflows < MAX_OVERFLOWS && may_fit,
+            may_fail: scope.may_fail,
+            has_fallback,
+            sizes: (prompt, known.window),
+        };
+        let (result, ms) = run.effects.chat(chat).await?;
+        let mut usage = Usage { model_calls: 1, prompt_tokens: prompt, completion_tokens: 0, ms };
+        match result {
+            ChatResult::Replied(reply) => {
+                let loss = learn_from_reply(run, scope, model, estimate, &reply).await?;
+                report_trimming(run, &call.agent.name, trimmed, known.window.unwrap_or_default());
+                usage.prompt_tokens = reply.tokens.prompt.unwrap_or(prompt);
+                usage.completion_tokens =
+                    reply.tokens.completion.unwrap_or_else(|| reply.written_tokens());
+                account(&mut run.effects, call, usage);
+                match loss {
+                    Some(why) if has_fallback => return Ok(Attempt::Failed(why)),
+                    Some(why) => run.fall_short(why),
+                    None => {}
+                }
+                return Ok(Attempt::Replied(reply));
+            }
+            ChatResult::OutOfTime => {
+                account(&mut run.effects, call, usage);
+                return Err(Halt::Limit(Limit::Time));
+            }
+            ChatResult::Overflow { window, prompt } => {
+                overflows += 1;
+                let cap = cap.unwrap_or_default();
+                let overflow =
+                    Overflow { estimate, cap, stated_window: window, stated_prompt: prompt };
+                window::learn_from_overflow(run, model, overflow).await?;
+            }
+            ChatResult::Unsupported { feature, message } => {
+                run.servers.of(model).refuse(feature);
+                run.effects.overrule(doing_without(feature), format!("the server said: {message}"));
+                if feature == Feature::Tools && matches!(call.form, ReplyForm::Tools(..)) {
+                    return Ok(Attempt::ToolsRefused);
+                }
+            }
+            ChatResult::Failed(why) => return Ok(Attempt::Failed(why)),
+        }
+    }
+}
+
+/// The features of `request` that the run could do without.
+fn droppable(scope: &Scope<'_>, model: &Model, request: &Request) -> Vec<Feature> {
+    let mut features =
+        vec![Feature::Schema, Feature::RequiredTool, Feature::RepeatedRole, Feature::SystemMessage];
+    if scope.has(Change::CallsUnderSchema) && model.tool_calls == ToolCalls::Auto {
+        features.push(Feature::Tools);
+    }
+    features.retain(|feature| request::uses(request, *feature));
+    features
+}
+
+fn doing_without(feature: Feature) -> &'static str {
+    match feature {
+        Feature::Schema => "schemas go in the prompt from now on",
+        Feature::Tools => "calls are asked for under a schema from now on",
+        Feature::RequiredTool => "tools are asked for in words only from now on",
+        Feature::RepeatedRole => "neighbouring messages of one role are merged from now on",
+        Feature::SystemMessage => "instructions go in the first user message from now on",
+    }
+}
+
+/// Gives the complaint, if the server answered without reading the whole prompt.
+async fn learn_from_reply(
+    run: &mut Run<'_>,
+    scope: &Scope<'_>,
+    model: &Model,
+    estimate: u64,
+    reply: &Reply,
+) -> Result<Option<String>, Stop> {
+    run.servers.of(model).has_replied = true;
+    let mut loss = None;
+    if let Some(counted) = reply.tokens.prompt
+        && window::was_cut(run, scope, model, estimate, counted).await?
+    {
+        loss = Some(format!(
+            "the server read only {counted} of about {estimate} tokens, so `{}` answered a prompt that \
+             was cut to its window; {LARGER_WINDOW}, and set `context_length`",
+            model.name
+        ));
+    }
+    if let Some(other) = &reply.model
+        && !model.endpoint.is_hosted()
+    {
+        let answered = names::letters(other);
+        let aliases = &run.servers.of(model).served.aliases;
+        let is_own = aliases.iter().chain([&model.name]).any(|name| {
+            let own = names::letters(name);
+            own.contains(&answered) || answered.contains(&own)
+        });
+        if !is_own {
+            run.warn(format!(
+                "the model `{other}` answered in place of `{}`; check `model`",
+                model.name
+            ));
+        }
+    }
+    Ok(loss)
+}
+
+fn report_trimming(run: &mut Run<'_>, agent: &str, trimmed: Trimmed, window: u64) {
+    match trimmed {
+        Trimmed::Nothing => {}
+        Trimmed::SpentEntries | Trimmed::History => {
+            run.warn(format!("{agent}'s history was shortened to fit a window of {window} tokens; {LARGER_WINDOW}"));
+        }
+        Trimmed::UnreadResult => run.fall_short(format!(
+            "a tool result or a message was cut before {agent} read it, to fit a window of {window} tokens; {LARGER_WINDOW}"
+        )),
+    }
+}
+
+fn account(effects: &mut Effects<'_>, call: &ModelCall<'_>, usage: Usage) {
+    effects.budget.spend_call(call.spending, usage);
+    let Usage { prompt_tokens, completion_tokens, ms, .. } = usage;
+    let (agent, purpose) = (call.agent.name.clone(), call.purpose);
+    effects.emit(Event::ModelCall { agent, purpose, prompt_tokens, completion_tokens, ms });
+}

@@ -1,0 +1,68 @@
+//! What a run has to tell besides its answer.
+
+use indexmap::IndexSet;
+
+use super::Effects;
+use crate::host::{CallSummary, Event, Outcome, Status, Unsupported};
+use crate::text::json;
+
+#[derive(Default)]
+pub(in crate::flow) struct Findings {
+    warnings: IndexSet<String>,
+    shortfalls: u64,
+    /// From every answer of the run, also those that later steps replaced.
+    pub unsupported: IndexSet<Unsupported>,
+    pub calls: Vec<CallSummary>,
+}
+
+impl Findings {
+    pub fn warn(&mut self, effects: &Effects<'_>, message: String) {
+        if self.warnings.insert(message.clone()) {
+            effects.emit(Event::Warning { message });
+        }
+    }
+
+    /// Warns of something that happened in the current step, and names that step.
+    pub fn warn_here(&mut self, effects: &Effects<'_>, message: String) {
+        let path = &effects.path;
+        self.warn(effects, if path.is_empty() { message } else { format!("{path}: {message}") });
+    }
+
+    /// Warns, and makes the exit code 3.
+    pub fn fall_short(&mut self, effects: &Effects<'_>, message: String) {
+        self.shortfalls += 1;
+        self.warn_here(effects, message);
+    }
+
+    pub fn shortfalls(&self) -> u64 {
+        self.shortfalls
+    }
+
+    pub fn has_fallen_short(&self) -> bool {
+        self.shortfalls > 0
+    }
+
+    /// Takes over what a branch or a nested run found.
+    pub fn merge(&mut self, other: Self) {
+        self.warnings.extend(other.warnings);
+        self.shortfalls += other.shortfalls;
+        self.unsupported.extend(other.unsupported);
+        self.calls.extend(other.calls);
+    }
+
+    /// `outcome`, with its status and these findings.
+    pub fn into_outcome(mut self, outcome: Outcome) -> Outcome {
+        // A chat has no one answer, and a run that fell short may have withheld its own.
+        if !self.unsupported.is_empty() && !outcome.answer.is_null() && !self.has_fallen_short() {
+            let answer = json::leaves(&outcome.answer).join("\n");
+            self.unsupported.retain(|found| answer.contains(&found.text));
+        }
+        Outcome {
+            status: if self.has_fallen_short() { Status::Incomplete } else { Status::Answered },
+            warnings: self.warnings.into_iter().collect(),
+            unsupported: self.unsupported.into_iter().collect(),
+            calls: self.calls,
+            ..outcome
+        }
+    }
+}

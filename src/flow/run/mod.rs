@@ -1,0 +1,85 @@
+//! What a run carries along. [`Run`] holds the parts that change as it goes, and a [`Scope`] what
+//! is fixed at one place in the workflow.
+
+mod budget;
+mod effects;
+mod findings;
+mod queue;
+mod render;
+mod scope;
+mod sources;
+mod store;
+
+use super::Halt;
+use super::model::Servers;
+use super::tools::Listings;
+use crate::host::{Host, Stop};
+use crate::workflow::Workflow;
+pub(super) use budget::{Budget, Limit, Spending};
+pub(super) use effects::Effects;
+pub(super) use findings::Findings;
+pub(super) use queue::{Queue, Ticket};
+pub(super) use render::Renderer;
+pub(super) use scope::Scope;
+pub(super) use sources::Sources;
+pub(super) use store::{StateChange, StepResult, Store};
+
+/// A whole run, one branch of a fork, or a nested workflow's run.
+pub(super) struct Run<'a> {
+    pub effects: Effects<'a>,
+    pub findings: Findings,
+    pub store: Store,
+    pub sources: Sources,
+    pub servers: Servers,
+    pub listings: Listings,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(host: &'a dyn Host, workflow: &Workflow) -> Self {
+        Self {
+            effects: Effects::new(host, Budget::new(&workflow.limits)),
+            findings: Findings::default(),
+            store: Store::new(workflow),
+            sources: Sources::default(),
+            servers: Servers::default(),
+            listings: Listings::default(),
+        }
+    }
+
+    /// A run that starts from all that this one knows, and shares nothing with it.
+    pub fn branch(&self, path: String, budget: Budget) -> Self {
+        Self {
+            effects: self.effects.branch(path, budget),
+            findings: Findings::default(),
+            store: self.store.branch(),
+            sources: self.sources.branch(),
+            servers: self.servers.clone(),
+            listings: self.listings.clone(),
+        }
+    }
+
+    pub fn renderer<'r>(&'r mut self, scope: &'r Scope<'a>) -> Renderer<'r, 'a> {
+        let Self { effects, findings, store, sources, .. } = self;
+        Renderer { effects, findings, store, sources, scope }
+    }
+
+    pub fn warn(&mut self, message: String) {
+        self.findings.warn(&self.effects, message);
+    }
+
+    pub fn fall_short(&mut self, message: String) {
+        self.findings.fall_short(&self.effects, message);
+    }
+
+    /// `None`, and a shortfall, if a limit left no room for the work.
+    pub fn within_limits<T>(&mut self, result: Result<T, Halt>) -> Result<Option<T>, Stop> {
+        match result {
+            Ok(value) => Ok(Some(value)),
+            Err(Halt::Stop(stop)) => Err(stop),
+            Err(Halt::Limit(limit)) => {
+                self.fall_short(format!("the run reached {limit}; raise it under `limits`"));
+                Ok(None)
+            }
+        }
+    }
+}

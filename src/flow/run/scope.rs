@@ -1,0 +1,82 @@
+//! What is fixed at one place in a workflow. An inner place makes its own scope from the outer one,
+//! so nothing has to be restored on the way out.
+
+use std::rc::Rc;
+
+use serde_json::{Map, Value};
+
+use super::Ticket;
+use crate::flow::behaviour::{Behaviour, Change};
+use crate::model::Mismatch;
+use crate::template::TemplateContext;
+use crate::workflow::{Prompt, Prompts, Speaker, Template, Workflow};
+
+#[derive(Clone)]
+pub(in crate::flow) struct Scope<'a> {
+    pub workflow: &'a Workflow,
+    pub behaviour: Behaviour,
+    pub task: Rc<str>,
+    /// What templates see here, apart from `state` and `steps`.
+    pub names: TemplateContext,
+    /// A Magentic team's own prompts, inside that team.
+    pub team_prompts: Option<&'a Prompts>,
+    /// Something further out goes on if this part fails, so a failure is a result, not a `Stop`.
+    pub may_fail: bool,
+    /// Inside an item of a batch, its place in the queue for the next model.
+    pub ticket: Option<Ticket>,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(workflow: &'a Workflow, behaviour: Behaviour, inputs: &Map<String, Value>) -> Self {
+        let mut names = TemplateContext::of("inputs", inputs);
+        for name in ["task", "item", "index", "iteration"] {
+            names.set(name, ());
+        }
+        Self {
+            workflow,
+            behaviour,
+            task: "".into(),
+            names,
+            team_prompts: None,
+            may_fail: false,
+            ticket: None,
+        }
+    }
+
+    pub fn with_task(&self, task: &str) -> Self {
+        let task = task.trim_end();
+        Self { task: task.into(), ..self.with_names(&TemplateContext::of("task", task)) }
+    }
+
+    pub fn with_names(&self, more: &TemplateContext) -> Self {
+        Self { names: self.names.and(more), ..self.clone() }
+    }
+
+    pub fn has(&self, change: Change) -> bool {
+        self.behaviour.has(change)
+    }
+
+    /// The loader has checked every name that a flow can ask for.
+    pub fn speaker(&self, name: &str) -> &'a Speaker {
+        &self.workflow.agents[name]
+    }
+
+    pub fn prompt(&self, prompt: Prompt) -> Option<&'a Template> {
+        self.team_prompts.and_then(|own| own.get(prompt)).or(self.workflow.prompts.get(prompt))
+    }
+
+    /// Whether the author wrote this prompt in place of the built-in one.
+    pub fn is_replaced(&self, prompt: Prompt) -> bool {
+        self.team_prompts.is_some_and(|own| own.is_replaced(prompt))
+            || self.workflow.prompts.is_replaced(prompt)
+    }
+
+    /// Why a value fails its schema, as a model is told it.
+    pub fn explain(&self, mismatch: &Mismatch) -> String {
+        if self.has(Change::OwnSchemaErrors) {
+            mismatch.to_string()
+        } else {
+            mismatch.in_validator_words()
+        }
+    }
+}

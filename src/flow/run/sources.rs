@@ -1,0 +1,150 @@
+//! What an answer or an argument may rest on: the task, the inputs, the author's and the person's
+//! words, and successful tool results. What a model wrote is never among them.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use serde_json::Value;
+
+use crate::template::Excerpt;
+use crate::text::json::text_of;
+use crate::text::values::{Index, Mention};
+use crate::workflow::Workflow;
+
+#[derive(Default)]
+pub(in crate::flow) struct Sources {
+    /// What was known before each fork, which all its branches share.
+    shared: Vec<Rc<[Source]>>,
+    /// How many of those came from the run that this one branched from.
+    inherited: usize,
+    own: Vec<Source>,
+    /// A tool has been called, whatever came of it.
+    pub has_call: bool,
+    /// A tool has given something that is not blank.
+    pub has_result: bool,
+    /// The same, since this run branched off.
+    has_new_result: bool,
+}
+
+struct Source {
+    text: String,
+    /// What a template read to make this text. A model may have written that, so the template
+    /// vouches only for what it added. What it passed on counts where it has a source of its own.
+    passed_on: Option<Excerpt>,
+    // Most sources are never searched, so they are indexed on first use.
+    index: OnceCell<Index>,
+    passed_on_index: OnceCell<Index>,
+}
+
+impl Source {
+    fn holds(&self, has: &impl Fn(&Index) -> bool) -> bool {
+        has(self.index.get_or_init(|| Index::of(&self.text)))
+            && !self.passed_on.as_ref().is_some_and(|excerpt| {
+                has(self.passed_on_index.get_or_init(|| Index::of(&excerpt.text())))
+            })
+    }
+}
+
+impl Sources {
+    pub fn note_call(&mut self, has_result: bool) {
+        self.has_call = true;
+        self.has_result |= has_result;
+        self.has_new_result |= has_result;
+    }
+
+    pub fn add_given(&mut self, text: impl Into<String>) {
+        self.add(text.into(), None);
+    }
+
+    pub fn add_rendered(&mut self, text: String, passed_on: Excerpt) {
+        self.add(text, Some(passed_on));
+    }
+
+    /// The author's words that reach a model without being rendered.
+    pub fn add_declared(&mut self, workflow: &Workflow) {
+        let tools = workflow.tools.values().map(|tool| &tool.spec);
+        let tools = tools.flat_map(|spec| [spec.description.clone(), spec.parameters.to_string()]);
+        let agents = workflow
+            .agents
+            .values()
+            .map(|agent| format!("{}: {}", agent.name(), agent.description()));
+        let schemas = workflow.local_agents().filter_map(|agent| agent.output_schema.as_ref());
+        let schemas = schemas.map(|schema| schema.json.to_string());
+        let state = workflow.state.values().filter_map(|schema| schema.default()).map(text_of);
+        self.add_given(
+            tools.chain(agents).chain(schemas).chain(state).collect::<Vec<_>>().join("\n"),
+        );
+    }
+
+    fn add(&mut self, text: String, passed_on: Option<Excerpt>) {
+        // Instructions are rendered again for every call.
+        const RECENT: usize = 32;
+        let is_same = |known: &Source| {
+            known.text == text && (known.passed_on.is_none() || passed_on.is_some())
+        };
+        if !text.trim().is_empty() && !self.own.iter().rev().take(RECENT).any(is_same) {
+            self.own.push(Source {
+                text,
+                passed_on,
+                index: OnceCell::new(),
+                passed_on_index: OnceCell::new(),
+            });
+        }
+    }
+
+    pub fn support(&self, mention: &Mention) -> bool {
+        self.any(&|index| index.supports(mention))
+    }
+
+    /// The first part of an argument that occurs in no source.
+    pub fn first_not_given(&self, argument: &Value) -> Option<String> {
+        let parts = crate::text::json::leaves(argument);
+        parts.into_iter().find(|part| !self.any(&|index| index.has_phrase(part)))
+    }
+
+    /// The newest come first, since they are the likeliest.
+    fn any(&self, has: &impl Fn(&Index) -> bool) -> bool {
+        let all = self.shared.iter().flat_map(|sources| sources.iter()).chain(&self.own);
+        all.rev().any(|source| source.holds(has))
+    }
+
+    /// Makes all that is known so far visible to the branches that are about to start.
+    pub fn share(&mut self) {
+        if !self.own.is_empty() {
+            self.shared.push(std::mem::take(&mut self.own).into());
+        }
+    }
+
+    /// Keeps a branch that has ended small, since a batch holds thousands until it is joined.
+    pub fn shrink(&mut self) {
+        self.shared.drain(..std::mem::take(&mut self.inherited));
+        if !self.has_new_result {
+            self.own.clear();
+        }
+        for source in &mut self.own {
+            (source.index, source.passed_on_index) = Default::default();
+        }
+        self.own.shrink_to_fit();
+        self.shared.shrink_to_fit();
+    }
+
+    pub fn branch(&self) -> Self {
+        Self {
+            shared: self.shared.clone(),
+            inherited: self.shared.len(),
+            own: Vec::new(),
+            has_new_result: false,
+            ..*self
+        }
+    }
+
+    /// Takes over what a branch or a nested run added.
+    pub fn merge(&mut self, branch: Self) {
+        // What the branch shared with branches of its own is still new to this run.
+        self.shared.extend(branch.shared.into_iter().skip(branch.inherited));
+        self.own.extend(branch.own);
+        self.has_call |= branch.has_call;
+        self.has_result |= branch.has_result;
+        self.has_new_result |= branch.has_new_result;
+    }
+}

@@ -1,0 +1,170 @@
+//! What every call of a tool goes through: its arguments are checked before it runs, and its
+//! result afterwards.
+
+use serde_json::{Map, Value};
+
+use super::execute::execute;
+use super::offer::Origin;
+use super::tool_use::is_blank;
+use super::{Caller, Cause, Failure, FailureKind, FoundIn, Offered, ToolUse};
+use crate::flow::behaviour::Change;
+use crate::flow::run::{Renderer, Run, Scope};
+use crate::host::{CallSummary, Event, Stop};
+use crate::model::Mismatch;
+use crate::template::TemplateContext;
+use crate::text::cut_middle;
+use crate::text::json::text_of;
+use crate::workflow::FactRule;
+
+/// How much of a result an event or a summary holds.
+const SHOWN: usize = 2000;
+
+pub(in crate::flow) async fn call_tool<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    caller: Caller<'_>,
+    tool: &Offered<'a>,
+    args: Map<String, Value>,
+) -> Result<ToolUse, Stop> {
+    let (agent, key, written) = (caller.agent(), tool.key.clone(), Value::from(args.clone()));
+    run.effects.emit(Event::ToolCalled {
+        agent: agent.to_owned(),
+        tool: key.clone(),
+        args: written.clone(),
+    });
+    let mut used = match complete_arguments(args, tool) {
+        Err(mismatch) => ToolUse::failed(
+            key,
+            written,
+            Failure::new(FailureKind::BadArguments, scope.explain(&mismatch)),
+        ),
+        Ok(args) => match refuse_if_not_given(&mut run.renderer(scope), tool, &args).await? {
+            Some(refusal) => ToolUse::failed(key, args, refusal),
+            None => {
+                let result = Box::pin(execute(run, scope, caller, tool, &args)).await?;
+                ToolUse { tool: key, args, result, verifies: Vec::new() }
+            }
+        },
+    };
+
+    let limit = scope.workflow.limits.max_tool_output;
+    let is_too_long = used.result.is_ok() && used.text().len() > limit;
+    match caller {
+        Caller::Step if is_too_long => {
+            used.result =
+                Err(Failure::of(&mut run.renderer(scope), Cause::TooLong { limit }).await?);
+        }
+        Caller::Step => {}
+        Caller::Agent { name, facts } => {
+            if is_too_long {
+                report_cut(run, scope, name, &used.tool);
+            }
+            verify_facts(&mut run.renderer(scope), facts, &mut used).await?;
+        }
+    }
+    if used.result.as_ref().is_ok_and(|found| found.from == FoundIn::Outside) {
+        run.sources.add_given(used.text());
+    }
+    report(run, agent, &used);
+    Ok(used)
+}
+
+/// Tells of a call's result, also of one that was never run.
+pub(in crate::flow) fn report(run: &mut Run<'_>, agent: &str, used: &ToolUse) {
+    run.sources.note_call(used.has_result());
+    let (agent, tool, ok) = (agent.to_owned(), used.tool.clone(), used.result.is_ok());
+    let result = cut_middle(&used.text(), SHOWN);
+    run.effects.emit(Event::ToolReturned {
+        agent: agent.clone(),
+        tool: tool.clone(),
+        ok,
+        result: result.clone(),
+    });
+    let agent = Some(agent).filter(|agent| !agent.is_empty());
+    run.findings.calls.push(CallSummary { agent, tool, args: used.written_args(), ok, result });
+}
+
+/// The middle of a result was left out before `agent` could read it.
+pub(super) fn report_cut(run: &mut Run<'_>, scope: &Scope<'_>, agent: &str, tool: &str) {
+    if scope.has(Change::UnreadText) {
+        let limit = scope.workflow.limits.max_tool_output;
+        run.fall_short(format!(
+            "{agent} read only the start and the end of what `{tool}` gave, which is over {limit} bytes; \
+             raise max_tool_output under `limits`, or have the tool give less"
+        ));
+    }
+}
+
+/// Checks the arguments. For a declared tool, each absent one takes its default, or null.
+pub(in crate::flow) fn complete_arguments(
+    mut args: Map<String, Value>,
+    tool: &Offered<'_>,
+) -> Result<Value, Mismatch> {
+    let Some(schema) = &tool.parameters else { return Ok(args.into()) };
+    let declared = match tool.origin {
+        Origin::Declared(_) => schema.json["properties"].as_object(),
+        Origin::Mcp { .. } => None,
+    };
+    if schema.check(&args.clone().into()).is_err() {
+        // Models write null for an argument that they mean to leave out.
+        args.retain(|_, value| !value.is_null());
+    }
+    let defaults =
+        || declared.into_iter().flatten().map(|(name, property)| (name, &property["default"]));
+    for (name, default) in defaults().filter(|(_, default)| !default.is_null()) {
+        args.entry(name).or_insert_with(|| default.clone());
+    }
+    let mut args = schema.accept(args.into())?;
+    if let Value::Object(args) = &mut args {
+        for (name, default) in defaults() {
+            args.entry(name).or_insert_with(|| default.clone());
+        }
+    }
+    Ok(args)
+}
+
+async fn refuse_if_not_given(
+    renderer: &mut Renderer<'_, '_>,
+    tool: &Offered<'_>,
+    args: &Value,
+) -> Result<Option<Failure>, Stop> {
+    let Origin::Declared(tool) = tool.origin else { return Ok(None) };
+    for argument in &tool.given {
+        if let Some(value) = renderer.sources.first_not_given(&args[argument]) {
+            let value = &cut_middle(&value, 200);
+            return Failure::of(renderer, Cause::NotGiven { argument, value }).await.map(Some);
+        }
+    }
+    Ok(None)
+}
+
+/// Notes the facts that the result verifies. If its tool has facts and it verifies none of them,
+/// the call has failed.
+async fn verify_facts(
+    renderer: &mut Renderer<'_, '_>,
+    facts: &[&FactRule],
+    used: &mut ToolUse,
+) -> Result<(), Stop> {
+    let own: Vec<_> = facts.iter().filter(|fact| fact.tool == used.tool).collect();
+    let Ok(found) = &used.result else { return Ok(()) };
+    if own.is_empty() {
+        return Ok(());
+    }
+    let names = TemplateContext::of("args", &used.args).with("result", &found.value);
+    for fact in own {
+        let holds = match &fact.when {
+            Some(when) => renderer.holds_of_outside(when, &names).await?,
+            None => !is_blank(&found.value) || !renderer.scope.has(Change::StrictFacts),
+        };
+        if holds {
+            used.verifies.push(fact.name.clone());
+        }
+    }
+    if used.verifies.is_empty() {
+        let result = &cut_middle(&text_of(&found.value), SHOWN);
+        let cause =
+            if is_blank(&found.value) { Cause::Blank } else { Cause::FailsCondition { result } };
+        used.result = Err(Failure::of(renderer, cause).await?);
+    }
+    Ok(())
+}

@@ -1,0 +1,186 @@
+//! Running each kind of tool.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::call::report_cut;
+use super::offer::Origin;
+use super::{
+    Caller, Cause, DEFAULT_TIMEOUT, Failure, FailureKind, Found, Offered, ToolResult, action,
+    lookup, nested,
+};
+use crate::flow::run::{Renderer, Run, Scope};
+use crate::host::{Action, Job, Question, Stop, ToolOutput, approves};
+use crate::template::TemplateContext;
+use crate::text::cut_middle;
+use crate::workflow::{ActionTemplate, Template, ToolKind, Tree};
+
+/// How much of an HTTP response a `result` template may read.
+const MAX_RESPONSE: usize = 16 << 20;
+
+/// An action that is ready to be carried out.
+struct Prepared<'p> {
+    key: &'p str,
+    action: Action,
+    needs_approval: bool,
+    timeout: Option<Duration>,
+    /// Turns an HTTP response into the result.
+    shape: Option<&'p Template>,
+}
+
+pub(super) async fn execute<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    caller: Caller<'_>,
+    offered: &Offered<'a>,
+    args: &Value,
+) -> Result<ToolResult, Stop> {
+    let (key, names) = (&offered.key, &TemplateContext::of("args", args));
+    let tool = match &offered.origin {
+        Origin::Declared(tool) => *tool,
+        Origin::Mcp { name, server, tool } => {
+            let connection = action::connection(&mut run.renderer(scope), name, server).await?;
+            let action = Action::Mcp { connection, tool: tool.clone(), arguments: args.clone() };
+            let (needs_approval, timeout) = (server.needs_approval, server.timeout);
+            return carry_out(
+                run,
+                scope,
+                caller,
+                Prepared { key, action, needs_approval, timeout, shape: None },
+                names,
+            )
+            .await;
+        }
+    };
+    // An action is approved further down, once it can be shown exactly.
+    if tool.needs_approval
+        && !matches!(tool.kind, ToolKind::Action(_))
+        && let Some(refusal) =
+            ask_approval(&mut run.renderer(scope), key, &args.to_string()).await?
+    {
+        return Ok(Err(refusal));
+    }
+    match &tool.kind {
+        ToolKind::Template(template) => {
+            Ok(Ok(Found::in_workflow(run.renderer(scope).value(template, names).await?)))
+        }
+        ToolKind::Lookup(table) => lookup::look_up(&mut run.renderer(scope), table, names).await,
+        ToolKind::Ask { question, each } => {
+            let answer =
+                ask_person(&mut run.renderer(scope), key, question, each.as_ref(), names).await?;
+            Ok(Ok(Found::in_workflow(answer)))
+        }
+        ToolKind::Workflow(workflow) => {
+            nested::run_nested(run, scope, caller, key, workflow, args).await
+        }
+        ToolKind::Action(declared) => {
+            let action = action::action(&mut run.renderer(scope), declared, names).await?;
+            let shape = if let ActionTemplate::Http(http) = &**declared {
+                http.result.as_ref()
+            } else {
+                None
+            };
+            let (needs_approval, timeout) = (tool.needs_approval, tool.timeout);
+            carry_out(
+                run,
+                scope,
+                caller,
+                Prepared { key, action, needs_approval, timeout, shape },
+                names,
+            )
+            .await
+        }
+    }
+}
+
+/// Gives the refusal, if the person does not approve.
+async fn ask_approval(
+    renderer: &mut Renderer<'_, '_>,
+    key: &str,
+    shown: &str,
+) -> Result<Option<Failure>, Stop> {
+    let answer =
+        &renderer.effects.ask(key, Question::Approval { text: format!("{key}: {shown}") }).await?;
+    if approves(answer) {
+        return Ok(None);
+    }
+    renderer.sources.add_given(answer);
+    Failure::of(renderer, Cause::Refused { answer }).await.map(Some)
+}
+
+async fn carry_out<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    caller: Caller<'_>,
+    prepared: Prepared<'_>,
+    names: &TemplateContext,
+) -> Result<ToolResult, Stop> {
+    let Prepared { key, action, needs_approval, timeout, shape } = prepared;
+    if needs_approval
+        && let Some(refusal) =
+            ask_approval(&mut run.renderer(scope), key, &action.to_string()).await?
+    {
+        return Ok(Err(refusal));
+    }
+    let limit = if shape.is_some() { MAX_RESPONSE } else { scope.workflow.limits.max_tool_output };
+    let job = Job {
+        action,
+        tool: key.to_owned(),
+        timeout: timeout
+            .unwrap_or(DEFAULT_TIMEOUT)
+            .min(run.effects.budget.time_for_tool(caller.is_step())),
+        max_output: limit,
+        stops_run: caller.is_step() && !scope.may_fail,
+    };
+    let ToolOutput { text, was_cut, status, .. } = match run.effects.run_job(job).await? {
+        Ok(output) => output,
+        Err(why) => return Ok(Err(Failure::new(FailureKind::Failed, why))),
+    };
+    if was_cut && (caller.is_step() || shape.is_some()) {
+        return Failure::of(&mut run.renderer(scope), Cause::TooLong { limit }).await.map(Err);
+    } else if was_cut {
+        report_cut(run, scope, caller.agent(), key);
+    }
+    let Some(shape) = shape else { return Ok(Ok(Found::from_outside(text.into()))) };
+
+    let json: Value = serde_json::from_str(&text).unwrap_or_default();
+    let names =
+        names.clone().with("response", json!({"status": status, "json": json, "text": text}));
+    let mut renderer = run.renderer(scope);
+    Ok(match renderer.value_from_outside(shape, &names).await? {
+        Some(value) => Ok(Found::from_outside(value)),
+        None => Err(Failure::of(
+            &mut renderer,
+            Cause::UnexpectedResponse { response: &cut_middle(&text, 1000) },
+        )
+        .await?),
+    })
+}
+
+async fn ask_person(
+    renderer: &mut Renderer<'_, '_>,
+    key: &str,
+    question: &Template,
+    each: Option<&Tree>,
+    names: &TemplateContext,
+) -> Result<Value, Stop> {
+    let Some(each) = each else { return ask_once(renderer, key, question, names).await };
+    let mut answers = Vec::new();
+    for item in renderer.list(each, names).await? {
+        answers.push(ask_once(renderer, key, question, &names.clone().with("item", item)).await?);
+    }
+    Ok(answers.into())
+}
+
+async fn ask_once(
+    renderer: &mut Renderer<'_, '_>,
+    key: &str,
+    question: &Template,
+    names: &TemplateContext,
+) -> Result<Value, Stop> {
+    let text = renderer.text(question, names).await?;
+    let answer = renderer.effects.ask(key, Question::Ask { text }).await?;
+    renderer.sources.add_given(&answer);
+    Ok(answer.into())
+}

@@ -1,0 +1,43 @@
+//! Tools: which are on offer, and what comes of calling one.
+
+mod action;
+mod call;
+mod execute;
+mod lookup;
+mod nested;
+mod offer;
+mod tool_use;
+
+use std::time::Duration;
+
+use crate::workflow::FactRule;
+pub(super) use call::{call_tool, complete_arguments, report};
+pub(super) use offer::{Listings, Offered, Origin, offer, offer_one};
+pub(super) use tool_use::{Cause, Failure, FailureKind, Found, FoundIn, ToolResult, ToolUse};
+
+pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+
+#[derive(Clone, Copy)]
+pub(super) enum Caller<'c> {
+    Agent {
+        name: &'c str,
+        /// The facts that hold in its turn.
+        facts: &'c [&'c FactRule],
+    },
+    /// Takes the result whole or not at all.
+    Step,
+}
+
+impl<'c> Caller<'c> {
+    fn is_step(self) -> bool {
+        matches!(self, Self::Step)
+    }
+
+    /// Empty for a step.
+    fn agent(self) -> &'c str {
+        match self {
+            Self::Agent { name, .. } => name,
+            Self::Step => "",
+        }
+    }
+}
