@@ -12,7 +12,7 @@ tools:
     template: '{{ now("%Y-%m-%d %H:%M:%S") }}'
   GetDiceRoll:
     description: サイコロを振り、1 から 6 の目を返す。
-    template: "{{ random(1, 6) }}"
+    template: サイコロの目は {{ random(1, 6) }} です。
 
 context:
   dice:
@@ -22,6 +22,9 @@ context:
       messages:
         - {role: user, content: サイコロも振ってください。}
       tools: [GetDiceRoll]
+      # A small model says that it rolled, and does not. The turn now cannot end without a roll.
+      facts:
+        roll: {tool: GetDiceRoll, quote: '\d'}
   greeting_only:
     when: "{{ inputs.mode == 'replace' }}"
     replace:

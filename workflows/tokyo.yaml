@@ -50,10 +50,8 @@ tools:
 
 agents:
   Manager:
-    instructions: チームのまとめ役として事実を整理し、計画を立て、担当を選びます。最終回答は日本語で、「持ち物」「過ごし方」「注意点」の見出しで締めます。
+    instructions: チームのまとめ役として事実を整理し、計画を立て、担当を選びます。最終回答は日本語で書きます。
     max_tokens: 14000
-    expect:
-      - "{{ '持ち物' in answer and '過ごし方' in answer and '注意点' in answer }}"
   TimeAgent:
     description: 現在の日時を調べる。
     instructions: 必ず get_date_time を使い、結果だけを日本語一文で答えます。
@@ -82,29 +80,6 @@ flow:
     finish_when: "{{ not missing_facts and rounds_since_new_fact >= 2 }}"
     prompts:
       progress_ledger: {file: ../templates/progress_ledger.j2}
-      final_answer: |
-        {# A small model fills any blank with a guess, so a missing fact gets no blank. #}
-        {% set no_data = "情報がありません。" %}
-        {% if limit %}
-        上限 {{ limit }} に達したため、作業を打ち切りました。
-        {% endif %}
-        {% if missing_facts or unavailable_facts %}
-        {{ (missing_facts + unavailable_facts) | join("、") }} は得られませんでした。「情報がありません」と明記し、推測や他の都市で補わないでください。
-        {% endif %}
-        次の（）をツールの結果の言葉だけで埋め、## の見出しのまま最終回答にしてください。ほかの物、場所、助言は足しません。
-
-        ## 日時
-        {{ facts.current_date_time or no_data }}
-        ## 天気
-        {% set spelling = "。「" ~ quotes | join("」「") ~ "」はこの表記のまま" if quotes else "" %}
-        {{ "（結果をそのまま写す" ~ spelling ~ "）" if facts.weather else no_data }}
-        ## 持ち物
-        {{ "（weather にある物）" if facts.weather else no_data }}
-        ## 過ごし方
-        {{ "（city_highlights の場所をそのまま並べて一文）" if facts.city_highlights else no_data }}
-        ## 注意点
-        {# Left to write its own advice, it adds sunscreen. A forecast ends with its advice. #}
-        {{ facts.weather | split("。") | select | last ~ "。" if facts.weather else no_data }}
     ledger_schema: {file: ../schemas/progress_ledger.json}
 
 limits:

@@ -17,7 +17,8 @@ pub(super) enum Change {
     CallsUnderSchema,
     /// An answer is held against its sources, and needs a result if any tool was called.
     Grounding,
-    /// A blank result is no fact, a quote is a whole number, and a miss concerns only its own tool.
+    /// A blank result is no fact, a quote is a whole number in any spelling of its unit, and a
+    /// miss concerns only its own tool.
     StrictFacts,
     /// A team leaves out the calls whose replies would change nothing.
     LeanTeam,

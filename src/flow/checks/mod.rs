@@ -1,6 +1,7 @@
 //! What code can check in a reply. Every flow's replies go through [`judge`], and each check is a
 //! file.
 
+mod admission;
 mod expect;
 pub(super) mod facts;
 mod grounding;
@@ -72,6 +73,7 @@ pub(super) async fn judge<'a>(
         problems.extend(expect::check(&mut run.renderer(scope), subject, &answer).await?);
         problems.extend(quote::check(scope, subject, &text));
         problems.extend(grounding::check(subject, &unsupported));
+        problems.extend(admission::check(&run.sources, subject, &text));
         problems.extend(language::check(scope, subject, &text));
         verdict = Verdict { answer, text, problems: Vec::new(), unsupported };
     }

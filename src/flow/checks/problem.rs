@@ -34,8 +34,10 @@ pub(in crate::flow) enum Problem {
         args: Value,
         failure: String,
     },
-    /// The task asks for this, and no result has it.
-    StillNeeded(String),
+    /// The task asks for something that no result has. The model may have named it.
+    StillNeeded(Option<String>),
+    /// The answer says in these words that it lacks something.
+    Admission(String),
     /// The model gave no readable word on whether anything is still needed.
     Unreviewed,
 }
@@ -58,6 +60,7 @@ impl Problem {
             | Self::NoResult
             | Self::FailedCall { .. }
             | Self::StillNeeded(_)
+            | Self::Admission(_)
             | Self::Unreviewed => false,
         }
     }
@@ -71,7 +74,11 @@ impl Problem {
     pub fn needs_a_call(&self) -> bool {
         matches!(
             self,
-            Self::Unsupported(_) | Self::NoResult | Self::FailedCall { .. } | Self::StillNeeded(_)
+            Self::Unsupported(_)
+                | Self::NoResult
+                | Self::FailedCall { .. }
+                | Self::StillNeeded(_)
+                | Self::Admission(_)
         )
     }
 }
@@ -98,7 +105,9 @@ impl fmt::Display for Problem {
             }
             Self::NoResult => f.write_str("no tool gave a result for it to rest on"),
             Self::FailedCall { tool, failure, .. } => write!(f, "`{tool}` failed: {failure}"),
-            Self::StillNeeded(what) => write!(f, "this was not found: {what}"),
+            Self::StillNeeded(Some(what)) => write!(f, "this was not found: {what}"),
+            Self::StillNeeded(None) => f.write_str("no result has what the task asks for"),
+            Self::Admission(words) => write!(f, "it says that something is missing: \"{words}\""),
             Self::Unreviewed => {
                 f.write_str("the model could not say whether anything is still needed")
             }

@@ -2,7 +2,7 @@
 
 use super::calls::tools_on_offer;
 use super::review::{self, Review};
-use super::{Draft, Turn, converse, providers, schema_calls};
+use super::{Draft, Turn, converse, providers};
 use crate::flow::Halt;
 use crate::flow::checks::{Problem, Verdict, describe};
 use crate::flow::run::Run;
@@ -28,7 +28,8 @@ pub(super) async fn recheck<'a>(
         }
         if turn.is_final() {
             let has_other_needs = verdict.problems.iter().any(Problem::needs_a_call);
-            verdict.problems.extend(what_is_still_needed(run, turn, has_other_needs).await?);
+            let need = what_is_still_needed(run, turn, &verdict.text, has_other_needs).await?;
+            verdict.problems.extend(need);
         } else if !run.sources.has_result && has_tools(run, turn).await? {
             verdict.problems.push(Problem::NoResult);
         }
@@ -47,11 +48,11 @@ pub(super) async fn recheck<'a>(
 async fn what_is_still_needed<'a>(
     run: &mut Run<'a>,
     turn: &mut Turn<'a, '_>,
+    reply: &str,
     has_other_needs: bool,
 ) -> Result<Option<Problem>, Halt> {
     if turn.attempt.review.is_none() && !has_other_needs && !turn.attempt.tools_closed {
-        let entries = schema_calls::entries_for_review(run, turn).await?;
-        let review = match review::ask(run, turn, entries, false).await {
+        let review = match review::of_reply(run, turn, reply).await {
             Err(Halt::Limit(limit)) => {
                 run.fall_short(format!(
                     "{limit} left no room to check {}'s answer",

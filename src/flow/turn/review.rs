@@ -1,9 +1,12 @@
 //! Asking a model whether the results so far give all that the task asks for.
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Turn;
+use super::calls::{OwnedTool, tools_on_offer};
 use super::converse::mark_read;
+use super::schema_calls::{closed_object, with_tool_list};
+use super::{Turn, providers};
 use crate::flow::Halt;
 use crate::flow::checks::{Problem, language_of_answer};
 use crate::flow::model::ReplyForm;
@@ -11,22 +14,31 @@ use crate::flow::run::{Run, Spending};
 use crate::host::Purpose;
 use crate::model::{Entry, Priority, Reply, ReplySchema, Role};
 use crate::template::TemplateContext;
+use crate::text::values::{self, Index, MentionKind};
 use crate::text::{cut_middle, json, names};
 use crate::workflow::Prompt;
 
 /// What models write in place of null.
 const NOTHING: [&str; 8] = ["", "null", "none", "nothing", "na", "no", "false", "なし"];
+/// What they write in place of naming what is needed.
+const SOMETHING: [&str; 4] = ["yes", "true", "はい", "あり"];
 
 pub(super) enum Review {
-    Complete { answer: String },
-    Incomplete { still_needed: String, answer: String },
+    Complete {
+        answer: String,
+    },
+    /// Without `still_needed` if the model did not name it.
+    Incomplete {
+        still_needed: Option<String>,
+        answer: String,
+    },
     Unreadable,
 }
 
 impl Review {
     pub fn still_needed(&self) -> Option<&str> {
         match self {
-            Self::Incomplete { still_needed, .. } => Some(still_needed),
+            Self::Incomplete { still_needed, .. } => still_needed.as_deref(),
             Self::Complete { .. } | Self::Unreadable => None,
         }
     }
@@ -40,7 +52,7 @@ impl Review {
     }
 
     /// A weak model says that nothing is needed, and then writes the next call as its answer.
-    pub fn minding_calls_to<'n>(self, mut tools: impl Iterator<Item = &'n str>) -> Self {
+    fn minding_calls_to<'n>(self, mut tools: impl Iterator<Item = &'n str>) -> Self {
         let answer = self.answer();
         // A name such as `forecast` is an ordinary word too.
         let is_named = |tool: &str| {
@@ -48,7 +60,7 @@ impl Review {
         };
         match tools.find(|tool| is_named(tool)) {
             Some(tool) => Self::Incomplete {
-                still_needed: self.still_needed().unwrap_or(tool).to_owned(),
+                still_needed: Some(self.still_needed().unwrap_or(tool).to_owned()),
                 answer: String::new(),
             },
             None => self,
@@ -66,38 +78,76 @@ impl Review {
     }
 }
 
+/// What the model is to write after `still_needed`.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Wanted {
+    /// The turn's answer.
+    Answer,
+    /// The answer in a few words. A model that has to name it shows whether it has it.
+    Gist,
+    Nothing,
+}
+
 /// `still_needed` comes before the answer, so that the model looks before it writes.
 pub(super) async fn ask<'a>(
     run: &mut Run<'a>,
     turn: &mut Turn<'a, '_>,
     entries: Vec<Entry>,
-    wants_answer: bool,
+    tools: &[OwnedTool<'a>],
+    wanted: Wanted,
 ) -> Result<Review, Halt> {
     let mut properties = json!({"still_needed": {"type": ["string", "null"]}});
-    if wants_answer {
+    if wanted != Wanted::Nothing {
         properties["answer"] = json!({"type": "string"});
     }
-    let required: Vec<_> =
-        properties.as_object().into_iter().flatten().map(|(name, _)| name).collect();
-    let schema = json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
-    let form = ReplyForm::DescribedJson(ReplySchema { name: "review".into(), schema });
-    match ask_once(run, turn, entries.clone(), wants_answer, form).await? {
-        // A long answer may have been cut off, or the server may garble under a schema.
-        Review::Unreadable if turn.is_checked() && turn.is_final() => {
-            ask_once(run, turn, entries, false, ReplyForm::Words).await
-        }
-        review => Ok(review),
+    let schema = ReplySchema { name: "review".into(), schema: closed_object(properties) };
+    let form = ReplyForm::DescribedJson(schema);
+    let mut review = ask_once(run, turn, entries.clone(), wanted, form).await?;
+    // A long answer may have been cut off, or the server may garble under a schema.
+    if matches!(review, Review::Unreadable) && turn.is_checked() && turn.is_final() {
+        review = ask_once(run, turn, entries, Wanted::Nothing, ReplyForm::Words).await?;
     }
+    Ok(review.minding_calls_to(tools.iter().map(|owned| &*owned.tool.spec.name)))
+}
+
+/// Reviews the results behind a reply that has passed every other check. Such a reply may say no
+/// more than that it does not know.
+pub(super) async fn of_reply<'a>(
+    run: &mut Run<'a>,
+    turn: &mut Turn<'a, '_>,
+    reply: &str,
+) -> Result<Review, Halt> {
+    let input =
+        providers::assemble_input(&mut run.renderer(turn.scope), turn.agent, turn.thread).await?;
+    let tools = tools_on_offer(run, turn, &input.tools).await?;
+    let entries = with_tool_list(run, turn, input.entries, &tools).await?;
+    let review = ask(run, turn, entries, &tools, Wanted::Gist).await?;
+    let in_reply = Index::of(reply);
+    let invented = values::unsupported(review.answer(), |mention| {
+        in_reply.supports(mention) || run.sources.support(mention)
+    });
+    let has_invented = invented.iter().any(|mention| mention.kind == MentionKind::Value);
+    Ok(match review {
+        Review::Complete { .. } if has_invented => {
+            Review::Incomplete { still_needed: None, answer: String::new() }
+        }
+        Review::Complete { .. } => Review::Complete { answer: String::new() },
+        Review::Incomplete { still_needed, .. } => {
+            Review::Incomplete { still_needed, answer: String::new() }
+        }
+        Review::Unreadable => Review::Unreadable,
+    })
 }
 
 async fn ask_once<'a>(
     run: &mut Run<'a>,
     turn: &mut Turn<'a, '_>,
     mut entries: Vec<Entry>,
-    wants_answer: bool,
+    wanted: Wanted,
     form: ReplyForm,
 ) -> Result<Review, Halt> {
-    let names = TemplateContext::of("wants_answer", wants_answer)
+    let names = TemplateContext::of("wanted", wanted)
         .with("request", cut_middle(&request_in(&entries, &turn.thread.question()), 600))
         .with("language", language_of_answer(turn.scope, turn.agent));
     entries.push(Entry::user(turn.prompt(run, Prompt::Review, &names).await?, Priority::Essential));
@@ -130,8 +180,10 @@ fn read(reply: &Reply) -> Review {
     };
     if needs.is_empty() {
         Review::Complete { answer }
+    } else if needs.iter().all(|need| SOMETHING.contains(&&*names::letters(need))) {
+        Review::Incomplete { still_needed: None, answer }
     } else {
-        Review::Incomplete { still_needed: cut_middle(&needs.join("; "), 500), answer }
+        Review::Incomplete { still_needed: Some(cut_middle(&needs.join("; "), 500)), answer }
     }
 }
 
@@ -150,6 +202,8 @@ mod tests {
             );
         }
         assert_eq!(review(r#"{"still_needed": ["a", "b"]}"#).still_needed(), Some("a; b"));
+        let yes = review(r#"{"still_needed": "Yes", "answer": "I need the city."}"#);
+        assert!(matches!(yes, Review::Incomplete { still_needed: None, .. }));
         assert!(matches!(review(r#"{"answer": "Four."}"#), Review::Unreadable));
     }
 }

@@ -3,9 +3,10 @@
 
 use serde_json::{Map, Value, json};
 
-use super::calls::{OwnedTool, tools_on_offer};
+use super::calls::OwnedTool;
 use super::converse::{Move, close_tools, mark_read};
-use super::{Draft, Turn, providers, review};
+use super::review::{self, Review, Wanted};
+use super::{Draft, Turn};
 use crate::flow::Halt;
 use crate::flow::model::ReplyForm;
 use crate::flow::run::{Run, Spending};
@@ -32,17 +33,15 @@ pub(super) async fn next_move<'a>(
     let has_new_result =
         turn.attempt.review.is_none() && turn.uses.last().is_some_and(|used| used.result.is_ok());
     if has_new_result && choice == ToolChoice::Auto {
-        let wants_answer = turn.agent.output_schema.is_none();
-        let review = review::ask(run, turn, entries.clone(), wants_answer).await?;
-        let review = review.minding_calls_to(tools.iter().map(|owned| &*owned.tool.spec.name));
-        let (is_done, answer) = (review.still_needed().is_none(), review.answer().to_owned());
-        turn.attempt.review = Some(review);
-        if is_done {
-            return Ok(if answer.is_empty() {
-                Move::NoCall
-            } else {
-                Move::Replied(Draft::of_text(answer))
-            });
+        let wanted =
+            if turn.agent.output_schema.is_none() { Wanted::Answer } else { Wanted::Nothing };
+        match review::ask(run, turn, entries.clone(), tools, wanted).await? {
+            Review::Complete { answer } if !answer.is_empty() => {
+                turn.attempt.review = Some(Review::Complete { answer: answer.clone() });
+                return Ok(Move::Replied(Draft::of_text(answer)));
+            }
+            Review::Complete { .. } | Review::Unreadable => return Ok(Move::NoCall),
+            incomplete @ Review::Incomplete { .. } => turn.attempt.review = Some(incomplete),
         }
     }
     if turn.attempt.fruitless >= MOST_FRUITLESS {
@@ -63,19 +62,8 @@ pub(super) async fn next_move<'a>(
     }
 }
 
-/// The turn so far, as a request without tools shows it.
-pub(super) async fn entries_for_review<'a>(
-    run: &mut Run<'a>,
-    turn: &Turn<'a, '_>,
-) -> Result<Vec<Entry>, Stop> {
-    let input =
-        providers::assemble_input(&mut run.renderer(turn.scope), turn.agent, turn.thread).await?;
-    let tools = tools_on_offer(run, turn, &input.tools).await?;
-    with_tool_list(run, turn, input.entries, &tools).await
-}
-
 /// The list stands in the system message, where a server's prompt cache keeps it.
-async fn with_tool_list<'a>(
+pub(super) async fn with_tool_list<'a>(
     run: &mut Run<'a>,
     turn: &Turn<'a, '_>,
     mut entries: Vec<Entry>,
@@ -156,22 +144,24 @@ fn worth_trying<'o, 'a>(turn: &Turn<'a, '_>, tools: &'o [OwnedTool<'a>]) -> Vec<
     if fresh.is_empty() { tools.iter().collect() } else { fresh }
 }
 
+/// An object that has all of these properties and no others, as strict servers demand.
+pub(super) fn closed_object(properties: Value) -> Value {
+    let required: Vec<_> = properties.as_object().into_iter().flat_map(Map::keys).collect();
+    json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
+}
+
 fn call_schema(tools: &[&OwnedTool<'_>], may_stop: bool) -> Value {
-    let object = |properties: Value| {
-        let required: Vec<_> = properties.as_object().into_iter().flat_map(Map::keys).collect();
-        json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
-    };
     let call = |(position, owned): (usize, &&OwnedTool<'_>)| {
         let spec = &owned.tool.spec;
         let pointer = format!("/anyOf/{position}/properties/arguments");
         let declared = owned.tool.parameters.as_ref().filter(|_| spec.takes_arguments());
         let arguments =
             declared.map_or_else(|| spec.parameters.clone(), |schema| schema.nested_at(&pointer));
-        object(json!({"tool": {"const": spec.name}, "arguments": arguments}))
+        closed_object(json!({"tool": {"const": spec.name}, "arguments": arguments}))
     };
     let mut choices: Vec<_> = tools.iter().enumerate().map(call).collect();
     if may_stop {
-        choices.push(object(json!({"tool": {"const": NO_TOOL}})));
+        choices.push(closed_object(json!({"tool": {"const": NO_TOOL}})));
     }
     json!({"type": "object", "anyOf": choices})
 }

@@ -25,7 +25,7 @@ use calendar::{Date, Time};
 use folded::Folded;
 pub(crate) use index::Index;
 use number::Number;
-pub(crate) use quote::{quotes, whole_number};
+pub(crate) use quote::{quotes, restates, whole_number};
 
 /// A value or a name, as a text spells it.
 #[derive(Clone, Debug)]

@@ -5,6 +5,8 @@ use std::ops::Range;
 use unicode_normalization::UnicodeNormalization;
 
 use super::scanner::{ends_with_any, is_word};
+use super::units::Unit;
+use super::{Mention, mentions};
 
 const DASHES: [char; 7] = ['-', '−', '－', '‐', '‑', '‒', '–'];
 const MINUS_WORDS: [&str; 4] = ["minus ", "マイナス", "氷点下", "零下"];
@@ -50,6 +52,20 @@ pub(crate) fn quotes(answer: &str, value: &str) -> bool {
             && !(is_range && value[1..].starts_with(is_digit))
             && !before.ends_with(is_digit)
             && !after.starts_with(is_digit)
+    })
+}
+
+/// Whether `value` is one number with a unit, and `answer` has that very number with the unit in
+/// other words, as `24 degrees` has `24°C`.
+pub(crate) fn restates(answer: &str, value: &str) -> bool {
+    let [wanted] = &mentions(value)[..] else { return false };
+    let Some(wanted) = wanted.number().filter(|_| wanted.text == value.trim()) else {
+        return false;
+    };
+    mentions(answer).iter().filter_map(Mention::number).any(|said| {
+        said.amount == wanted.amount
+            && said.unit.and(wanted.unit).is_some()
+            && Unit::agree(said.unit, wanted.unit)
     })
 }
 
@@ -150,6 +166,17 @@ mod tests {
             assert!(!quotes(answer, "24℃"), "{answer}");
         }
         assert!(!quotes("24.5", "24"));
+    }
+
+    #[test]
+    fn a_unit_may_be_put_in_words() {
+        for answer in ["最高気温は24度です", "up to 24 degrees Celsius", "摂氏24度"] {
+            assert!(restates(answer, "24℃"), "{answer}");
+        }
+        for answer in ["24", "24°F", "マイナス24度", "24.5度", "about 25 degrees", "24 km"] {
+            assert!(!restates(answer, "24℃"), "{answer}");
+        }
+        assert!(!restates("24 degrees", "high 24℃"));
     }
 
     #[test]

@@ -21,6 +21,8 @@ pub(super) enum Next {
     /// Overrules the manager, and sends for a missing fact.
     Fetch {
         why: &'static str,
+        /// How the rounds would have ended, but for that fact.
+        ending: Option<Ending>,
     },
     Reassess,
     Replan,
@@ -61,13 +63,16 @@ pub(super) struct Situation<'a> {
 /// The error names a field that this round needs and that could not be read.
 pub(super) fn decide(ledger: &Ledger, now: &Situation<'_>) -> Result<Decision, &'static str> {
     let go = |next| Ok(Decision { stall: None, next });
-    let fetch = |why| (!now.missing.is_empty()).then_some(Next::Fetch { why });
+    let finish = |ending, why| match now.missing[..] {
+        [] => go(Next::Finish(ending)),
+        _ => go(Next::Fetch { why, ending: Some(ending) }),
+    };
 
     if ledger.satisfied == Some(true) {
-        return go(fetch("the manager is satisfied").unwrap_or(Next::Finish(Ending::Satisfied)));
+        return finish(Ending::Satisfied, "the manager is satisfied");
     }
     if now.finish_when {
-        return go(fetch("`finish_when` holds").unwrap_or(Next::Finish(Ending::FinishWhen)));
+        return finish(Ending::FinishWhen, "`finish_when` holds");
     }
     ledger.satisfied.ok_or("is_request_satisfied")?;
 
@@ -91,7 +96,7 @@ pub(super) fn decide(ledger: &Ledger, now: &Situation<'_>) -> Result<Decision, &
         .any(|owners| ledger.speaker.as_ref().is_some_and(|s| owners.contains(s)));
     let must_fetch = now.rounds_left <= now.missing.len() as u64 && !chose_owner;
     let next = if must_fetch {
-        Next::Fetch { why: "the rounds are running out" }
+        Next::Fetch { why: "the rounds are running out", ending: None }
     } else {
         Next::Speak {
             speaker: ledger.speaker.clone().ok_or("next_speaker")?,
@@ -109,7 +114,7 @@ pub(super) fn decide_without_ledger(now: &Situation<'_>) -> Decision {
 /// What a stall forces, if anything.
 fn after_stall(now: &Situation<'_>) -> Option<Next> {
     Some(match now.missing.first() {
-        Some(_) => Next::Fetch { why: "the team has stalled" },
+        Some(_) => Next::Fetch { why: "the team has stalled", ending: None },
         None if now.checks_before_answering => Next::Finish(Ending::Stalled),
         None if now.stalls_left > 1 => return None,
         None if now.resets_left == 0 => Next::Finish(Ending::Limit(Limit::Resets)),
@@ -144,7 +149,7 @@ mod tests {
             ..Situation::default()
         };
         let missing = Situation { missing: vec![&owners], ..base.clone() };
-        let fetch = |why| Ok(Next::Fetch { why });
+        let fetch = |why, ending| Ok(Next::Fetch { why, ending });
         let limit = |limit| Ok(Next::Finish(Ending::Limit(limit)));
         for (ledger, now, next) in [
             (
@@ -153,14 +158,18 @@ mod tests {
                 Ok(Next::Speak { speaker: "Other".into(), instruction: "go".into() }),
             ),
             (&done, base.clone(), Ok(Next::Finish(Ending::Satisfied))),
-            (&done, missing.clone(), fetch("the manager is satisfied")),
-            (&stuck, missing.clone(), fetch("the team has stalled")),
+            (&done, missing.clone(), fetch("the manager is satisfied", Some(Ending::Satisfied))),
+            (&stuck, missing.clone(), fetch("the team has stalled", None)),
             (
                 &fine,
                 Situation { rounds_left: 1, ..missing.clone() },
-                fetch("the rounds are running out"),
+                fetch("the rounds are running out", None),
             ),
-            (&fine, Situation { finish_when: true, ..missing }, fetch("`finish_when` holds")),
+            (
+                &fine,
+                Situation { finish_when: true, ..missing },
+                fetch("`finish_when` holds", Some(Ending::FinishWhen)),
+            ),
             (&stuck, base.clone(), Ok(Next::Replan)),
             (
                 &stuck,

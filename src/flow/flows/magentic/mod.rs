@@ -15,6 +15,7 @@ mod team;
 
 use crate::flow::Halt;
 use crate::flow::answer::{Answer, Fault};
+use crate::flow::behaviour::Change;
 use crate::flow::run::{Limit, Run, Scope};
 use crate::host::Stop;
 use crate::workflow::{Gather, Magentic};
@@ -49,7 +50,16 @@ async fn work<'a>(run: &mut Run<'a>, team: &mut Team<'a>) -> Result<Ending, Halt
             Next::Speak { speaker, instruction } => {
                 speak::speak(run, team, &speaker, &instruction, speak::Sender::Manager).await?
             }
-            Next::Fetch { why } => gather::send_for(run, team, why).await?,
+            Next::Fetch { why, ending } => {
+                gather::send_for(run, team, why).await?;
+                // Only the facts stood in the way, so another ledger would say the same.
+                if let Some(ending) = ending
+                    && team.scope().has(Change::LeanTeam)
+                    && team.facts.sought().next().is_none()
+                {
+                    return Ok(ending);
+                }
+            }
             Next::Reassess => {}
             Next::Replan => {
                 planning::replan(run, team).await?; // while the failed history is still in view

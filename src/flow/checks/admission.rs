@@ -1,0 +1,70 @@
+//! Under `check`, an answer that says it lacks something is not complete. Small models write that,
+//! and then report that nothing is needed.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Problem, Subject};
+use crate::flow::run::Sources;
+use crate::workflow::Grounding;
+
+/// In English and Japanese. In other languages only the model's own review finds a gap.
+static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r"(?xi)
+        \b(?: (?:can|could|did|was)\ ?n[o'’]t(?:\ able\ to)? | can['’]t | unable\ to )
+            \ (?:be\ )?(?:find|found|determined?|provided?|retrieved?|access|locate|confirm|answer|tell)\b
+        | \bI\ do\ ?n[o'’]t\ (?:have|know)\b
+        | (?:\bnot|n['’]t)\ (?:\w+ly\ )?(?:available|provided|specified|found|known)\b
+        | \b(?:unavailable|unknown)\b
+        | \bno\ (?:\w+\ )?(?:information|data)\b
+        | \b(?:I\ (?:would\ )?need|please\ provide)\b
+        | (?:わかり|分かり|見つかり|(?:取得|確認|提供|特定|回答)でき|(?:情報|データ)[はがも]あり)ません
+        | (?:提供され|記載され|含まれ)て(?:い|おり)ません
+        | 不明",
+    )
+    .expect("the pattern is valid")
+});
+
+/// A source may use the same words, as in `status: unknown`, and then the answer only repeats them.
+pub(super) fn check(sources: &Sources, subject: &Subject<'_>, answer: &str) -> Option<Problem> {
+    if subject.grounding < Grounding::Check
+        || !subject.is_final
+        || subject.agent.output_schema.is_some()
+    {
+        return None;
+    }
+    let mut phrases = ADMISSION.find_iter(answer).map(|found| found.as_str());
+    phrases
+        .find(|phrase| !sources.have_phrase(phrase))
+        .map(|phrase| Problem::Admission(phrase.to_owned()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn not_knowing_is_told_from_a_plain_no() {
+        for admits in [
+            "I couldn't find the second one.",
+            "The price is not directly provided.",
+            "It cannot be determined.",
+            "I don’t have live data.",
+            "Rome: unknown.",
+            "There is no further information.",
+            "在庫数は確認できませんでした。",
+        ] {
+            assert!(ADMISSION.is_match(admits), "{admits}");
+        }
+        for plain in [
+            "We don't have any in stock.",
+            "It will not rain.",
+            "You cannot park there.",
+            "雨は降りません。",
+        ] {
+            assert!(!ADMISSION.is_match(plain), "{plain}");
+        }
+    }
+}
