@@ -34,6 +34,7 @@ state:
 tools:
   decompose_functional_reqs: {<<: *record, description: "Record three things that the system must do, a few words each."}
   decompose_nonfunctional_reqs: {<<: *record, description: "Record two qualities that it must have, a few words each."}
+  add_architecture_references: {<<: *record, description: Record two well-known libraries or patterns that fit.}
   check_clarifications:
     description: Ask the user one question about what is unclear.
     parameters: {type: object, properties: {question: {type: string}}, required: [question]}
@@ -41,26 +42,20 @@ tools:
   ask_further_wishes:
     description: Ask the user whether anything is missing.
     ask: {question: "Is there anything else that you want? (Enter for no)"}
-  detect_contradictions: {<<: *record, description: "Record each conflict between two requirements or wishes, if there is any."}
-  add_architecture_references: {<<: *record, description: Record two well-known libraries or patterns that fit.}
 
 context:
   # The state stands in for earlier turns, so a request stays the same size however long the loop.
   specification:
-    replace:
-      messages:
-        - role: user
-          content: |
-            The wish: {{ task }}
-            {% for name, value in state | items if value %}
-            {{ name }}: {{ value }}
-            {% endfor %}
+    add:
+      instructions: |
+        {% for name, value in state | items if value %}
+        {{ name }}: {{ value }}
+        {% endfor %}
     after:
       - {tool: decompose_functional_reqs, append: {functional_requirements: "{{ result }}"}}
       - {tool: decompose_nonfunctional_reqs, append: {nonfunctional_requirements: "{{ result }}"}}
-      - {tool: check_clarifications, append: {clarifications: "{{ args.question }} → {{ result or 'No answer.' }}"}}
+      - {tool: check_clarifications, when: "{{ result }}", append: {clarifications: "{{ args.question }} → {{ result }}"}}
       - {tool: ask_further_wishes, when: "{{ result }}", append: {wishes: "{{ result }}"}}
-      - {tool: detect_contradictions, append: {contradictions: "{{ result }}"}}
       - {tool: add_architecture_references, append: {architecture_references: "{{ result }}"}}
       # After `act` the model may go round once more, if a wish or a contradiction has come.
       - append: {history: "{{ iteration }}. {{ state.phase }}"}
@@ -81,26 +76,39 @@ context:
     add:
       tools: [check_clarifications, ask_further_wishes]
       facts: {answer: {tool: check_clarifications, when: "{{ true }}"}, wish: {tool: ask_further_wishes, when: "{{ true }}"}}
-  check:
-    when: "{{ state.phase == 'check' }}"
-    add: {tools: [detect_contradictions], facts: {conflicts: {tool: detect_contradictions}}}
   act:
     when: "{{ state.phase == 'act' }}"
     add: {tools: [add_architecture_references], facts: {references: {tool: add_architecture_references}}}
+  verdicts:
+    after: [{when: "{{ not reply.both_possible }}", append: {contradictions: "{{ task | replace('\n', ' ') }}"}}]
 
 agents:
   Analyst:
     model: *model
     instructions: >-
       You are a requirements analyst, who works through plan, do, check and act. Call each of your tools once,
-      in the language of the wish. Then report briefly: `comment` sums up the system in one sentence.
-    context: [specification, plan, do, check, act]
+      in the language of the wish. Then report briefly: `comment` says in one sentence what the system does.
+    context: [specification, plan, do, act]
     output_schema: {file: ../schemas/analyst_report.json}
     # Its job is to think of things that nobody has said.
     grounding: off
+  Judge:
+    model: *model
+    instructions: You get two requirements, A and B. Can one program meet both? Give the reason in one short sentence.
+    context: [verdicts]
+    output_schema: {type: object, properties: {reason: {type: string}, both_possible: {type: boolean}}, required: [reason, both_possible]}
+    grounding: off
 
 flow:
-  loop: {agent: Analyst, until: "{{ state.phase == 'terminate' }}"}
+  loop:
+    until: "{{ state.phase == 'terminate' }}"
+    steps:
+      # A small model finds no conflict in a whole list, so it is asked about each pair.
+      - when: "{{ state.phase == 'check' }}"
+        each: "{{ state.wishes }}"
+        task: "{{ item }}"
+        steps: [{each: "{{ state.functional_requirements + state.clarifications }}", agent: Judge, task: "A: {{ item }}\nB: {{ task }}"}]
+      - {agent: Analyst, task: "Do the work of the phase `{{ state.phase }}` for: {{ task }}"}
 
 answer: |
   # Requirements

@@ -41,3 +41,10 @@ mod support;
 mod testing;
 #[cfg(feature = "otel")]
 mod traces;
+mod behaviours;
+mod facts;
+mod grounding;
+mod guards;
+mod model_lists;
+mod tool_calls;
+mod unread;

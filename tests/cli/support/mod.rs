@@ -5,6 +5,7 @@ mod replies;
 #[cfg(feature = "a2a")]
 pub mod served;
 mod server;
+pub mod shop;
 pub mod tokyo;
 
 use std::collections::VecDeque;

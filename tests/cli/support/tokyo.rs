@@ -9,7 +9,7 @@ pub fn is_ledger(request: &Request) -> bool {
 }
 
 pub fn is_answer(request: &Request) -> bool {
-    request.last().contains("## 持ち物")
+    request.last().contains("Now write the final answer")
         || request.last().contains("Write the whole reply again")
             && !is_ledger(request)
             && tool(request).is_none()
