@@ -15,6 +15,12 @@ tools:
     template: サイコロの目は {{ random(1, 6) }} です。
 
 context:
+  clock:
+    when: "{{ inputs.mode != 'replace' }}"
+    add:
+      # A small model says that it looked, or rolled, and does not. A turn cannot end without its facts.
+      facts:
+        time: {tool: GetDateTime, quote: '\d\d:\d\d'}
   dice:
     when: "{{ inputs.mode == 'add' }}"
     add:
@@ -22,7 +28,6 @@ context:
       messages:
         - {role: user, content: サイコロも振ってください。}
       tools: [GetDiceRoll]
-      # A small model says that it rolled, and does not. The turn now cannot end without a roll.
       facts:
         roll: {tool: GetDiceRoll, quote: '\d'}
   greeting_only:
@@ -38,7 +43,7 @@ agents:
     # `text` keeps the braces from being read as a template.
     instructions: {text: "日本語で短く答えます。時刻を聞かれたら、必ず {{GetDateTime}} を呼びます。"}
     tools: [GetDateTime]
-    context: [dice, greeting_only]
+    context: [clock, dice, greeting_only]
     max_tokens: 5000
 
 flow:

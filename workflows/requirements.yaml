@@ -44,13 +44,7 @@ tools:
     ask: {question: "Is there anything else that you want? (Enter for no)"}
 
 context:
-  # The state stands in for earlier turns, so a request stays the same size however long the loop.
   specification:
-    add:
-      instructions: |
-        {% for name, value in state | items if value %}
-        {{ name }}: {{ value }}
-        {% endfor %}
     after:
       - {tool: decompose_functional_reqs, append: {functional_requirements: "{{ result }}"}}
       - {tool: decompose_nonfunctional_reqs, append: {nonfunctional_requirements: "{{ result }}"}}
@@ -108,7 +102,14 @@ flow:
         each: "{{ state.wishes }}"
         task: "{{ item }}"
         steps: [{each: "{{ state.functional_requirements + state.clarifications }}", agent: Judge, task: "A: {{ item }}\nB: {{ task }}"}]
-      - {agent: Analyst, task: "Do the work of the phase `{{ state.phase }}` for: {{ task }}"}
+      # The state stands in for earlier turns, so a request stays small however long the loop.
+      - agent: Analyst
+        task: |
+          The wish: {{ task }}
+          {% for name, items in state | items if items and items is not string and name != "history" %}
+          {{ name }}: {{ items | join("; ") }}
+          {% endfor %}
+          Do the work of the phase `{{ state.phase }}`.
 
 answer: |
   # Requirements

@@ -53,7 +53,7 @@ prompts! {
     ToolList "tool_list" ["tools"],
     NextCall "next_call" ["still_needed", "may_stop"],
     ToolResult "tool_result" ["tool", "args", "result", "failed"],
-    Review "review" ["request", "wants_answer", "language"],
+    Review "review" ["request", "wanted", "language"],
     BackToTools "back_to_tools" ["problems"],
     NotFound "not_found" ["answer", "problems", "results", "language"],
     WrapUp "wrap_up" [],
@@ -70,7 +70,7 @@ pub(crate) fn built_in_files() -> BTreeMap<String, String> {
 
 /// The prompts that a turn outside a Magentic team may send.
 pub(super) const SENT_TO_ANY_AGENT: &[Prompt] =
-    &[Prompt::Repair, Prompt::ReplyFormat, Prompt::ToolError, Prompt::WrapUp];
+    &[Prompt::Repair, Prompt::ReplyFormat, Prompt::ToolError, Prompt::ToolFailure, Prompt::ToolList, Prompt::NextCall, Prompt::Review, Prompt::BackToTools, Prompt::NotFound, Prompt::WrapUp];
 
 pub(super) fn names() -> Vec<&'static str> {
     BUILT_IN.iter().map(|built_in| built_in.name).collect()

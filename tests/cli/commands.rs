@@ -13,9 +13,7 @@ fn tool(command: &str, rest: &str) -> Test {
 }
 
 fn result(test: &Test, arguments: Value, flags: &[&str]) -> String {
-    test.then([call("t", arguments), text("done")]).run_with(flags).exit(0).chats[1]
-        .last()
-        .to_owned()
+    test.then([call("t", arguments), text("done")]).run_with(flags).only_result()
 }
 
 #[track_caller]
@@ -161,7 +159,7 @@ fn a_command_that_may_have_run_is_not_repeated_unasked() {
     test.runner(&["resume", JOURNAL]).exit(6).stderr_has("may have taken effect");
     test.then([text("done")])
         .runner(&["resume", JOURNAL, "--reply", "no"])
-        .exit(0)
+        .exit(3)
         .sent(0, "chose not to repeat");
     assert_eq!(test.read("log"), "ran\n");
 

@@ -75,7 +75,8 @@ fn design_and_review_go_back_and_forth_until_the_review_passes() {
 fn triage_reads_a_csv_however_it_was_saved() {
     let test =
         Test::workflow("triage.yaml").model(|request| {
-            match request.messages()[1]["content"].as_str().unwrap() {
+            let sent = request.messages()[1]["content"].as_str().unwrap();
+            match sent.split("\n\nReply with JSON").next().unwrap() {
                 ticket if ticket.contains("spam") => text("?"),
                 ticket => value(json!({"summary": ticket, "category": "bug", "priority": "low"})),
             }

@@ -13,9 +13,7 @@ flow: {agent: A}
 "#;
 
 fn using(test: &Test, tool: &str, path: &str) -> String {
-    test.then([call(tool, json!({"path": path})), text("done")]).run().exit(0).chats[1]
-        .last()
-        .to_owned()
+    test.then([call(tool, json!({"path": path})), text("done")]).run().only_result()
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn a_dry_run_prints_what_a_live_run_sends_first() {
         .never_shows("sk-0123456789")
         .json();
     assert!(!test.path(".runner").exists());
-    assert_eq!(request, test.then([text("はい")]).run().chats[0].body);
+    assert_eq!(request, test.then([error(401, "enough")]).run().chats[0].body);
 }
 
 #[test]

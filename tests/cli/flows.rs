@@ -58,7 +58,7 @@ flow:
     - {when: "{{ false }}", agent: B}
 "#,
     )
-    .replies([text("facts"), text("plan"), satisfied(), text("poem")])
+    .replies([text("plan"), satisfied(), text("poem")])
     .run()
     .exit(0)
     .stdout("POEM TRUE\n");
@@ -129,9 +129,9 @@ fn an_error_in_a_template_loses_no_work() {
 #[test]
 fn a_field_of_a_failed_answer_is_nothing() {
     let test = flow(
-        "flow: {steps: [{id: a, agent: A}, {when: '{{ not steps.a.answer.approved }}', agent: B}]}",
+        "flow: {steps: [{id: a, agent: A}, {agent: B, task: 'Mend [{{ steps.a.answer.gaps }}]'}]}",
     );
-    test.then([text(""), text(""), text("again")]).run().exit(3).stdout("again\n");
+    test.then([text(""), text(""), text("again")]).run().exit(3).sent(2, "Mend []");
 }
 
 #[test]

@@ -14,16 +14,16 @@ limits: {max_stalls: 1, max_resets: 1}
 ";
 
 fn team(replies: impl IntoIterator<Item = Response>) -> Test {
-    Test::new(TEAM).replies([text("FACTS"), text("PLAN")]).replies(replies)
+    Test::new(TEAM).replies([text("PLAN")]).replies(replies)
 }
 
 #[test]
 fn the_tokyo_team_gathers_its_facts_and_answers() {
     let ran = tokyo::answers(&tokyo::with(|_| None))
-        .calls(13)
-        .sent(12, "最高24℃")
-        .sent(12, "get_city_highlights has answered");
-    let format = &ran.chats[2].body["response_format"]["json_schema"];
+        .calls(12)
+        .sent(11, "最高24℃")
+        .sent(11, "get_city_highlights has answered");
+    let format = &ran.chats[1].body["response_format"]["json_schema"];
     assert_eq!(
         (&format["name"], &format["strict"]),
         (&json!("magentic_progress_ledger"), &json!(true))
@@ -39,7 +39,7 @@ fn gathering_first_saves_a_ledger_for_each_fact() {
     tokyo::with(|_| None)
         .run_with(&["--set", "flow.magentic.gather=first"])
         .exit(0)
-        .calls(10)
+        .calls(9)
         .sent(6, "最高24℃");
 }
 
@@ -59,9 +59,9 @@ fn a_reply_is_relayed_once_under_its_name() {
     let ran = ran
         .exit(0)
         .stdout("poem\n")
-        .sent(5, "Writer said (tool results outrank this):\nDRAFT")
-        .sent(7, "Critic said");
-    assert_eq!([7, 9].map(|call| ran.chats[call].text().matches("DRAFT").count()), [1, 1]);
+        .sent(4, "Writer said (tool results outrank this):\nDRAFT")
+        .sent(6, "Critic said");
+    assert_eq!([6, 8].map(|call| ran.chats[call].text().matches("DRAFT").count()), [1, 1]);
 }
 
 #[test]
@@ -69,8 +69,8 @@ fn the_managers_conversation_only_grows_at_its_end() {
     let ran = team([ledger("Writer"), text("DRAFT"), satisfied(), text("poem")])
         .run()
         .exit(0)
-        .withheld(4, "scripted reason");
-    for pair in [0, 1, 2, 4, 5].windows(2) {
+        .withheld(3, "scripted reason");
+    for pair in [0, 1, 3, 4].windows(2) {
         assert!(
             ran.chats[pair[1]].messages().starts_with(ran.chats[pair[0]].messages()),
             "{pair:?}"
@@ -93,9 +93,9 @@ fn a_stall_replans_with_the_failure_in_view_and_then_forgets_it() {
     .exit(0)
     .stderr_has("Replanning (reset 1 of 1)")
     .stderr_has("Round 3 of 20")
-    .sent(5, "DUD")
-    .sent(7, "PLAN 2")
-    .withheld(7, "DUD");
+    .sent(4, "DUD")
+    .sent(6, "PLAN 2")
+    .withheld(6, "DUD");
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn the_reset_limit_still_answers() {
     .exit(3)
     .stdout("half a poem\n")
     .stderr_has("max_resets")
-    .sent(6, "max_resets");
+    .sent(5, "max_resets");
 }
 
 #[test]
@@ -136,12 +136,11 @@ fn the_round_limit_still_answers() {
     Test::workflow("tokyo.yaml")
         .env("MAGENTIC_MAX_ROUNDS", "1")
         .replies([
-            text("facts"),
             text("plan"),
             ledger("TimeAgent"),
             call("get_date_time", json!({})),
             text("21:52"),
-            text("持ち物 過ごし方 注意点: 天気は不明です"),
+            text("天気は不明です"),
         ])
         .run()
         .exit(3)
@@ -179,8 +178,8 @@ fn feedback_revises_the_plan_and_an_empty_reply_approves_it() {
             "",
         ])
         .exit(0)
-        .sent(2, "Make it {{ rhyme }}")
-        .sent(3, "RHYMING PLAN")
+        .sent(1, "Make it {{ rhyme }}")
+        .sent(2, "RHYMING PLAN")
         .stderr_has("✓ plan approved");
 }
 
@@ -205,10 +204,21 @@ fn a_prompt_is_replaced_singly_and_a_ledger_can_be_traced() {
             "-q",
         ])
         .exit(0)
-        .sent(1, "Plan for 2.")
-        .sent(1, "fact sheet")
+        .sent(0, "Plan for 2.")
+        .sent(1, "Judge the progress")
         .stderr_has("ledger request")
         .stderr_has("ledger as parsed");
+}
+
+#[test]
+fn a_first_fact_sheet_is_written_for_an_author_who_uses_it() {
+    for prompt in ["fact_sheet=List the facts.", "plan=Plan from {{ fact_sheet }}."] {
+        Test::new(TEAM)
+            .replies([text("FACTS"), text("PLAN"), satisfied(), text("poem")])
+            .run_with(&["--set", &format!("flow.magentic.prompts.{prompt}")])
+            .exit(0)
+            .sent(1, "FACTS");
+    }
 }
 
 #[test]
@@ -230,7 +240,7 @@ fn a_custom_ledger_field_reaches_templates_unless_it_is_junk() {
         ])
         .exit(0)
         .stdout("poem\n")
-        .sent(3, "`score` is missing, or does not fit");
+        .sent(2, "`score` is missing, or does not fit");
 }
 
 #[test]

@@ -55,6 +55,16 @@ fn every_workflow_and_sample_passes_check_and_the_schema() {
 }
 
 #[test]
+fn each_built_in_prompt_passes_check_as_a_replacement() {
+    let test = Test::workflow("tokyo.yaml");
+    for (path, _) in files("templates", "j2") {
+        let name = std::path::Path::new(&path).file_stem().unwrap().display();
+        let setting = format!("flow.magentic.prompts.{name}={{file: ../templates/{name}.j2}}");
+        test.runner(&["check", &test.workflow, "--set", &setting]).exit(0);
+    }
+}
+
+#[test]
 fn every_key_prompt_and_flag_is_in_the_manual() {
     let (manual, schema, test) =
         (pages().into_iter().map(|(_, page)| page).collect::<String>(), schema(), Test::new(""));

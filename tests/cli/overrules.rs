@@ -3,6 +3,8 @@
 use crate::support::tokyo::{answers, is_answer, is_ledger, next_speaker, once, tool, with};
 use crate::support::*;
 
+const NATIVE: &str = "models.default.tool_calls=native";
+
 fn is_weather(request: &Request) -> bool {
     tool(request) == Some("get_weather_forecast")
 }
@@ -54,7 +56,7 @@ fn an_invented_reply_is_thrown_away_and_the_tool_demanded() {
         (is_weather(request) && !has_result(request) && request.body["tool_choice"] != "required")
             .then(|| text("Snow, 99℃."))
     });
-    let ran = answers(&test).stderr_has("must call a tool");
+    let ran = test.run_with(&["--set", NATIVE]).exit(0).stderr_has("must call a tool");
     assert!(ran.chats.iter().all(|request| !request.text().contains("Snow")));
 }
 
@@ -64,16 +66,19 @@ fn runner_calls_the_tool_for_an_agent_that_never_does() {
         (tool(request).is_some() && !has_result(request)).then(|| text("I just know."))
     });
     let ran = answers(&test).stderr_has("runner calls get_weather_forecast for WeatherAgent");
+    assert_eq!(ran.chats.iter().filter(|request| tool(request).is_some()).count(), 1);
+
+    let ran = test.run_with(&["--set", NATIVE]).exit(0);
     assert_eq!(ran.stderr.matches("must call a tool").count(), 1, "words are not tried again");
 }
 
 #[test]
 fn an_unknown_city_gets_no_other_citys_weather() {
-    let honest = "福岡の情報はありません。持ち物、過ごし方、注意点は不明です。";
+    let honest = "福岡の情報はありません。";
     let test = with(move |request| {
         match (tool(request), request.messages().iter().filter(|m| m["role"] == "tool").count()) {
             (None, _) => is_answer(request).then(|| {
-                text(if request.last().contains("no tool gave") { honest } else { tokyo::ANSWER })
+                text(if request.last().contains("which no tool gave") { honest } else { tokyo::ANSWER })
             }),
             (Some("get_date_time"), _) => None,
             (Some(tool), 0) => Some(call(tool, json!({"city": "福岡"}))),
@@ -88,10 +93,8 @@ fn an_unknown_city_gets_no_other_citys_weather() {
         .stderr_has("`weather` is missing: 福岡の情報はありません");
     let mut managers = ran.chats.iter().filter(|request| is_ledger(request));
     assert!(managers.all(|request| !request.text().contains("24℃")));
-    let form = ran.chats.iter().find(|request| is_answer(request)).unwrap().last();
-    for heading in ["天気", "持ち物", "過ごし方", "注意点"] {
-        assert!(form.contains(&format!("## {heading}\n情報がありません。")), "{form}");
-    }
+    let question = ran.chats.iter().find(|request| is_answer(request)).unwrap().last();
+    assert!(question.contains("There is no data for: weather, city_highlights"), "{question}");
 }
 
 #[test]
@@ -107,14 +110,14 @@ fn a_ledger_counts_in_any_clear_form() {
     answers(&ledgers(|_, ledger| {
         text(&format!("Each is {{answer}}:\n```json\n{ledger}\n```\nDone."))
     }))
-    .calls(13);
+    .calls(12);
     answers(&ledgers(|_, ledger| {
         text(&ledger.replace("false", "\"No\"").replace("true", "\"true\""))
     }))
-    .calls(13);
+    .calls(12);
     answers(&ledgers(|_, ledger| text(&ledger.replace('"', "'").replace("false", "False"))))
-        .calls(13);
-    answers(&ledgers(|_, ledger| message(json!({"reasoning_content": ledger}), "stop"))).calls(13);
+        .calls(12);
+    answers(&ledgers(|_, ledger| message(json!({"reasoning_content": ledger}), "stop"))).calls(12);
 }
 
 #[test]
@@ -126,7 +129,7 @@ fn a_speaker_close_to_one_name_is_that_one() {
 #[test]
 fn an_unknown_speaker_is_asked_about_with_the_names() {
     answers(&once(is_ledger, ledger("Nobody")))
-        .sent(3, "must be one of TimeAgent, WeatherAgent, LocalGuideAgent");
+        .sent(2, "must be one of TimeAgent, WeatherAgent, LocalGuideAgent");
 }
 
 #[test]
@@ -146,7 +149,7 @@ fn a_schema_that_is_refused_is_dropped() {
             text(&ledger)
         }
     });
-    answers(&test).calls(14).stderr_has("schemas go in the prompt from now on");
+    answers(&test).calls(13).stderr_has("schemas go in the prompt from now on");
 }
 
 #[test]
@@ -159,11 +162,10 @@ fn a_manager_without_any_ledger_still_gets_its_facts() {
 fn a_faulty_answer_is_corrected_once() {
     for (fault, told) in [
         (text(&tokyo::ANSWER.replace("24℃", "27℃")), r#"It must contain "24℃""#),
-        (text("24℃ 18℃"), "'持ち物' in answer"),
         (message(json!({"reasoning": tokyo::ANSWER}), "stop"), "It is empty"),
         (message(json!({"content": tokyo::ANSWER}), "length"), "cut off"),
     ] {
-        answers(&once(is_answer, fault)).calls(14).sent(13, told);
+        answers(&once(is_answer, fault)).calls(13).sent(12, told);
     }
 }
 
@@ -194,8 +196,8 @@ fn broken_arguments_are_explained_and_never_sent_back() {
             }
             _ => None,
         });
-    let ran = answers(&test).sent(7, "not a JSON object");
-    assert_eq!(ran.chats[7].messages()[2]["tool_calls"][0]["function"]["arguments"], "{}");
+    let ran = answers(&test).sent(6, "not a JSON object");
+    assert_eq!(ran.chats[6].messages()[2]["tool_calls"][0]["function"]["arguments"], "{}");
 }
 
 #[test]
@@ -211,7 +213,7 @@ fn a_call_counts_in_any_clear_form() {
             r#"<|start|>assistant<|channel|>commentary to=functions.get_weather_forecast <|constrain|>json<|message|>{"city":"東京"}"#,
         ),
     ] {
-        answers(&once(is_weather, bent)).calls(13).never_shows("overruled");
+        answers(&once(is_weather, bent)).calls(12).never_shows("overruled");
     }
 }
 
@@ -249,7 +251,7 @@ fn a_call_that_is_unknown_or_cut_off_is_neither_the_answer_nor_run() {
     let test = Test::new(
         "task: Go.\ntools: {t: {template: ran}}\nagents: {A: {tools: [t]}}\nflow: {agent: A}",
     );
-    test.then([text(r#"{"name": "other", "arguments": {}}"#), text("words")])
+    test.then([text(r#"{"name": "other", "arguments": {}}"#), shop::no_call(), text("words")])
         .run()
         .exit(0)
         .stdout("words\n");
@@ -262,7 +264,7 @@ fn a_call_that_is_unknown_or_cut_off_is_neither_the_answer_nor_run() {
 fn only_the_manager_hears_what_is_missing_and_what_to_quote() {
     answers(&tokyo::with(|_| None))
         .sent(0, "Still missing")
-        .withheld(3, "Still missing")
-        .withheld(6, "Still missing")
-        .sent(12, "「24℃」「18℃」");
+        .withheld(2, "Still missing")
+        .withheld(5, "Still missing")
+        .sent(11, "spelt just so: 24℃, 18℃");
 }

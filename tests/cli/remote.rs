@@ -139,7 +139,6 @@ fn a_participant_is_briefed_keeps_its_context_and_may_fail() {
 flow: {magentic: {manager: M, participants: [R]}}";
     let test = calling(yaml, &remote.url(""));
     test.then([
-        text("facts"),
         text("plan"),
         ledger("R"),
         ledger("R"),
@@ -150,8 +149,8 @@ flow: {magentic: {manager: M, participants: [R]}}";
         .exit(3)
         .stdout("Bonjour!\n")
         .sent(0, "R: Speaks French.")
-        .sent(3, "Bonjour")
-        .sent(4, "This turn failed, so rely on nothing in it: its task failed: lost c");
+        .sent(2, "Bonjour")
+        .sent(3, "This turn failed, so rely on nothing in it: its task failed: lost c");
     let sent = remote.take_requests().into_iter().filter(|request| request.method == "POST");
     let briefed = |text: String| text.contains("Greet Paris.") && text.contains("Do your part.");
     assert_eq!(

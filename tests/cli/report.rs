@@ -11,7 +11,7 @@ fn the_page_tells_the_whole_run_and_holds_a_models_text_as_text() {
     let page = test.read("run.html");
     for part in [
         tokyo::ANSWER,
-        "Round 4",
+        "Round 2",
         "Stall 1 of 2",
         "Overruled: the round goes to TimeAgent",
         "scripted reason",

@@ -52,7 +52,7 @@ fn a_journal_cut_anywhere_resumes_to_the_same_answer_and_repeats_nothing() {
 fn a_killed_run_resumes() {
     let test = tokyo::once(tokyo::is_answer, silence());
     let mut child = test.spawn(&["workflows/tokyo.yaml", "--record", JOURNAL, "-q"]);
-    wait_until("the answer is asked for", || test.server.chats_so_far() == 13);
+    wait_until("the answer is asked for", || test.server.chats_so_far() == 12);
     child.kill().unwrap();
     test.finish(child);
     test.runner(&["test", JOURNAL]).exit(1).stdout_has("never ended");

@@ -134,7 +134,6 @@ fn a_plan_and_a_question_wait_for_the_caller() {
 flow: {magentic: {manager: M, participants: [A], plan_review: true}}",
     );
     test.then([
-        text("facts"),
         text("plan one"),
         text("plan two"),
         ledger("A"),
@@ -149,7 +148,7 @@ flow: {magentic: {manager: M, participants: [A], plan_review: true}}",
     let ended = served.send(reply(&task, "京都"));
     assert_eq!((state(&ended), answer_of(&ended)), ("COMPLETED", &json!("Kyoto")));
     assert_eq!(served.call("SendMessage", reply(&task, "again"))["error"]["code"], -32004);
-    test.runner(&["test", &journal_of(&task)]).exit(0).calls(8).sent(2, "Shorter.").sent(5, "京都");
+    test.runner(&["test", &journal_of(&task)]).exit(0).calls(7).sent(1, "Shorter.").sent(4, "京都");
 }
 
 #[test]

@@ -151,7 +151,9 @@ fn the_teams_roles_always_alternate() {
 
 #[test]
 fn a_providers_message_is_merged_once_the_server_insists() {
-    let ran = Test::workflow("dice.yaml")
+    let yaml = "task: Hi.\ncontext: {c: {add: {messages: [{role: user, content: Be kind.}]}}}
+agents: {A: {instructions: Be brief., context: [c]}}\nflow: {agent: A}";
+    let ran = Test::new(yaml)
         .replies([error(400, "Conversation roles must alternate"), text("hi")])
         .run()
         .exit(0);
@@ -166,11 +168,11 @@ fn reasoning_goes_back_during_a_tool_loop_under_its_own_name() {
     let asks = json!({"content": "\n\n", "reasoning": "I need the time.", "tool_calls": [{"id": 7, "function": {"name": "GetDateTime"}}]});
     let ran = Test::workflow("dice.yaml")
         .replies([message(asks, "tool_calls"), text("noon")])
-        .run()
+        .run_with(&["--input", "mode=plain"])
         .exit(0);
     let call = json!({"id": "7", "type": "function", "function": {"name": "GetDateTime", "arguments": "{}"}});
     assert_eq!(
-        ran.chats[1].messages()[3],
+        ran.chats[1].messages()[2],
         json!({"role": "assistant", "content": "", "tool_calls": [call], "reasoning": "I need the time."})
     );
 }

@@ -75,7 +75,6 @@ fn a_real_tokyo_run_of_gpt_oss() {
     };
     let city = || json!({"city": "東京"});
     let test = Test::workflow("tokyo.yaml").replies([
-        real("1-fact-sheet"),
         text(&shared("lmstudio-tokyo/2-plan.txt")),
         real("3-ledger-time"),
         call("get_date_time", json!({})),

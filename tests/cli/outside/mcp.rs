@@ -73,7 +73,6 @@ fn research_reads_through_the_filesystem_server() {
         text("35 days"),
     ]);
     test.then([
-        text("facts"),
         text("plan"),
         satisfied(),
         text("35 days."),

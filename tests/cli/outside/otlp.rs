@@ -52,7 +52,7 @@ fn tree(spans: &[Value]) -> String {
 #[ignore = "needs the Python package opentelemetry-proto"]
 fn a_team_has_a_span_for_each_turn_call_and_tool() {
     let usage = json!({"id": "r1", "model": "scripted", "usage": {"prompt_tokens": 11, "completion_tokens": 3}, "choices": []});
-    let first = events(&[delta(json!({"content": "facts"}), Some("stop")), usage]);
+    let first = events(&[delta(json!({"content": "plan"}), Some("stop")), usage]);
     let spans = spans_of(tokyo::once(|_| true, first), 0);
     let chat = spans.iter().find(|span| span["name"] == "chat scripted").unwrap();
     let mut attributes = chat["attributes"].clone();

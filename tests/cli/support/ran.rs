@@ -87,6 +87,16 @@ impl Ran {
         )
     }
 
+    /// What the model was told of its one call. Unless that is a whole result, or the person's
+    /// refusal, the run must have fallen short.
+    #[track_caller]
+    pub fn only_result(&self) -> String {
+        let told = self.chats[1].last();
+        let has_failed = told.starts_with("Error: ") && !told.contains("the user refused");
+        assert_eq!(self.code, if has_failed || told.contains("[…]") { 3 } else { 0 }, "{self}");
+        told.to_owned()
+    }
+
     #[track_caller]
     pub fn json(&self) -> Value {
         self.stdout.parse().unwrap_or_else(|error| panic!("stdout is not JSON: {error}\n{self}"))
