@@ -90,7 +90,7 @@ agents:
     model: *model
     instructions: You get two requirements, A and B. Can one program meet both? Give the reason in one short sentence.
     context: [verdicts]
-    output_schema: {type: object, properties: {reason: {type: string}, both_possible: {type: boolean}}, required: [reason, both_possible]}
+    output_schema: {type: object, properties: {reason: {type: string}, both_possible: {type: boolean}}, required: [reason, both_possible], additionalProperties: false}
     grounding: off
 
 flow:

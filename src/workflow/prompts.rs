@@ -69,8 +69,18 @@ pub(crate) fn built_in_files() -> BTreeMap<String, String> {
 }
 
 /// The prompts that a turn outside a Magentic team may send.
-pub(super) const SENT_TO_ANY_AGENT: &[Prompt] =
-    &[Prompt::Repair, Prompt::ReplyFormat, Prompt::ToolError, Prompt::ToolFailure, Prompt::ToolList, Prompt::NextCall, Prompt::Review, Prompt::BackToTools, Prompt::NotFound, Prompt::WrapUp];
+pub(super) const SENT_TO_ANY_AGENT: &[Prompt] = &[
+    Prompt::Repair,
+    Prompt::ReplyFormat,
+    Prompt::ToolError,
+    Prompt::ToolFailure,
+    Prompt::ToolList,
+    Prompt::NextCall,
+    Prompt::Review,
+    Prompt::BackToTools,
+    Prompt::NotFound,
+    Prompt::WrapUp,
+];
 
 pub(super) fn names() -> Vec<&'static str> {
     BUILT_IN.iter().map(|built_in| built_in.name).collect()

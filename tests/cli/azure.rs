@@ -43,7 +43,7 @@ fn both_address_forms_work_with_no_request_refused() {
             .file(".env", settings)
             .run_with(&["--reply", "Shops", "--reply", ""])
             .exit(0)
-            .requests(12)
+            .requests(10)
             .stdout_has("# Requirements");
         assert!(ran.chats.iter().all(|request| request.body["max_completion_tokens"] == 4000
             && request.path.contains("deployments") != version.is_empty()));

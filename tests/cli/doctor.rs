@@ -64,11 +64,13 @@ fn an_mcp_servers_tools_are_listed_and_held_against_the_names_in_use() {
         raw(200, reply.to_string()).header("Content-Type", "application/json")
     });
     let url = server.url("/mcp");
-    Test::new(&format!("mcp_servers: {{maps: {{url: '{url}'}}}}\nflow: {{steps: [{{tool: maps.rout}}]}}"))
-        .runner(&["doctor", "team.yaml"])
-        .exit(2)
-        .stdout_has("✓ it starts, and lists: route")
-        .stdout_has("did you mean `maps.route`?");
+    Test::new(&format!(
+        "mcp_servers: {{maps: {{url: '{url}'}}}}\nflow: {{steps: [{{tool: maps.rout}}]}}"
+    ))
+    .runner(&["doctor", "team.yaml"])
+    .exit(2)
+    .stdout_has("✓ it starts, and lists: route")
+    .stdout_has("did you mean `maps.route`?");
 }
 
 #[test]

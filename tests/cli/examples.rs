@@ -5,34 +5,51 @@ use crate::support::*;
 #[test]
 fn each_mode_of_dice_sends_its_own_request() {
     let first = |mode: &str| {
-        let ran = Test::workflow("dice.yaml")
-            .replies([text("はい")])
-            .run_with(&["--input", &format!("mode={mode}")])
-            .exit(0);
-        format!("{mode}: {:#}\n", ran.chats[0].body)
+        let test = Test::workflow("dice.yaml");
+        let ran = test.runner(&[&test.workflow, "--dry-run", "--input", &format!("mode={mode}")]);
+        format!("{mode}: {:#}\n", ran.exit(0).json())
     };
     insta::assert_snapshot!(["plain", "add", "replace"].map(first).concat());
 }
 
-/// Calls each phase's tools, then reports that it wants to stop.
+#[test]
+fn dice_really_rolls_for_a_model_that_only_says_so() {
+    let test = Test::workflow("dice.yaml").model(|request| {
+        let results = request.messages().iter().filter(|message| message["role"] == "tool");
+        let results: Vec<_> = results.map(|result| result["content"].as_str().unwrap()).collect();
+        if results.is_empty() {
+            text("正午です。7 が出ました。")
+        } else {
+            shop::complete(&results.join(" "))
+        }
+    });
+    let ran = test.run().exit(0);
+    let roll = test.events("tool_returned").pop().unwrap();
+    assert_eq!(roll["tool"], "GetDiceRoll");
+    ran.stdout_has(roll["result"].as_str().unwrap());
+}
+
+/// Calls each phase's tools, and then reports. As the judge it finds one pair in conflict.
 pub fn analyst(request: &Request) -> Response {
-    let items = |text: &str| json!({"user_text": text});
-    let phase = |name: &str| request.last().contains(&format!("phase {name}."));
-    if request.body.get("response_format").is_some() {
+    let items = |items: &[&str]| json!({"items": items});
+    let phase = |name: &str| request.last().contains(&format!("phase `{name}`"));
+    if request.text().contains("A and B") {
+        let both_possible = !request.last().contains("→ Shops\nB: Be offline");
+        value(json!({"reason": "So it seems.", "both_possible": both_possible}))
+    } else if request.body.get("response_format").is_some() {
         value(
             json!({"action_type": "tool_call", "tool_name": "t", "tool_args": null, "action_result": "noted", "comment": "A scraper.", "next_planning_state": null}),
         )
     } else if phase("plan") {
         calls(&[
-            ("decompose_functional_reqs", items("fetch pages、parse, fetch pages,")),
-            ("decompose_nonfunctional_reqs", items("polite")),
+            ("decompose_functional_reqs", items(&["fetch pages", "parse", "fetch pages"])),
+            ("decompose_nonfunctional_reqs", items(&["polite"])),
         ])
     } else if phase("do") {
-        calls(&[("check_clarifications", items("Which sites?")), ("ask_further_wishes", json!({}))])
-    } else if phase("check") {
-        call("detect_contradictions", json!({"contradictions": ["fast, yet polite"]}))
+        let question = json!({"question": "Which sites?"});
+        calls(&[("check_clarifications", question), ("ask_further_wishes", json!({}))])
     } else if phase("act") {
-        call("add_architecture_references", items("work queue"))
+        call("add_architecture_references", items(&["work queue"]))
     } else {
         text("Done.")
     }
@@ -42,11 +59,9 @@ pub fn analyst(request: &Request) -> Response {
 fn the_analyst_keeps_answers_and_contradictions_and_moves_its_phase() {
     let ran = Test::workflow("requirements.yaml")
         .model(analyst)
-        .run_with(&["--reply", "Shops", "--reply", "Be fast"])
+        .run_with(&["--reply", "Shops", "--reply", "Be offline"])
         .exit(0);
-    insta::assert_snapshot!(
-        ran.stderr_has("phase: check → act").sent(9, "fast, yet polite").stdout
-    );
+    insta::assert_snapshot!(ran.stderr_has("phase: check → act").stdout);
 }
 
 #[test]
@@ -66,21 +81,20 @@ fn design_and_review_go_back_and_forth_until_the_review_passes() {
     });
     test.run_with(&["--reply", "Shops", "--reply", ""])
         .exit(0)
-        .calls(16)
+        .calls(14)
         .stdout_has("Which sites? → Shops")
         .stdout_has("second design\n\n# Review\n\nApproved.");
 }
 
 #[test]
 fn triage_reads_a_csv_however_it_was_saved() {
-    let test =
-        Test::workflow("triage.yaml").model(|request| {
-            let sent = request.messages()[1]["content"].as_str().unwrap();
-            match sent.split("\n\nReply with JSON").next().unwrap() {
-                ticket if ticket.contains("spam") => text("?"),
-                ticket => value(json!({"summary": ticket, "category": "bug", "priority": "low"})),
-            }
-        });
+    let test = Test::workflow("triage.yaml").model(|request| {
+        let sent = request.messages()[1]["content"].as_str().unwrap();
+        match sent.split("\n\nReply with JSON").next().unwrap() {
+            ticket if ticket.contains("spam") => text("?"),
+            ticket => value(json!({"summary": ticket, "category": "bug", "priority": "low"})),
+        }
+    });
     let expected = concat!(
         r#"{"id":"7","summary":"id: 7\nbody: 落ちる; a,\nb","category":"bug","priority":"low"}"#,
         "\n",
@@ -125,25 +139,4 @@ fn a_serious_finding_is_exit_7_even_if_the_merge_drops_it() {
         .exit(0)
         .calls(0)
         .stdout("No changes to review.\n");
-}
-
-#[test]
-fn the_analyst_asks_a_question_whole_although_it_holds_commas() {
-    for (written, asked) in [
-        (
-            "Which tags (e.g., table, div)? どの店、何件？",
-            ["Which tags (e.g., table, div)?", "どの店、何件？"],
-        ),
-        ("sites、 format,", ["sites", "format"]),
-    ] {
-        let test = Test::workflow("requirements.yaml").model(move |request| {
-            if request.last().contains("phase do.") {
-                call("check_clarifications", json!({"user_text": written}))
-            } else {
-                analyst(request)
-            }
-        });
-        let ran = test.run_with(&["--reply", "one", "--reply", "two"]).exit(0);
-        ran.stdout_has(&format!("- {} → one\n- {} → two\n", asked[0], asked[1]));
-    }
 }

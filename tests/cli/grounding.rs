@@ -44,11 +44,7 @@ fn a_guess_is_sent_back_to_the_tools_in_every_flow() {
         "{loop: {agent: Clerk, max_iterations: 1}}",
         "{steps: [{each: [1, 2], jobs: 2, agent: Clerk}]}",
     ] {
-        shop("grounding: check", flow)
-            .model(guesser)
-            .run()
-            .exit(0)
-            .stdout_has("It costs $38.50.");
+        shop("grounding: check", flow).model(guesser).run().exit(0).stdout_has("It costs $38.50.");
     }
     clerk("grounding: check")
         .model(guesser)
@@ -166,18 +162,42 @@ fn a_turn_whose_calls_all_came_to_nothing_is_exit_3() {
         .run()
         .exit(3)
         .stderr_has("no tool gave a result");
-    let blank = "task: Who?\ntools: {log: {template: ' '}}\nagents: {A: {tools: [log]}}\nflow: {agent: A}";
+    let blank =
+        "task: Who?\ntools: {log: {template: ' '}}\nagents: {A: {tools: [log]}}\nflow: {agent: A}";
     Test::new(blank).replies([call("log", json!({})), text("User A on 2023-04-15")]).run().exit(3);
 }
 
 #[test]
 fn an_argument_that_nobody_gave_is_refused_until_it_is_looked_up() {
     let test = clerk("").replies([call("get_item", json!({"id": "K-204"}))]);
-    test.then([call("get_order", json!({"id": "ａ-17"})), call("get_item", json!({"id": "K-204"}))])
-        .then([text("$38.50")])
+    test.then([
+        call("get_order", json!({"id": "ａ-17"})),
+        call("get_item", json!({"id": "K-204"})),
+    ])
+    .then([text("$38.50")])
+    .run()
+    .exit(0)
+    .sent(1, "Look it up first")
+    .withheld(2, "38.50")
+    .sent(3, "38.50");
+}
+
+#[test]
+fn a_refused_guess_neither_bars_its_tool_nor_stays_in_view() {
+    let at_once =
+        [("get_order", json!({"id": "A-17"})), ("get_item", json!({"id": "$order.item"}))];
+    let ran = clerk("grounding: check")
+        .replies([
+            calls(&at_once),
+            text("It cannot be determined."),
+            next_call("get_item", "K-999"),
+        ])
+        .model(guesser)
         .run()
         .exit(0)
-        .sent(1, "Look it up first")
-        .withheld(2, "38.50")
-        .sent(3, "38.50");
+        .sent(1, "$order.item")
+        .withheld(2, "$order.item")
+        .sent(3, "K-999")
+        .withheld(4, "K-999");
+    assert!(ran.chats[2].body["response_format"].to_string().contains("get_item"));
 }

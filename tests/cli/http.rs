@@ -23,10 +23,7 @@ fn api(response: Response) -> Test {
 /// What the model is told, and what reached the API.
 fn using(test: &Test, arguments: Value, flags: &[&str]) -> (String, Option<Request>) {
     let ran = test.then([call("t", arguments), text("done")]).run_with(flags);
-    (
-        ran.only_result(),
-        ran.others.into_iter().find(|request| request.path.contains("info")),
-    )
+    (ran.only_result(), ran.others.into_iter().find(|request| request.path.contains("info")))
 }
 
 #[test]

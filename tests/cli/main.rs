@@ -3,6 +3,7 @@
 
 mod azure;
 mod batches;
+mod behaviours;
 mod budgets;
 mod chat;
 #[cfg(unix)]
@@ -11,9 +12,12 @@ mod data;
 mod doctor;
 mod eval;
 mod examples;
+mod facts;
 mod files;
 mod first_steps;
 mod flows;
+mod grounding;
+mod guards;
 mod http;
 mod journals;
 mod layers;
@@ -21,6 +25,7 @@ mod library;
 mod loading;
 mod magentic;
 mod manual;
+mod model_lists;
 mod outside;
 mod overrules;
 mod properties;
@@ -39,12 +44,7 @@ mod serve_mcp;
 mod servers;
 mod support;
 mod testing;
+mod tool_calls;
 #[cfg(feature = "otel")]
 mod traces;
-mod behaviours;
-mod facts;
-mod grounding;
-mod guards;
-mod model_lists;
-mod tool_calls;
 mod unread;

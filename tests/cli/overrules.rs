@@ -78,7 +78,11 @@ fn an_unknown_city_gets_no_other_citys_weather() {
     let test = with(move |request| {
         match (tool(request), request.messages().iter().filter(|m| m["role"] == "tool").count()) {
             (None, _) => is_answer(request).then(|| {
-                text(if request.last().contains("which no tool gave") { honest } else { tokyo::ANSWER })
+                text(if request.last().contains("which no tool gave") {
+                    honest
+                } else {
+                    tokyo::ANSWER
+                })
             }),
             (Some("get_date_time"), _) => None,
             (Some(tool), 0) => Some(call(tool, json!({"city": "福岡"}))),

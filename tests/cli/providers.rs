@@ -119,7 +119,11 @@ fn json_in_reasoning_counts_only_under_a_schema() {
     let musing =
         message(json!({"reasoning": "The format is {\"n\": 0}. I must call t first."}), "stop");
     assert_eq!(
-        Test::new(SCHEMA).replies([musing, shop::no_call(), value(json!({"n": 3}))]).run().exit(0).json(),
+        Test::new(SCHEMA)
+            .replies([musing, shop::no_call(), value(json!({"n": 3}))])
+            .run()
+            .exit(0)
+            .json(),
         json!({"n": 3})
     );
 }

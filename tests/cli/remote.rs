@@ -138,13 +138,7 @@ fn a_participant_is_briefed_keeps_its_context_and_may_fail() {
         "task: Greet Paris.\nagents: {M: {}, R: {description: Speaks French., a2a: '${REMOTE}'}}
 flow: {magentic: {manager: M, participants: [R]}}";
     let test = calling(yaml, &remote.url(""));
-    test.then([
-        text("plan"),
-        ledger("R"),
-        ledger("R"),
-        satisfied(),
-        text("Bonjour!"),
-    ]);
+    test.then([text("plan"), ledger("R"), ledger("R"), satisfied(), text("Bonjour!")]);
     test.run()
         .exit(3)
         .stdout("Bonjour!\n")

@@ -133,12 +133,7 @@ fn a_plan_and_a_question_wait_for_the_caller() {
         "tools: {city: {ask: {question: Which city?}}}\nagents: {M: {}, A: {tools: [city]}}
 flow: {magentic: {manager: M, participants: [A], plan_review: true}}",
     );
-    test.then([
-        text("plan one"),
-        text("plan two"),
-        ledger("A"),
-        call("city", json!({})),
-    ]);
+    test.then([text("plan one"), text("plan two"), ledger("A"), call("city", json!({}))]);
     test.then([text("Kyoto it is"), satisfied(), text("Kyoto")]);
     let served = test.serve(&[]);
     let task = served.send(says("Go."));

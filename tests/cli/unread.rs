@@ -17,7 +17,8 @@ agents: {A: {tools: [diff]}}\nflow: {agent: A}";
 #[test]
 fn a_prompt_that_the_server_cut_falls_short() {
     let counted = |tokens: u64| {
-        let usage = json!({"choices": [], "usage": {"prompt_tokens": tokens, "completion_tokens": 3}});
+        let usage =
+            json!({"choices": [], "usage": {"prompt_tokens": tokens, "completion_tokens": 3}});
         events(&[delta(json!({"content": "Nothing found."}), Some("stop")), usage])
     };
     let task = "a changed line\n".repeat(3000);

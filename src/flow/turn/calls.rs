@@ -61,6 +61,13 @@ pub(super) async fn run_calls<'a>(
             &id,
             result_text(&mut run.renderer(turn.scope), &used, offered).await?,
         ));
+        match &used.result {
+            Err(failure) if failure.kind == FailureKind::NotGiven => turn.guesses.push(id.clone()),
+            Ok(_) if turn.calls_under_schema(run) && !turn.uses.contains(&used) => {
+                turn.withdraw_guesses();
+            }
+            Ok(_) | Err(_) => {}
+        }
         calls.push(ToolCall::answering(id, call));
         take_in(run, turn, used);
     }

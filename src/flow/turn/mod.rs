@@ -80,6 +80,8 @@ pub(super) struct Turn<'a, 't> {
     facts: Facts<'a>,
     /// The calls before this position are not made again.
     settled: usize,
+    /// The ids of the calls that `given` refused, and that the model still sees.
+    guesses: Vec<String>,
     attempt: Attempt,
 }
 
@@ -126,6 +128,7 @@ impl<'a, 't> Turn<'a, 't> {
             substitutes: 0,
             facts: Facts::default(),
             settled: 0,
+            guesses: Vec::new(),
             attempt: Attempt::default(),
         }
     }
@@ -205,6 +208,14 @@ impl<'a, 't> Turn<'a, 't> {
     /// Adds a request that matters only during this turn.
     fn demand(&mut self, text: String) {
         self.thread.push_fading(Entry::user(text, Priority::Essential), Priority::Spent);
+    }
+
+    /// A small model copies its own guesses, and goes on believing their refusals after it has
+    /// looked the value up. So they are withdrawn once they have had their effect.
+    fn withdraw_guesses(&mut self) {
+        let guesses = std::mem::take(&mut self.guesses);
+        self.attempt.fruitless = self.attempt.fruitless.saturating_sub(guesses.len());
+        self.thread.withdraw_calls(&guesses);
     }
 
     async fn judge(&self, run: &mut Run<'a>, reply: &Reply) -> Result<Verdict, Stop> {

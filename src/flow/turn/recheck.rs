@@ -85,7 +85,9 @@ async fn send_back<'a>(
         format!("{name} goes on with its team's tools")
     };
     run.effects.overrule(what, &why);
-    turn.turn_to_schema(run, "it replied where a call was needed");
+    if turn.turn_to_schema(run, "it replied where a call was needed") {
+        turn.withdraw_guesses();
+    }
     turn.settled = turn.uses.len();
     // Under a schema the request for the next call says it all, apart from what was invented.
     let has_invented = needs.iter().any(|need| matches!(need, Problem::Unsupported(_)));

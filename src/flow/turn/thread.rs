@@ -55,6 +55,16 @@ impl Thread {
         }
     }
 
+    /// Takes these calls and their results out of the conversation.
+    pub fn withdraw_calls(&mut self, ids: &[String]) {
+        for entry in &mut self.entries {
+            entry.message.tool_calls.retain(|call| !ids.contains(&call.id));
+            if entry.message.tool_call_id.as_ref().is_some_and(|id| ids.contains(id)) {
+                *entry = Entry::user("", Priority::Spent);
+            }
+        }
+    }
+
     pub fn set_priority(&mut self, position: usize, priority: Priority) {
         if let Some(entry) = self.entries.get_mut(position) {
             entry.priority = priority;

@@ -72,12 +72,7 @@ fn research_reads_through_the_filesystem_server() {
         read("storage.md"),
         text("35 days"),
     ]);
-    test.then([
-        text("plan"),
-        satisfied(),
-        text("35 days."),
-        text("35 days. Sources: storage.md"),
-    ]);
+    test.then([text("plan"), satisfied(), text("35 days."), text("35 days. Sources: storage.md")]);
     let ran = test
         .run()
         .exit(0)
