@@ -2,13 +2,14 @@
 //! It displays as exactly what will happen.
 
 use std::fmt;
+use std::rc::Rc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use super::{Output, Stop};
+use super::{BatchItem, Output, Stop};
 use crate::model::{Sealed, SealedJson};
 
 #[derive(Debug, Serialize)]
@@ -25,6 +26,9 @@ pub(crate) struct Job {
     /// A failure is a `Stop`, so that a resumed run tries again.
     #[serde(skip)]
     pub stops_run: bool,
+    /// The item of a batch that fails if this does.
+    #[serde(skip)]
+    pub item: Option<Rc<dyn BatchItem>>,
 }
 
 #[derive(Debug, Serialize)]

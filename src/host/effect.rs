@@ -1,12 +1,13 @@
 //! What a flow can ask of the world, and what it gets back.
 
 use std::fmt;
+use std::rc::Rc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Connection, Job, Purpose, RemoteEnding, RemoteReply, ToolOutput};
+use super::{BatchItem, Connection, Job, Purpose, RemoteEnding, RemoteReply, ToolOutput};
 use crate::model::{Endpoint, Feature, Reply, Request, ToolSpec};
 
 /// Who asked, for what, and which time: `review/WeatherAgent/chat#2`.
@@ -42,6 +43,16 @@ pub(crate) enum Effect {
     Moment,
 }
 
+impl Effect {
+    pub fn item(&self) -> Option<&dyn BatchItem> {
+        match self {
+            Self::Chat(chat) => chat.item.as_deref(),
+            Self::Tool(job) => job.item.as_deref(),
+            Self::Probe { .. } | Self::Question(_) | Self::ToolList(_) | Self::Moment => None,
+        }
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub(crate) struct Chat {
     #[serde(flatten)]
@@ -67,6 +78,8 @@ pub(crate) struct Chat {
     /// Another model can take over, so any failure of the server is `Output::Failed`.
     #[serde(skip)]
     pub has_fallback: bool,
+    #[serde(skip)]
+    pub item: Option<Rc<dyn BatchItem>>,
     /// The flow's idea of the prompt's tokens and the window, for an overflow that states neither.
     #[serde(skip)]
     pub sizes: (u64, Option<u64>),
@@ -130,6 +143,9 @@ pub(crate) enum Output {
         message: String,
         window: Option<u64>,
         prompt: Option<u64>,
+        /// The prompt is not at fault, and would pass with this `max_tokens`.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        cap: Option<u64>,
     },
     Unsupported {
         message: String,

@@ -4,6 +4,7 @@
 mod action;
 mod effect;
 mod event;
+mod item;
 mod outcome;
 mod results;
 mod stop;
@@ -19,6 +20,7 @@ pub(crate) use effect::{
     approves, enclosing_scopes,
 };
 pub(crate) use event::{Event, Ledger, Purpose};
+pub(crate) use item::BatchItem;
 pub(crate) use outcome::{CallSummary, Outcome, Status, Unsupported, Usage};
 pub(crate) use results::{ChatResult, FromOutput, JobResult};
 pub(crate) use stop::Stop;

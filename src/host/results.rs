@@ -15,6 +15,10 @@ pub(crate) enum ChatResult {
         window: Option<u64>,
         prompt: Option<u64>,
     },
+    CapTooHigh {
+        highest: u64,
+        message: String,
+    },
     Unsupported {
         feature: Feature,
         message: String,
@@ -42,6 +46,7 @@ macro_rules! from_output {
 from_output! {
     ChatResult {
         Output::Reply(completion) => Self::Replied(Box::new(completion.reply)),
+        Output::Overflow { cap: Some(highest), message, .. } => Self::CapTooHigh { highest, message },
         Output::Overflow { window, prompt, .. } => Self::Overflow { window, prompt },
         Output::Unsupported { feature, message } => Self::Unsupported { feature, message },
         Output::OutOfTime => Self::OutOfTime,

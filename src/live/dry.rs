@@ -29,7 +29,7 @@ impl Host for Dry {
                 let url = openai::chat_url(&chat.endpoint, &chat.request.model);
                 (
                     format!("{id} would be sent to {url}"),
-                    openai::request_body(&chat.request, &chat.endpoint, Default::default()),
+                    openai::request_body(&chat.request, &chat.endpoint, &Default::default()),
                 )
             }
             other => (format!("{id} would come before any model call"), json!(other)),

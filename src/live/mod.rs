@@ -57,6 +57,9 @@ impl<'a> Live<'a> {
     }
 
     async fn carry_out(&self, id: &EffectId, effect: &Effect) -> Result<Output, Stop> {
+        if let Some(item) = effect.item() {
+            item.admit()?;
+        }
         match effect {
             Effect::Chat(chat) => {
                 let Self { servers, clients, vault, watcher, .. } = self;
@@ -84,6 +87,17 @@ impl<'a> Live<'a> {
     }
 }
 
+/// In a batch, a failure is a result only once it is known to be the item's own.
+async fn judged(effect: &Effect, result: Result<Output, Stop>) -> Result<Output, Stop> {
+    let Some(item) = effect.item() else { return result };
+    let (failure, why) = match (effect, result) {
+        (Effect::Chat(_), Err(Stop::Rejected(why))) => (Stop::Server(why.clone()), why),
+        (Effect::Tool(job), Ok(Output::Failed(why))) => (Stop::tool_failed(&job.tool, &why), why),
+        (_, result) => return result,
+    };
+    item.judge(failure).await.map(|()| Output::Failed(why))
+}
+
 fn moment() -> Output {
     Output::Moment(Moment { time: jiff::ZonedDateTime::now().to_string(), seed: rand::random() })
 }
@@ -102,7 +116,7 @@ impl Host for Live<'_> {
         let ms =
             if matches!(effect, Effect::Question(_)) { 0 } else { start.elapsed().as_millis() };
         let took = Duration::from_millis(u64::try_from(ms).unwrap_or(u64::MAX));
-        match result {
+        match judged(effect, result).await {
             Ok(output) => Ok(Done { output: self.vault.mask_output(output), took }),
             Err(stop) => Err(self.vault.mask_stop(stop)),
         }

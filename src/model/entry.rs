@@ -1,6 +1,9 @@
 //! A conversation as entries that know their priority, and how they become a request's messages.
 
-use super::{Message, Role};
+use super::{Message, Reasoning, Role};
+
+/// Stands for the part of a conversation that is no longer sent.
+const OMISSION: &str = "[…]";
 
 /// What may happen to an entry when a request does not fit, from first to go to last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,11 +26,20 @@ pub(crate) struct Entry {
     pub priority: Priority,
     /// Stays a message of its own beside one of the same role, if the server allows that.
     pub apart: bool,
+    /// The reasoning behind a call of an earlier turn, which few servers want back.
+    pub past_reasoning: Option<Reasoning>,
 }
 
 impl Entry {
     pub fn new(message: Message, priority: Priority) -> Self {
-        Self { message, priority, apart: false }
+        Self { message, priority, apart: false, past_reasoning: None }
+    }
+
+    /// Its turn is over.
+    pub fn settle(&mut self, priority: Priority) {
+        self.priority = priority;
+        self.past_reasoning = self.message.reasoning.take();
+        self.message.forget_reasoning();
     }
 
     pub fn user(text: impl Into<String>, priority: Priority) -> Self {
@@ -44,6 +56,7 @@ impl Entry {
 pub(crate) struct Layout {
     pub alternate: bool,
     pub no_system: bool,
+    pub user_first: bool,
 }
 
 /// Joins neighbours of one role, so that roles alternate whichever entries were dropped.
@@ -73,5 +86,16 @@ pub(crate) fn assemble(entries: Vec<Entry>, layout: Layout) -> Vec<Message> {
         }
         last_apart = apart;
     }
+    if layout.user_first
+        && let Some(position) = opening_reply(&messages)
+    {
+        messages.insert(position, Message::new(Role::User, OMISSION));
+    }
     messages
+}
+
+/// Where the model's own message stands, if it opens the conversation.
+pub(crate) fn opening_reply(messages: &[Message]) -> Option<usize> {
+    let first = messages.iter().position(|message| message.role != Role::System)?;
+    (messages[first].role == Role::Assistant).then_some(first)
 }

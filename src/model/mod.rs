@@ -19,7 +19,7 @@ mod written;
 
 pub(crate) use content::{ContentPart, MessageContent};
 pub(crate) use endpoint::{Api, Endpoint, is_http, is_loopback};
-pub(crate) use entry::{Entry, Layout, Priority, assemble};
+pub(crate) use entry::{Entry, Layout, Priority, assemble, opening_reply};
 pub(crate) use fit::{Room, Trimmed, estimate_tokens, fit};
 pub(crate) use message::{Message, Opaque, Reasoning, Role, ToolCall};
 pub(crate) use reply::{Call, Reply, Tokens};

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::Message;
+use super::schema::plain_parameters;
+use super::{Message, estimate_tokens};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Request {
@@ -17,6 +18,23 @@ pub(crate) struct Request {
     pub schema: Option<ReplySchema>,
     #[serde(flatten)]
     pub sampling: Sampling,
+}
+
+impl Request {
+    /// Completes "the request …" with both sizes and the cure.
+    pub fn too_long(&self, prompt: u64, window: Option<u64>) -> String {
+        let tools: u64 = self.tools.iter().map(ToolSpec::tokens).sum();
+        let cure = if tools > prompt / 3 {
+            format!("list fewer tools: its {} take about {tools} tokens", self.tools.len())
+        } else {
+            "shorten the task".into()
+        };
+        format!(
+            "needs about {prompt} tokens, and the model's window is {}; load the model with a \
+             larger context length, or {cure}",
+            window.map_or("unknown".into(), |window| window.to_string())
+        )
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +54,14 @@ pub(crate) enum Feature {
     SystemMessage,
     /// Any tools in the request.
     Tools,
+    /// More in a tool's parameters than names, types, descriptions and choices.
+    RichParameters,
+    /// Tools, in a request that lets the model reason.
+    ReasoningBesideTools,
+    /// A call of an earlier turn, without the reasoning that led to it.
+    ForgottenReasoning,
+    /// A conversation that starts with the model's own message.
+    OpeningReply,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -91,6 +117,15 @@ impl ToolSpec {
         }
         let description = description.filter(|text| !text.is_empty()).unwrap_or(name).to_owned();
         Self { name: name.to_owned(), description, parameters }
+    }
+
+    /// The same tool, for a server that refuses [`Feature::RichParameters`].
+    pub fn plain(&self) -> Self {
+        Self { parameters: plain_parameters(&self.parameters), ..self.clone() }
+    }
+
+    pub fn tokens(&self) -> u64 {
+        estimate_tokens(&format!("{}{}{}", self.name, self.description, self.parameters))
     }
 
     pub fn takes_arguments(&self) -> bool {

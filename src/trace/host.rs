@@ -84,7 +84,12 @@ impl<'a> Traced<'a> {
         let draft = || attributes::remote_turn(call);
         let parent = self.spans.borrow_mut().enter_turn(scope, &call.agent, draft).trace_parent();
         let action = Action::A2a(joined_to(parent, call.clone()));
-        let effect = Effect::Tool(Box::new(Job { action, tool: job.tool.clone(), ..*job }));
+        let effect = Effect::Tool(Box::new(Job {
+            action,
+            tool: job.tool.clone(),
+            item: job.item.clone(),
+            ..*job
+        }));
         let result = self.inner.perform(id, &effect).await;
         if let Some(turn) = self.spans.borrow_mut().extend_turn(scope) {
             turn.set(self.content.input(&call.text));

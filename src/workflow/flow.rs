@@ -26,6 +26,7 @@ pub(crate) struct Step {
     pub task: Option<Template>,
     pub each: Option<Tree>,
     pub jobs: usize,
+    pub max_failures_in_a_row: usize,
     pub work: Work,
 }
 

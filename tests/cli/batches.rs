@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crate::support::*;
 
-const EACH: &str = r#"
+pub const EACH: &str = r#"
 inputs: {n: {type: integer, default: 6}}
 state: {seen: {type: array, default: []}}
 context: {keep: {add: {instructions: "Seen {{ state.seen }}"}, after: [{append: {seen: "{{ reply }}"}}]}}
@@ -14,11 +14,11 @@ agents: {A: {context: [keep]}}
 flow: {steps: [{id: rows, each: "{{ range(inputs.n) | list }}", jobs: 3, agent: A, task: "{{ item }}"}]}
 "#;
 
-fn item(request: &Request) -> u64 {
+pub fn item(request: &Request) -> u64 {
     request.messages()[1]["content"].as_str().unwrap().lines().next().unwrap().parse().unwrap()
 }
 
-fn echo(request: &Request) -> Response {
+pub fn echo(request: &Request) -> Response {
     text(&format!("#{}", item(request)))
 }
 
@@ -93,6 +93,27 @@ fn a_budget_is_divided_and_the_call_limit_is_for_one_item() {
         .exit(0)
         .calls(6);
     assert!(ran.chats.iter().all(|request| request.body["max_tokens"].as_u64().unwrap() < 200));
+}
+
+#[test]
+fn a_share_that_runs_out_is_called_a_share() {
+    let test = Test::new(EACH).model(echo);
+    test.run_with(&["--set", "limits.max_total_tokens=300"])
+        .exit(3)
+        .stderr_has("rows[0]: it used up its share of max_total_tokens")
+        .stderr_has("divided equally 6 ways, so its share was only 50 tokens");
+    let test = test.model(|_| message(json!({"content": "cut"}), "length"));
+    test.run_with(&["--set", "limits.max_total_tokens=6000"])
+        .exit(3)
+        .stderr_has("only 1000 tokens");
+    let test = test.model(|_| silence());
+    test.run_with(&["--set", "limits.timeout=600ms"]).exit(3).stderr_has("share was only 100ms");
+}
+
+#[test]
+fn a_template_that_fails_for_one_item_names_it() {
+    let yaml = "agents: {A: {}}\nflow: {steps: [{id: rows, each: [{a: x}, {b: x}], agent: A, task: '{{ item.a }}'}]}";
+    Test::new(yaml).replies([text("a")]).run().exit(2).stderr_has("in the item rows[1]");
 }
 
 #[test]

@@ -26,11 +26,13 @@ mod loading;
 mod magentic;
 mod manual;
 mod model_lists;
+mod outages;
 mod outside;
 mod overrules;
 mod properties;
 mod providers;
 mod recordings;
+mod refusals;
 #[cfg(feature = "a2a")]
 mod remote;
 mod replies;

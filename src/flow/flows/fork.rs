@@ -4,6 +4,7 @@
 use serde_json::Value;
 
 use super::guard::{Guard, test_when};
+use super::outage::{ItemEnding, OutageWatch};
 use super::schedule::run_branches;
 use super::steps::{do_work, run_step};
 use crate::flow::answer::{Answer, Fault};
@@ -55,19 +56,30 @@ pub(super) async fn each<'a>(
     run.sources.share();
 
     let queue = Queue::default();
+    let watch =
+        &OutageWatch::new(&path, items.len(), step.max_failures_in_a_row, scope.item.clone());
     let branches = items.into_iter().enumerate().map(|(index, item)| {
         let mut branch = run.branch(format!("{path}[{index}]"), budget.clone());
         let names = TemplateContext::of("item", item).with("index", index);
-        let scope =
-            Scope { may_fail: true, ticket: Some(queue.ticket(index)), ..scope.with_names(&names) };
+        let scope = Scope {
+            may_fail: true,
+            ticket: Some(queue.ticket(index)),
+            item: Some(watch.item(index)),
+            ..scope.with_names(&names)
+        };
         async move {
             branch.effects.emit(Event::BranchStarted);
             let answer = run_item(&mut branch, &scope, step).await;
+            if let Ok(answer) = &answer {
+                watch.end(index, item_ending(answer, &branch.findings));
+            }
+            let answer = answer.map_err(|stop| naming_item(stop, &branch.effects.path));
             end(branch, answer, Vec::new())
         }
     });
     let ended =
-        run_branches(branches, step.jobs, &queue, |branch| branch.answer.as_ref().err()).await;
+        run_branches(branches, step.jobs, &queue, watch, |branch| branch.answer.as_ref().err())
+            .await;
     run.effects.budget.allow_more_calls(ended.iter().map(|branch| branch.spent.model_calls).sum());
     Ok(join(run, scope, ended)?.with_fault(inherited))
 }
@@ -111,6 +123,29 @@ async fn run_item<'a>(
     }
 }
 
+/// An item that is itself a batch has failed if all of its own items have.
+fn item_ending(answer: &Answer, findings: &Findings) -> ItemEnding {
+    let is_all_null = |items: &Vec<Value>| items.iter().all(Value::is_null);
+    let has_failed = answer.fault >= Some(Fault::Failed)
+        || (answer.fault.is_some() && answer.value.as_array().is_some_and(is_all_null));
+    match &answer.value {
+        _ if has_failed => ItemEnding::Failed(findings.last_warning().to_owned()),
+        Value::Null => ItemEnding::LeftOut,
+        _ => ItemEnding::Answered,
+    }
+}
+
+/// A mistake in a template may show for one item only. The innermost item is the one to name.
+fn naming_item(stop: Stop, path: &str) -> Stop {
+    const LEAD: &str = "\nthis happened in the item ";
+    match stop {
+        Stop::Invalid(message) if !message.contains(LEAD) => {
+            Stop::Invalid(format!("{message}{LEAD}{path}"))
+        }
+        other => other,
+    }
+}
+
 /// `jobs` bounds how many run at once.
 pub(super) async fn parallel<'a>(
     run: &mut Run<'a>,
@@ -143,8 +178,10 @@ pub(super) async fn parallel<'a>(
         }
     });
     let ended =
-        run_branches(branches, jobs, &Queue::default(), |branch| branch.answer.as_ref().err())
-            .await;
+        run_branches(branches, jobs, &Queue::default(), &OutageWatch::default(), |branch| {
+            branch.answer.as_ref().err()
+        })
+        .await;
     let is_unguarded = |branch: &Branch| {
         branch.answer.as_ref().is_ok_and(|answer| answer.fault == Some(Fault::Unguarded))
     };
@@ -153,7 +190,12 @@ pub(super) async fn parallel<'a>(
 }
 
 fn end(run: Run<'_>, answer: Result<Answer, Stop>, steps: Vec<(String, StepResult)>) -> Branch {
-    let Run { effects, findings, store, mut sources, .. } = run;
+    let Run { effects, mut findings, store, mut sources, .. } = run;
+    if findings.has_fallen_short()
+        && let Some(share) = effects.budget.used_up_share()
+    {
+        findings.warn_here(&effects, share);
+    }
     if let Ok(answer) = &answer {
         let answer = cut_middle(&text_of(&answer.value), 2000);
         effects.emit(Event::BranchEnded { ok: !findings.has_fallen_short(), answer });

@@ -5,6 +5,7 @@ mod fork;
 mod guard;
 mod looping;
 mod magentic;
+mod outage;
 mod schedule;
 mod steps;
 pub(super) mod workflow;

@@ -7,26 +7,30 @@ use std::task::Poll;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 
+use super::outage::OutageWatch;
 use crate::flow::run::Queue;
 use crate::host::Stop;
 
 /// Starts branches in order, `jobs` at a time, and gives their results in that order.
 ///
-/// A branch that waits in `queue` gives up its place. Those that wait go on together once no other
-/// is left to run. After a branch has stopped, none starts or goes on, and none is cancelled.
+/// A branch that waits in `queue`, or is held by `watch`, gives up its place. Those in the queue go
+/// on together once no other is left to run. After a branch has stopped, none starts or goes on,
+/// and none is cancelled.
 pub(super) async fn run_branches<T>(
     branches: impl Iterator<Item = impl Future<Output = T>>,
     jobs: usize,
     queue: &Queue,
+    watch: &OutageWatch,
     stop_of: impl Fn(&T) -> Option<&Stop>,
 ) -> Vec<T> {
     let mut unstarted =
         branches.enumerate().map(|(position, branch)| async move { (position, branch.await) });
     let (mut started, mut ended) = (FuturesUnordered::new(), Vec::new());
     let (mut next_wave, mut stop) = (VecDeque::new(), None);
+    let idle = || queue.waiting() + watch.held();
     poll_fn(|context| {
         loop {
-            let running = started.len() - queue.waiting() - next_wave.len();
+            let running = started.len() - idle() - next_wave.len();
             if running < jobs {
                 if stop.is_none()
                     && let Some(branch) = unstarted.next()
@@ -43,14 +47,17 @@ pub(super) async fn run_branches<T>(
                     continue;
                 }
             }
-            let waiting = queue.waiting();
+            let were_idle = idle();
             match started.poll_next_unpin(context) {
                 Poll::Ready(Some((position, result))) => {
                     stop = stop.take().or_else(|| stop_of(&result).cloned());
+                    if let Some(stop) = &stop {
+                        watch.stop(stop);
+                    }
                     ended.push((position, result));
                 }
                 Poll::Ready(None) => return Poll::Ready(()),
-                Poll::Pending if queue.waiting() > waiting => {}
+                Poll::Pending if idle() > were_idle => {}
                 Poll::Pending => return Poll::Pending,
             }
         }

@@ -42,21 +42,22 @@ pub(super) async fn attempt<'a>(
         if let Some(window) = window::certainly_overrun(&known, estimate)
             && scope.has(Change::UnreadText)
         {
-            return Ok(Attempt::Failed(format!(
-                "{}'s request needs about {prompt} tokens, and the model's window is {window}; load \
-                 the model with a larger context length, or shorten the task",
-                call.agent.name
-            )));
+            let needs = request.too_long(prompt, Some(window));
+            return Ok(Attempt::Failed(format!("{}'s request {needs}", call.agent.name)));
         }
         if has_fallback && trimmed == Trimmed::UnreadResult {
             return Ok(Attempt::Failed("its window is too small for what it has to read".into()));
         }
 
-        let allowance = run.effects.budget.admit(call.spending, prompt).map_err(Halt::Limit)?;
-        let cap = request.sampling.max_tokens.into_iter().chain(allowance.cap).min();
+        let allowance = run
+            .effects
+            .budget
+            .grant(call.spending, prompt, request.sampling.max_tokens)
+            .map_err(Halt::Limit)?;
+        let cap = allowance.cap;
         request.sampling.max_tokens = cap;
-        let may_fit = overflows == 0 || known.window.is_some_and(|window| prompt < window);
-        let mut can_drop = droppable(scope, model, &request);
+        let may_fit = known.window.is_none_or(|window| overflows == 0 || prompt < window);
+        let mut can_drop = droppable(scope, model, call, &request);
         can_drop.retain(|feature| known.accepts(*feature));
         let chat = Chat {
             request,
@@ -68,6 +69,7 @@ pub(super) async fn attempt<'a>(
             can_shrink: overflows < MAX_OVERFLOWS && may_fit,
             may_fail: scope.may_fail,
             has_fallback,
+            item: scope.item.clone(),
             sizes: (prompt, known.window),
         };
         let (result, ms) = run.effects.chat(chat).await?;
@@ -76,6 +78,13 @@ pub(super) async fn attempt<'a>(
             ChatResult::Replied(reply) => {
                 let loss = learn_from_reply(run, scope, model, estimate, &reply).await?;
                 report_trimming(run, &call.agent.name, trimmed, known.window.unwrap_or_default());
+                if window::may_have_silenced(&known, prompt, &reply) {
+                    run.warn(format!(
+                        "`{}` replied with nothing to a long prompt, as some servers do when it is \
+                         over the model's window; {LARGER_WINDOW}, and set `context_length`",
+                        model.name
+                    ));
+                }
                 usage.prompt_tokens = reply.tokens.prompt.unwrap_or(prompt);
                 usage.completion_tokens =
                     reply.tokens.completion.unwrap_or_else(|| reply.written_tokens());
@@ -91,6 +100,12 @@ pub(super) async fn attempt<'a>(
                 account(&mut run.effects, call, usage);
                 return Err(Halt::Limit(Limit::Time));
             }
+            ChatResult::CapTooHigh { highest, message } => {
+                overflows += 1;
+                run.servers.of(model).highest_cap = Some(highest);
+                let what = format!("`max_tokens` is lowered to {highest} from now on");
+                run.effects.overrule(what, format!("the server said: {message}"));
+            }
             ChatResult::Overflow { window, prompt } => {
                 overflows += 1;
                 let cap = cap.unwrap_or_default();
@@ -101,6 +116,13 @@ pub(super) async fn attempt<'a>(
             ChatResult::Unsupported { feature, message } => {
                 run.servers.of(model).refuse(feature);
                 run.effects.overrule(doing_without(feature), format!("the server said: {message}"));
+                if feature == Feature::ReasoningBesideTools {
+                    run.warn(format!(
+                        "`{}` takes tools only with `reasoning_effort: none`, so it does not reason \
+                         while it has tools; to keep its reasoning, set `tool_calls: schema`",
+                        model.name
+                    ));
+                }
                 if feature == Feature::Tools && matches!(call.form, ReplyForm::Tools(..)) {
                     return Ok(Attempt::ToolsRefused);
                 }
@@ -111,13 +133,26 @@ pub(super) async fn attempt<'a>(
 }
 
 /// The features of `request` that the run could do without.
-fn droppable(scope: &Scope<'_>, model: &Model, request: &Request) -> Vec<Feature> {
-    let mut features =
-        vec![Feature::Schema, Feature::RequiredTool, Feature::RepeatedRole, Feature::SystemMessage];
+fn droppable(
+    scope: &Scope<'_>,
+    model: &Model,
+    call: &ModelCall<'_>,
+    request: &Request,
+) -> Vec<Feature> {
+    let mut features = vec![
+        Feature::Schema,
+        Feature::RequiredTool,
+        Feature::RepeatedRole,
+        Feature::SystemMessage,
+        Feature::RichParameters,
+        Feature::ReasoningBesideTools,
+        Feature::ForgottenReasoning,
+        Feature::OpeningReply,
+    ];
     if scope.has(Change::CallsUnderSchema) && model.tool_calls == ToolCalls::Auto {
         features.push(Feature::Tools);
     }
-    features.retain(|feature| request::uses(request, *feature));
+    features.retain(|feature| request::uses(call, request, *feature));
     features
 }
 
@@ -128,6 +163,10 @@ fn doing_without(feature: Feature) -> &'static str {
         Feature::RequiredTool => "tools are asked for in words only from now on",
         Feature::RepeatedRole => "neighbouring messages of one role are merged from now on",
         Feature::SystemMessage => "instructions go in the first user message from now on",
+        Feature::RichParameters => "tools' parameters are described more plainly from now on",
+        Feature::ReasoningBesideTools => "tools go with `reasoning_effort: none` from now on",
+        Feature::ForgottenReasoning => "the reasoning of earlier turns is sent back from now on",
+        Feature::OpeningReply => "a shortened history starts with a user's message from now on",
     }
 }
 

@@ -13,6 +13,8 @@ pub(in crate::flow) struct Servers(BTreeMap<usize, Capabilities>);
 #[derive(Clone, Debug, Default)]
 pub(in crate::flow) struct Capabilities {
     pub window: Option<u64>,
+    /// Known once a higher `max_tokens` has been refused.
+    pub highest_cap: Option<u64>,
     pub refused: Vec<Feature>,
     /// Tools are no longer offered natively: the model is asked for each call under a schema.
     pub calls_under_schema: bool,
@@ -58,6 +60,7 @@ impl Capabilities {
         Layout {
             alternate: !self.accepts(Feature::RepeatedRole),
             no_system: !self.accepts(Feature::SystemMessage),
+            user_first: !self.accepts(Feature::OpeningReply),
         }
     }
 

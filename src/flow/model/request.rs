@@ -8,13 +8,14 @@ use crate::flow::run::{Renderer, Run, Scope};
 use crate::host::Stop;
 use crate::model::{
     Entry, Feature, Priority, Request, Role, Room, Sampling, ToolChoice, ToolSpec, Trimmed,
-    assemble, estimate_tokens, fit,
+    assemble, fit, opening_reply,
 };
 use crate::template::TemplateContext;
 use crate::workflow::{Model, Prompt};
 
 /// A model that reasons in circles must end somewhere.
 const DEFAULT_CAP: u64 = 2000;
+const NO_EFFORT: &str = "none";
 
 pub(super) struct Fitted {
     pub request: Request,
@@ -34,11 +35,21 @@ pub(super) async fn build<'a>(
     if !known.accepts(Feature::Tools) {
         entries = with_calls_as_text(&mut run.renderer(scope), entries).await?;
     }
+    if !known.accepts(Feature::ForgottenReasoning) {
+        for Entry { message, past_reasoning, .. } in &mut entries {
+            message.reasoning = message.reasoning.take().or(past_reasoning.take());
+        }
+    }
     let (mut tools, mut tool_choice, mut enforced) = (Vec::new(), None, None);
     match &call.form {
         ReplyForm::Words => {}
         ReplyForm::Tools(offered, choice) => {
-            tools.clone_from(offered);
+            let form = if known.accepts(Feature::RichParameters) {
+                ToolSpec::clone
+            } else {
+                ToolSpec::plain
+            };
+            tools = offered.iter().map(form).collect();
             tool_choice =
                 Some(if known.accepts(Feature::RequiredTool) { *choice } else { ToolChoice::Auto });
         }
@@ -55,12 +66,12 @@ pub(super) async fn build<'a>(
         entries.push(Entry::user(format, Priority::Essential));
     }
 
-    let size = |tool: &ToolSpec| {
-        estimate_tokens(&format!("{}{}{}", tool.name, tool.description, tool.parameters))
-    };
-    let fixed = tools.iter().map(size).sum();
-    let sampling = call.agent.sampling.over(&model.sampling);
-    let cap = sampling.max_tokens.unwrap_or(DEFAULT_CAP);
+    let fixed = tools.iter().map(ToolSpec::tokens).sum();
+    let mut sampling = call.agent.sampling.over(&model.sampling);
+    if !tools.is_empty() && !known.accepts(Feature::ReasoningBesideTools) {
+        sampling.reasoning_effort = Some(NO_EFFORT.into());
+    }
+    let cap = sampling.max_tokens.unwrap_or(DEFAULT_CAP).min(known.highest_cap.unwrap_or(u64::MAX));
     let (cap, trimmed) = match known.window {
         Some(window) => fit(&mut entries, Room { window, cap, fixed, scale: known.scale() }),
         None => (cap, Trimmed::Nothing),
@@ -113,14 +124,25 @@ async fn with_calls_as_text(
     Ok(plain)
 }
 
-/// Whether `request` would look any different without `feature`.
-pub(super) fn uses(request: &Request, feature: Feature) -> bool {
+/// Whether `request`, which was built for `call`, would look any different without `feature`.
+pub(super) fn uses(call: &ModelCall<'_>, request: &Request, feature: Feature) -> bool {
     let roles = || request.messages.iter().map(|message| message.role);
     match feature {
         Feature::Schema => request.schema.is_some(),
         Feature::Tools => !request.tools.is_empty() || roles().any(|role| role == Role::Tool),
         Feature::RequiredTool => request.tool_choice == Some(ToolChoice::Required),
         Feature::SystemMessage => roles().any(|role| role == Role::System),
+        Feature::RichParameters => {
+            request.tools.iter().any(|tool| tool.takes_arguments() && tool.plain() != *tool)
+        }
+        Feature::ReasoningBesideTools => {
+            !request.tools.is_empty()
+                && request.sampling.reasoning_effort.as_deref() != Some(NO_EFFORT)
+        }
+        Feature::ForgottenReasoning => {
+            call.entries.iter().any(|entry| entry.past_reasoning.is_some())
+        }
+        Feature::OpeningReply => opening_reply(&request.messages).is_some(),
         Feature::RepeatedRole => roles().zip(roles().skip(1)).any(|pair| match pair {
             (before, Role::User) => matches!(before, Role::User | Role::Tool),
             pair => pair == (Role::Assistant, Role::Assistant),

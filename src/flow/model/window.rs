@@ -4,6 +4,7 @@ use super::capabilities::Capabilities;
 use crate::flow::behaviour::Change;
 use crate::flow::run::{Run, Scope};
 use crate::host::Stop;
+use crate::model::Reply;
 use crate::workflow::Model;
 
 /// No server loads a model with less, so a request under it needs no second look at the window.
@@ -91,6 +92,12 @@ pub(super) async fn learn_from_overflow(
 pub(super) fn certainly_overrun(known: &Capabilities, estimate: u64) -> Option<u64> {
     let least = estimate as f64 * known.measured_scale.unwrap_or(THRIFTIEST_SCALE);
     known.window.filter(|window| least > *window as f64)
+}
+
+/// Whether `reply` is empty, and the prompt long enough for that to be the server's way to overflow.
+pub(super) fn may_have_silenced(known: &Capabilities, prompt: u64, reply: &Reply) -> bool {
+    let is_empty = reply.written_tokens() == 0 && reply.calls.is_empty() && !reply.garbled_call;
+    is_empty && prompt > known.window.unwrap_or(4 * SMALLEST_WINDOW) / 2
 }
 
 /// Compares the tokens that the server counted with the estimate. Gives whether the server cut the

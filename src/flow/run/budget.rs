@@ -59,6 +59,11 @@ pub(in crate::flow) struct Budget {
     longest_call: u64,
     /// An answer has been tried, so running over is no longer allowed.
     answered: bool,
+    /// This is one share of a budget that was divided so many ways.
+    ways: Option<usize>,
+    calls_are_shared: bool,
+    /// The tokens left for the latest call were fewer than it asked for.
+    is_short_of_tokens: bool,
 }
 
 fn millis(duration: Duration) -> u64 {
@@ -108,12 +113,33 @@ impl Budget {
     pub fn share(&self, ways: usize) -> Self {
         let part = |left: u64| left / ways.max(1) as u64;
         let (tokens, ms) = (self.tokens_left().map(part), self.ms_left().map(part));
-        Self { calls: part(self.calls_left()), tokens, ms, answered: true, ..Self::default() }
+        let (calls, ways) = (part(self.calls_left()), Some(ways).filter(|ways| *ways > 1));
+        Self { calls, tokens, ms, answered: true, ways, calls_are_shared: true, ..Self::default() }
+    }
+
+    /// Says so if this is a share that has run out, since the limit itself may be far away.
+    pub fn used_up_share(&self) -> Option<String> {
+        let (limit, share) = match (self.ms, self.tokens) {
+            (Some(ms), _) if self.ms_for_work() == Some(0) => {
+                (Limit::Time, format!("{:?}", Duration::from_millis(ms)))
+            }
+            (_, Some(tokens)) if self.is_short_of_tokens => {
+                (Limit::Tokens, format!("{tokens} tokens"))
+            }
+            _ if self.calls_are_shared && self.calls_left() <= 1 => {
+                (Limit::ModelCalls, format!("{} calls", self.calls))
+            }
+            _ => return None,
+        };
+        Some(format!(
+            "what is left of `{limit}` is divided equally {} ways, so its share was only {share}",
+            self.ways?
+        ))
     }
 
     /// Under `each`, the limit on calls is for one item.
     pub fn share_for_item(&self, items: usize, limits: &Limits) -> Self {
-        Self { calls: limits.max_model_calls, ..self.share(items) }
+        Self { calls: limits.max_model_calls, calls_are_shared: false, ..self.share(items) }
     }
 
     /// Items' calls count in the usage, and not against this budget.
@@ -137,6 +163,24 @@ impl Budget {
             answered: self.answered || tokens.or(ms).is_some(),
             ..own
         }
+    }
+
+    /// As [`Self::admit`], for a call that is about to be made. Its cap is at most `cap`.
+    pub fn grant(
+        &mut self,
+        spending: Spending,
+        prompt: u64,
+        cap: Option<u64>,
+    ) -> Result<Allowance, Limit> {
+        let granted = self.admit(spending, prompt).map(|allowance| Allowance {
+            cap: cap.into_iter().chain(allowance.cap).min(),
+            ..allowance
+        });
+        self.is_short_of_tokens = match &granted {
+            Ok(allowance) => allowance.cap != cap,
+            Err(limit) => *limit == Limit::Tokens,
+        };
+        granted
     }
 
     pub fn admit(&self, spending: Spending, prompt: u64) -> Result<Allowance, Limit> {

@@ -34,6 +34,10 @@ impl Findings {
         self.warn_here(effects, message);
     }
 
+    pub fn last_warning(&self) -> &str {
+        self.warnings.last().map_or("", String::as_str)
+    }
+
     pub fn shortfalls(&self) -> u64 {
         self.shortfalls
     }

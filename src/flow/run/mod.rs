@@ -77,7 +77,11 @@ impl<'a> Run<'a> {
             Ok(value) => Ok(Some(value)),
             Err(Halt::Stop(stop)) => Err(stop),
             Err(Halt::Limit(limit)) => {
-                self.fall_short(format!("the run reached {limit}; raise it under `limits`"));
+                let reached = match self.effects.budget.used_up_share() {
+                    Some(_) => format!("it used up its share of {limit}"),
+                    None => format!("the run reached {limit}"),
+                };
+                self.fall_short(format!("{reached}; raise it under `limits`"));
                 Ok(None)
             }
         }

@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 
 use super::Ticket;
 use crate::flow::behaviour::{Behaviour, Change};
+use crate::host::BatchItem;
 use crate::model::Mismatch;
 use crate::template::TemplateContext;
 use crate::workflow::{Prompt, Prompts, Speaker, Template, Workflow};
@@ -24,6 +25,8 @@ pub(in crate::flow) struct Scope<'a> {
     pub may_fail: bool,
     /// Inside an item of a batch, its place in the queue for the next model.
     pub ticket: Option<Ticket>,
+    /// The item of a batch that fails if this part does.
+    pub item: Option<Rc<dyn BatchItem>>,
 }
 
 impl<'a> Scope<'a> {
@@ -40,6 +43,7 @@ impl<'a> Scope<'a> {
             team_prompts: None,
             may_fail: false,
             ticket: None,
+            item: None,
         }
     }
 

@@ -14,6 +14,7 @@ use crate::flow::run::{Renderer, Run, Scope};
 use crate::host::{Action, Job, Question, Stop, ToolOutput, approves};
 use crate::template::TemplateContext;
 use crate::text::cut_middle;
+use crate::text::json::without_half_characters;
 use crate::workflow::{ActionTemplate, Template, ToolKind, Tree};
 
 /// How much of an HTTP response a `result` template may read.
@@ -132,6 +133,7 @@ async fn carry_out<'a>(
             .min(run.effects.budget.time_for_tool(caller.is_step())),
         max_output: limit,
         stops_run: caller.is_step() && !scope.may_fail,
+        item: if caller.is_step() { scope.item.clone() } else { None },
     };
     let ToolOutput { text, was_cut, status, .. } = match run.effects.run_job(job).await? {
         Ok(output) => output,
@@ -144,7 +146,7 @@ async fn carry_out<'a>(
     }
     let Some(shape) = shape else { return Ok(Ok(Found::from_outside(text.into()))) };
 
-    let json: Value = serde_json::from_str(&text).unwrap_or_default();
+    let json: Value = serde_json::from_str(&without_half_characters(&text)).unwrap_or_default();
     let names =
         names.clone().with("response", json!({"status": status, "json": json, "text": text}));
     let mut renderer = run.renderer(scope);

@@ -178,7 +178,7 @@ impl Editable {
                 (_, Some(entry)) => self.entries.push(entry.clone()),
                 (_, None) => {
                     let priority = if holds_task { Priority::Essential } else { added };
-                    self.entries.push(Entry { message, priority, apart: true });
+                    self.entries.push(Entry { apart: true, ..Entry::new(message, priority) });
                 }
             }
         }

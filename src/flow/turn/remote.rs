@@ -9,7 +9,7 @@ use crate::flow::tools::DEFAULT_TIMEOUT;
 use crate::host::{Action, Event, Job, Question, RemoteCall, RemoteEnding, RemoteReply};
 use crate::text::cut_middle;
 use crate::text::json::text_of;
-use crate::workflow::{Limits, RemoteAgent};
+use crate::workflow::RemoteAgent;
 
 pub(in crate::flow) struct RemoteTurn {
     /// Null if it gave none.
@@ -38,7 +38,7 @@ pub(in crate::flow) async fn remote_turn(
             headers: agent.headers.clone(),
         };
         let RemoteReply { answer, context_id, ending } =
-            send(&mut run.effects, limits, agent, role, call).await?;
+            send(&mut run.effects, scope, agent, role, call).await?;
         thread.remote_context = context_id.or(thread.remote_context.take());
         let failure = match ending {
             RemoteEnding::Completed => answer.is_null().then(|| "its reply is empty".into()),
@@ -69,7 +69,7 @@ pub(in crate::flow) async fn remote_turn(
 
 async fn send(
     effects: &mut Effects<'_>,
-    limits: &Limits,
+    scope: &Scope<'_>,
     agent: &RemoteAgent,
     role: TurnRole,
     call: RemoteCall,
@@ -82,8 +82,9 @@ async fn send(
         action: Action::A2a(call),
         tool: agent.name.clone(),
         timeout: agent.timeout.unwrap_or(DEFAULT_TIMEOUT).min(time_left),
-        max_output: limits.max_tool_output,
+        max_output: scope.workflow.limits.max_tool_output,
         stops_run: false,
+        item: if role == TurnRole::Answerer { scope.item.clone() } else { None },
     };
     let failed = |why| RemoteReply {
         answer: Value::Null,

@@ -77,11 +77,10 @@ impl Thread {
         }
     }
 
-    /// Ends the turn. Reasoning is only wanted back while its tool loop is open.
+    /// Ends the turn.
     pub fn settle(&mut self) {
         for (position, priority) in self.fading.drain(..) {
-            self.entries[position].priority = priority;
-            self.entries[position].message.forget_reasoning();
+            self.entries[position].settle(priority);
         }
     }
 

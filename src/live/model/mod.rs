@@ -1,8 +1,12 @@
 //! Calling a model's server.
 
+mod attempt;
+mod caller;
+mod gate;
 pub(super) mod openai;
 mod probe;
-mod retry;
+mod retries;
+mod verdict;
 
+pub(super) use caller::{ModelCaller, Servers};
 pub(super) use probe::probe;
-pub(super) use retry::{ModelCaller, Servers};

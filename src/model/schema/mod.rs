@@ -3,6 +3,7 @@
 mod answer;
 mod convert;
 mod mismatch;
+mod plain;
 
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use serde_json::Value;
 
 use crate::text::json::Literal;
 pub(crate) use mismatch::Mismatch;
+pub(super) use plain::plain_parameters;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Schema {

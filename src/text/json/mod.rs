@@ -1,6 +1,7 @@
 //! Finding JSON in a model's text: in a fence, among prose, or written like Python or JavaScript.
 //! A value is taken whole or not at all: never completed, never a part, never with other digits.
 
+mod halves;
 mod number;
 mod parser;
 #[cfg(test)]
@@ -9,6 +10,7 @@ mod scan;
 
 use serde_json::Value;
 
+pub(crate) use halves::without_half_characters;
 pub(crate) use parser::{Flaw, Literal, hex};
 pub(crate) use scan::{Found, bracketed, scan};
 

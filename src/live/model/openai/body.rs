@@ -28,6 +28,11 @@ const SILENCE: Duration = Duration::from_secs(300);
 pub(in crate::live::model) enum AttemptFailure {
     #[error("{0}")]
     NoServer(String),
+    #[error("{0}")]
+    NoFileHandles(String),
+    /// Something answers at the address, and no request can be sent to it.
+    #[error("{0}")]
+    Misaddressed(String),
     /// The reply did not arrive whole, and may the next time.
     #[error("{0}")]
     Cut(String),
@@ -109,7 +114,7 @@ fn read_whole(text: &str, vault: &Vault) -> Result<Value, AttemptFailure> {
             "the reply is not a chat completion: {shown}; check `base_url`, which usually ends in /v1"
         ))
     };
-    match serde_json::from_str::<Value>(text) {
+    match serde_json::from_str::<Value>(&json::without_half_characters(text)) {
         Ok(response) => match error_inside(&response, vault) {
             Some(error) => Err(error.into()),
             None if response.get("choices").or(response.get("message")).is_none() => {
@@ -158,6 +163,7 @@ async fn read_events(
             return Err(ServerError::new(200, &vault.mask(data)).into());
         }
         let data: String = data.split_inclusive('\n').map(|line| joiner.mend(line)).collect();
+        let data = json::without_half_characters(&data);
         // Without blank lines between them, several chunks arrive as one event.
         let (data, is_done) =
             data.trim().strip_suffix("[DONE]").map_or((data.trim(), false), |data| (data, true));

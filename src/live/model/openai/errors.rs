@@ -1,37 +1,17 @@
-//! What a server's error means. It goes by the words, because statuses and shapes vary by release.
+//! A server's error, in whichever shape it came, and the figures that its words state.
+
+use std::time::Duration;
 
 use serde_json::Value;
 
 use super::finish::Finish;
 use super::response::{finish_reason, message_of};
-use crate::model::{Feature, Request, ToolChoice};
+use crate::model::ToolSpec;
 use crate::text::cut_middle;
-use crate::text::json::{count, text_of};
+use crate::text::json::{count, text_of, without_half_characters};
 
-#[derive(Debug, PartialEq)]
-pub(in crate::live::model) enum Rejection {
-    /// Worth sending again as it is.
-    Passing,
-    Overflow {
-        window: Option<u64>,
-        prompt: Option<u64>,
-    },
-    Unsupported(Feature),
-    CapName,
-    StreamOptions,
-    /// The request is bad, and the words do not say whether every other would be.
-    Unexplained,
-    Lasting {
-        cure: &'static str,
-    },
-}
-
-impl Rejection {
-    pub const TOOLS_CURE: &str =
-        "use a model that can call tools, and turn tool calls on in the server";
-    pub const GENERAL_CURE: &str =
-        "the server's log may say more; check the model's settings in the workflow";
-}
+/// A lower cap than this leaves no room for a reply, so it is the prompt that has to shrink.
+const LEAST_CAP: u64 = 256;
 
 #[derive(Debug)]
 pub(in crate::live::model) struct ServerError {
@@ -41,70 +21,9 @@ pub(in crate::live::model) struct ServerError {
     detail: String,
 }
 
-const OVERFLOW: &[&str] = &[
-    "context length",
-    "context_length_exceeded",
-    "context size",
-    "exceed_context_size",
-    "context window",
-    "tokens to keep",
-    "input tokens exceed",
-    "prompt is too long",
-];
-const BAD_SAMPLE: &[&str] =
-    &["error parsing tool call", "failed to parse input", "does not match the expected", "crashed"];
-const SCHEMA: &[&str] =
-    &["response_format", "json_schema", "json schema", "structured output", "grammar", "guided"];
-const ROLES: &[&str] = &["must alternate", "should alternate", "unexpected role", "consecutive"];
-const SYSTEM: &[&str] = &["system role", "only user and assistant", "does not support 'system'"];
-const TOOLS: &[&str] = &[
-    "--jinja",
-    "--enable-auto-tool-choice",
-    "not support tools",
-    "not support tool call",
-    "not support function call",
-    "support tool use",
-    "tools are not supported",
-    "tools is not supported",
-    "tool use is not supported",
-    "calling is not supported",
-    "calling is not enabled",
-];
-const FILTER: &[&str] = &["content_filter", "content management policy"];
-const KEY_CURE: &str = "check `api_key`, and that the key may use this model";
-const PATH_CURE: &str = "check `base_url`: it usually ends in /v1";
-const LASTING: &[(&[&str], &str)] = &[
-    (
-        &["insufficient_quota", "exceeded your current quota"],
-        "the account has no quota left: check its plan and billing",
-    ),
-    (
-        FILTER,
-        "the server's content filter stopped it: reword the task or the instructions, or change the filter",
-    ),
-    (&["invalid_api_key", "incorrect api key", "invalid api key"], KEY_CURE),
-    (&["unexpected endpoint"], PATH_CURE),
-    (
-        &["failed to load model"],
-        "load the model by hand to see why it fails; it may need more memory",
-    ),
-    (
-        &[
-            "model_not_found",
-            "no models loaded",
-            "deploymentnotfound",
-            "invalid model",
-            "unknown model",
-        ],
-        MODEL_CURE,
-    ),
-];
-const MODEL_CURE: &str = "set `model` to a name that the server lists, and load that model";
-const TEMPLATE: &[&str] = &["jinja", "error rendering prompt", "chat template"];
-
 impl ServerError {
     pub fn new(status: u16, body: &str) -> Self {
-        let value = serde_json::from_str(body).unwrap_or(Value::Null);
+        let value = serde_json::from_str(&without_half_characters(body)).unwrap_or(Value::Null);
         let value = value.get(0).unwrap_or(&value);
         let places =
             [&value["error"]["message"], &value["error"], &value["message"], &value["detail"]];
@@ -145,89 +64,105 @@ impl ServerError {
         Some(Self::new(200, &words))
     }
 
-    pub fn classify(&self, request: &Request) -> Rejection {
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| self.detail.contains(phrase));
-        let lasting = |cure| Rejection::Lasting { cure };
-        let has_schema = request.schema.is_some();
-        let requires_tool = request.tool_choice == Some(ToolChoice::Required);
-        // An error may go on to quote the whole request, so what it names first is its subject.
-        let first =
-            |phrases: &[&str]| phrases.iter().filter_map(|phrase| self.detail.find(phrase)).min();
-        let other = first(&[SCHEMA, ROLES, SYSTEM, &["tool_choice", "stream_options"]].concat());
-        let is_about_cap = first(&["max_tokens", "max_completion_tokens"])
-            .is_some_and(|cap| other.is_none_or(|other| cap < other));
-        if let Some((_, cure)) = LASTING.iter().find(|(phrases, _)| says(phrases)) {
-            return lasting(cure);
-        }
-        match self.status {
-            _ if says(TOOLS) => Rejection::Unsupported(Feature::Tools),
-            401 | 403 => lasting(KEY_CURE),
-            429 => Rejection::Passing,
-            _ if says(OVERFLOW) => self.overflow(),
-            _ if says(BAD_SAMPLE) => Rejection::Passing,
-            _ if is_about_cap && !says(&["too large", "at most"]) => Rejection::CapName,
-            _ if first(&["stream_options"]).is_some_and(|at| Some(at) == other) => {
-                Rejection::StreamOptions
-            }
-            _ if has_schema && says(SCHEMA) => Rejection::Unsupported(Feature::Schema),
-            _ if requires_tool && says(&["tool_choice", "tool choice"]) => {
-                Rejection::Unsupported(Feature::RequiredTool)
-            }
-            _ if says(ROLES) => Rejection::Unsupported(Feature::RepeatedRole),
-            _ if says(SYSTEM) => Rejection::Unsupported(Feature::SystemMessage),
-            _ if says(TEMPLATE) => lasting(
-                "the model's chat template cannot render this request: update the template on the \
-                 server, or use another model",
-            ),
-            404 if says(&["model"]) => lasting(MODEL_CURE),
-            300..=399 | 404 | 405 => lasting(PATH_CURE),
-            413 => self.overflow(),
-            400 | 422 | 501 if has_schema => Rejection::Unsupported(Feature::Schema),
-            400 | 422 | 501 if requires_tool => Rejection::Unsupported(Feature::RequiredTool),
-            400 | 422 => Rejection::Unexplained,
-            200..=299 | 408 | 409 | 500.. => Rejection::Passing,
-            _ => lasting(Rejection::GENERAL_CURE),
-        }
+    /// Where the earliest of these lower-case phrases stands.
+    pub(super) fn position_of(&self, phrases: &[&str]) -> Option<usize> {
+        phrases.iter().filter_map(|phrase| self.detail.find(phrase)).min()
     }
 
-    /// Whether the server objects to what this request says, and would take another.
-    pub fn is_about_content(&self) -> bool {
-        self.status == 413
-            || OVERFLOW.iter().chain(FILTER).any(|phrase| self.detail.contains(phrase))
+    pub fn stated_window(&self) -> Option<u64> {
+        self.number_after(&[
+            "\"n_ctx\":",
+            "n_ctx:",
+            "context size (",
+            "context length is",
+            "context length of only",
+            "context length of",
+            "only supports",
+            "configured limit of",
+            "`max_new_tokens` must be <=",
+            ": limit ",
+        ])
     }
 
-    fn overflow(&self) -> Rejection {
-        let number_after = |leads: &[&str]| {
-            let mut rests = leads.iter().flat_map(|lead| self.detail.split(lead).skip(1));
-            rests.find_map(|rest| {
-                let digits = rest.trim_start().chars().filter(|c| *c != ',');
-                let number = digits.take_while(char::is_ascii_digit).collect::<String>().parse();
-                number.ok().filter(|number| *number > 0)
-            })
+    /// `cap` is that of the refused request, which some totals include.
+    pub fn stated_prompt(&self, cap: u64) -> Option<u64> {
+        let alone = self.number_after(&[
+            "\"n_prompt_tokens\":",
+            "request (",
+            "request has",
+            "input has",
+            "keep the first",
+            "resulted in",
+            "contains at least",
+            "prompt contains",
+            "tokens (",
+        ]);
+        alone.or_else(|| self.number_after(&[", requested "])?.checked_sub(cap))
+    }
+
+    /// The highest cap that the server would take, if it says so and `cap` is over it.
+    pub fn highest_cap(&self, cap: u64) -> Option<u64> {
+        // A limit on tokens a minute counts the prompt and the cap together.
+        let within_total = || {
+            let requested = self.number_after(&[", requested "])?;
+            cap.checked_sub(requested.checked_sub(self.number_after(&[": limit "])?)?)
         };
-        Rejection::Overflow {
-            window: number_after(&[
-                "\"n_ctx\":",
-                "n_ctx:",
-                "context size (",
-                "context length is",
-                "context length of only",
-                "context length of",
-                "only supports",
-                "configured limit of",
-            ]),
-            prompt: number_after(&[
-                "\"n_prompt_tokens\":",
-                "request (",
-                "input has",
-                "keep the first",
-                "resulted in",
-                "contains at least",
-                "prompt contains",
-                "tokens (",
-            ]),
-        }
+        let leads = ["at most", "less than or equal to", "<=", " > ", "is [1,", "maximum of"];
+        let highest = within_total().or_else(|| self.number_after(&leads));
+        highest.filter(|highest| (LEAST_CAP..cap).contains(highest))
     }
+
+    /// As in `retry in 1.5s`, `try again in 1m20s` or `retry after 6 seconds`.
+    pub fn stated_wait(&self) -> Option<Duration> {
+        const UNITS: [(&str, f64); 5] =
+            [("ms", 0.001), ("milli", 0.001), ("s", 1.0), ("m", 60.0), ("h", 3600.0)];
+        let leads = ["retry in ", "try again in ", "retry after ", "\"retrydelay\":"];
+        self.after(&leads).find_map(|mut rest| {
+            let mut seconds = None;
+            loop {
+                let after = rest.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+                let unit = UNITS.iter().find(|(name, _)| after.trim_start().starts_with(name));
+                let number = rest[..rest.len() - after.len()].parse::<f64>();
+                let (Ok(number), Some((name, factor))) = (number, unit) else { break };
+                *seconds.get_or_insert(0.0) += number * factor;
+                rest = &after.trim_start()[name.len()..];
+            }
+            Duration::try_from_secs_f64(seconds?).ok()
+        })
+    }
+
+    /// The tools that the error names or numbers, or else all that have parameters.
+    pub fn suspects<'t>(&self, tools: &'t [ToolSpec]) -> Vec<&'t str> {
+        let leads = ["tools[", "tools.", "function_declarations["];
+        let numbered =
+            self.after(&leads).filter_map(|rest| tools.get(leading_number::<usize>(rest)?));
+        let is_named = |tool: &&ToolSpec| {
+            let mut words = self.message.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c));
+            words.any(|word| word == tool.name)
+        };
+        let mut suspects: Vec<_> = numbered.take(1).collect();
+        if suspects.is_empty() {
+            suspects.extend(tools.iter().filter(is_named));
+        }
+        if suspects.is_empty() {
+            suspects.extend(tools.iter().filter(|tool| tool.takes_arguments()));
+        }
+        suspects.into_iter().map(|tool| tool.name.as_str()).collect()
+    }
+
+    fn after<'s>(&'s self, leads: &'s [&str]) -> impl Iterator<Item = &'s str> {
+        let rests = leads.iter().flat_map(|lead| self.detail.split(lead).skip(1));
+        rests.map(|rest| rest.trim_start_matches([' ', '`', '"']))
+    }
+
+    fn number_after(&self, leads: &[&str]) -> Option<u64> {
+        self.after(leads).filter_map(leading_number).find(|number| *number > 0)
+    }
+}
+
+fn leading_number<T: std::str::FromStr>(text: &str) -> Option<T> {
+    let digits = text.chars().filter(|c| *c != ',').take_while(char::is_ascii_digit);
+    digits.collect::<String>().parse().ok()
 }
 
 #[cfg(test)]
@@ -236,9 +171,8 @@ mod tests {
 
     use super::*;
 
-    fn classify(status: u16, message: &str) -> Rejection {
-        let request = serde_json::from_value(json!({"model": "m", "messages": []})).unwrap();
-        ServerError::new(status, &json!({"error": message}).to_string()).classify(&request)
+    fn saying(message: &str) -> ServerError {
+        ServerError::new(400, &json!({"error": message}).to_string())
     }
 
     #[test]
@@ -250,22 +184,27 @@ mod tests {
             "request (5000 tokens) exceeds the available context size (4096 tokens), try increasing it",
             "This model's maximum context length is 4096 tokens. However, you requested 7000 tokens (5000 in the messages, 2000 in the completion).",
             "This model's maximum context length is 4,096 tokens. However, you requested 9 output tokens and your prompt contains at least 5000 input tokens",
+            "This model's maximum context length is 4096 tokens and your request has 5000 input tokens (2000 > 4096 - 5000).",
             "Input tokens exceed the configured limit of 4096 tokens. Your messages resulted in 5000 tokens.",
+            "Request too large on tokens per minute (TPM): Limit 4096, Requested 7000, please reduce it",
         ] {
-            let expected = Rejection::Overflow { window: Some(4096), prompt: Some(5000) };
-            assert_eq!(classify(400, message), expected, "{message}");
+            let error = saying(message);
+            let sizes = (error.stated_window(), error.stated_prompt(2000));
+            assert_eq!(sizes, (Some(4096), Some(5000)), "{message}");
         }
-        let silent = Rejection::Overflow { window: None, prompt: None };
-        assert_eq!(classify(500, "Context size has been exceeded"), silent);
     }
 
     #[test]
-    fn a_500_is_retried_unless_it_will_repeat() {
-        assert_eq!(classify(500, "error parsing tool call: raw='{'"), Rejection::Passing);
-        assert!(matches!(classify(500, "Jinja Exception: no"), Rejection::Lasting { .. }));
-        assert_eq!(
-            classify(500, "Jinja Exception: conversation roles must alternate"),
-            Rejection::Unsupported(Feature::RepeatedRole)
-        );
+    fn a_wait_is_read_from_the_words() {
+        for (message, ms) in [
+            ("Please retry in 1.5s.", Some(1500)),
+            ("Please try again in 1m20s. Need more?", Some(80_000)),
+            ("Please try again in 20ms.", Some(20)),
+            ("Please retry after 6 seconds.", Some(6000)),
+            (r#"{"retryDelay": "31s"}"#, Some(31_000)),
+            ("Try again in a while, or in 3 tries", None),
+        ] {
+            assert_eq!(saying(message).stated_wait(), ms.map(Duration::from_millis), "{message}");
+        }
     }
 }

@@ -4,19 +4,13 @@ use reqwest::header::HeaderMap;
 use serde_json::{Map, Value, json};
 use url::Url;
 
+use super::dialect::{Dialect, Quirk, respell};
 use crate::host::Stop;
 use crate::live::Vault;
 use crate::live::http::{header, with_path};
 use crate::model::{Api, ContentPart, Endpoint, Message, MessageContent, Opaque, Request};
 
 const AZURE_API_VERSION: &str = "2024-10-21";
-
-/// Wire details that a server has refused.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(in crate::live) struct Dialect {
-    pub other_cap_name: bool,
-    pub no_stream_options: bool,
-}
 
 /// The address that `chat/completions` hangs from, even if the user wrote that part too.
 pub(in crate::live) fn base(endpoint: &Endpoint) -> Url {
@@ -70,10 +64,10 @@ pub(in crate::live) fn headers(endpoint: &Endpoint, vault: &Vault) -> Result<Hea
 pub(in crate::live) fn request_body(
     request: &Request,
     endpoint: &Endpoint,
-    dialect: Dialect,
+    dialect: &Dialect,
 ) -> Value {
     let sampling = &request.sampling;
-    let cap_name = if endpoint.is_hosted() == dialect.other_cap_name {
+    let cap_name = if endpoint.is_hosted() == dialect.contains(&Quirk::OtherCapName) {
         "max_tokens"
     } else {
         "max_completion_tokens"
@@ -84,10 +78,10 @@ pub(in crate::live) fn request_body(
             json!({"name": schema.name, "strict": schema.is_strict(), "schema": schema.schema});
         json!({"type": "json_schema", "json_schema": format})
     });
-    let asks_for_usage = endpoint.stream && !dialect.no_stream_options;
+    let asks_for_usage = endpoint.stream && !dialect.contains(&Quirk::NoStreamOptions);
     let fields: [(&str, Value); 11] = [
         ("model", request.model.as_str().into()),
-        ("messages", request.messages.iter().map(message).collect()),
+        ("messages", respell(&request.messages, dialect).iter().map(message).collect()),
         ("tools", (!request.tools.is_empty()).then(|| tools.collect::<Value>()).into()),
         ("tool_choice", json!(request.tool_choice)),
         ("response_format", format.into()),

@@ -8,9 +8,17 @@ use crate::model::{Notice, Opaque, Reasoning, Reply, Tokens, ToolSpec, WrittenCa
 use crate::text::json;
 
 pub(super) const REASONING_FIELDS: [&str; 3] = ["reasoning", "reasoning_content", "thinking"];
-/// What OpenRouter and Gemini need back to go on after a call. Any other field stays behind,
-/// since strict servers refuse a request that has one.
-const OPAQUE_FIELDS: [&str; 2] = ["reasoning_details", "extra_content"];
+/// What providers need back to go on after a call. Any other field stays behind, since strict
+/// servers refuse a request that has one.
+const OPAQUE_FIELDS: [&str; 7] = [
+    "reasoning_details",
+    "reasoning_opaque",
+    "extra_content",
+    "encrypted_content",
+    "thought_signature",
+    "thinking_blocks",
+    "provider_specific_fields",
+];
 
 /// Reads the response to a request that offered `tools`.
 pub(in crate::live::model) fn read_reply(
@@ -103,7 +111,7 @@ fn call(call: &Value) -> WrittenCall {
 
 /// Those of a message or of a call.
 pub(super) fn opaque_fields(holder: &Value) -> Opaque {
-    let is_empty = |value: &Value| value.is_null() || value.as_array().is_some_and(Vec::is_empty);
+    let is_empty = |value: &Value| json::leaves(value).iter().all(String::is_empty);
     let present = OPAQUE_FIELDS.into_iter().filter(|field| !is_empty(&holder[field]));
     present.map(|field| (field.to_owned(), holder[field].clone())).collect()
 }

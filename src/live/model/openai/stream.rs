@@ -184,7 +184,7 @@ fn gather(so_far: &mut Opaque, piece: &Value) -> usize {
 
 /// A signature covers an item's whole text, so the pieces of one item are joined again.
 fn push_item(items: &mut Vec<Value>, piece: Value) {
-    const TEXTS: [&str; 2] = ["text", "summary"];
+    const TEXTS: [&str; 3] = ["text", "summary", "thinking"];
     let continues = |last: &&mut Value| {
         last["type"] == piece["type"]
             && last["index"] == piece["index"]

@@ -205,6 +205,7 @@ section! { StepKeys "step", shares flow: FlowKeys, one of StepKindKey {
     task: Prose, "The step's task. Default: the run's.";
     each: Any, "A list: the step runs once for each item.";
     jobs: Count, "How many items or parallel steps run at once. Default: 1 item, or every step.";
+    max_failures_in_a_row: Count, "So many neighbouring items that fail are an outage, which stops the run. Default: 10.";
     tool: Text, "A tool to call with no model." => Tool;
     args: Any, "The tool's arguments.";
     parallel: List(&Map(StepKeys::section)), "Steps to run at once." => Parallel;

@@ -74,12 +74,15 @@ fn step(at: NodeCursor<'_>, declared: Declared<'_>) -> Option<Step> {
     let tool = keys.tool.read(|at| declared.tools.get(at.node.as_text()?));
     let parameters = tool.map_or(&Value::Null, |tool| &tool.spec.parameters);
     let args = keys.args.read(|at| value_tree(at, &[], parameters));
-    let jobs = keys.jobs.read(positive).map(|jobs| usize::try_from(jobs).unwrap_or(usize::MAX));
+    let [jobs, max_failures] = [keys.jobs, keys.max_failures_in_a_row].map(|count| {
+        count.read(positive).map(|count| usize::try_from(count).unwrap_or(usize::MAX))
+    });
 
     let flows = keys.flow.kinds().into_iter().map(|(kind, field)| (WorkKey::Flow(kind), field));
     let own = keys.kinds().into_iter().map(|(kind, field)| (WorkKey::Step(kind), field));
     let (kind, at) = one_of(&Vec::from_iter(flows.chain(own)))?;
     keys.args.only_with(keys.tool);
+    keys.max_failures_in_a_row.only_with(keys.each);
     if kind != WorkKey::Step(StepKindKey::Parallel) {
         keys.jobs.only_with(keys.each);
     }
@@ -88,8 +91,9 @@ fn step(at: NodeCursor<'_>, declared: Declared<'_>) -> Option<Step> {
         WorkKey::Step(StepKindKey::Tool) => Work::Tool { name: one_tool(at)?, args },
         WorkKey::Step(StepKindKey::Parallel) => Work::Parallel(steps(at, declared)),
     };
-    let default_jobs = if each.is_some() { 1 } else { usize::MAX };
-    Some(Step { id, when, task, each, jobs: jobs.unwrap_or(default_jobs), work })
+    let jobs = jobs.unwrap_or(if each.is_some() { 1 } else { usize::MAX });
+    let max_failures_in_a_row = max_failures.unwrap_or(10);
+    Some(Step { id, when, task, each, jobs, max_failures_in_a_row, work })
 }
 
 fn step_id(at: NodeCursor<'_>) -> Option<String> {

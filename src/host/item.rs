@@ -1,0 +1,20 @@
+//! The item of a batch that an effect is for.
+
+use std::fmt;
+
+use async_trait::async_trait;
+
+use super::Stop;
+
+/// Tells an item that is at fault from an outage, which depends on how the other items fare and on
+/// when they end. Only a host that really performs an effect asks, and what it is told becomes the
+/// effect's recorded result. So a replay is exact, and a resumed run judges its items afresh.
+#[async_trait(?Send)]
+pub(crate) trait BatchItem: fmt::Debug {
+    /// Comes before each effect, and fails once the batch has met an outage.
+    fn admit(&self) -> Result<(), Stop>;
+
+    /// Waits until it is known whether `failure` is the item's own. If it is not, the effect ends
+    /// in the `Stop`, so that a resumed run tries it again.
+    async fn judge(&self, failure: Stop) -> Result<(), Stop>;
+}
