@@ -11,6 +11,7 @@ use crate::host::{EffectId, Event, Pulse, Status, Stop, Watcher};
 use crate::live::{Live, Person};
 use crate::report::{Progress, harmless};
 use crate::run::Opened;
+use crate::text::credentials;
 
 #[derive(clap::Args)]
 pub(super) struct DoctorArgs {
@@ -42,7 +43,9 @@ pub(super) async fn run(args: DoctorArgs, interrupt: CancellationToken) -> Resul
     for model in models {
         output::print(&harmless(&format!(
             "{}: {} at {}\n",
-            model.entry, model.name, model.endpoint.base_url
+            model.entry,
+            model.name,
+            credentials::redacted(model.endpoint.base_url.as_str())
         )))?;
         tell_failure(ticking(tick, examine_model(&live, model, &mut tell)).await, &mut tell)?;
     }

@@ -8,6 +8,7 @@ use std::time::Instant;
 use futures::{StreamExt, TryStreamExt, stream};
 use tokio_util::sync::CancellationToken;
 
+use super::destination::JunitFile;
 use super::output;
 use super::session::{OverrideFlags, ticking};
 use crate::host::{Stop, Unwatched};
@@ -60,6 +61,7 @@ pub(super) async fn run(args: EvalArgs, interrupt: CancellationToken) -> u8 {
 }
 
 async fn evaluate(args: &EvalArgs, interrupt: &CancellationToken) -> Result<u8, Stop> {
+    let junit = JunitFile::claim(args.junit.as_deref())?;
     let cases = match &args.cases {
         Some(path) => read_cases(path)?,
         None => {
@@ -123,8 +125,7 @@ async fn evaluate(args: &EvalArgs, interrupt: &CancellationToken) -> Result<u8, 
     let mut summary = score_json(&trials);
     summary["exit_code"] = code.into();
     output::print(&if args.json { format!("{summary}\n") } else { score_table(&trials) })?;
-    Ok(output::write_junit(args.junit.as_deref(), "runner eval", &trials)
-        .map_or_else(|stop| output::fail(&stop), |()| code))
+    Ok(junit.write("runner eval", &trials).map_or_else(|stop| output::fail(&stop), |()| code))
 }
 
 async fn try_once(

@@ -2,6 +2,7 @@
 
 mod chat;
 mod check;
+mod destination;
 mod doctor;
 mod eval;
 mod init;
@@ -12,6 +13,7 @@ mod run;
 #[cfg(any(feature = "a2a", feature = "mcp-server"))]
 mod serve;
 mod session;
+mod signals;
 mod terminal;
 mod test;
 

@@ -7,8 +7,7 @@ use console::style;
 
 use super::session::DisplayFlags;
 use crate::host::{Outcome, Stop};
-use crate::journal::Recording;
-use crate::report::{Trial, answer_text, closing_line, harmless, json_summary, junit};
+use crate::report::{answer_text, closing_line, harmless, json_summary};
 use crate::run::Finished;
 
 /// A reader that went away, as `head` does, is no failure.
@@ -21,28 +20,6 @@ pub(super) fn print(text: &str) -> Result<(), Stop> {
         }
         _ => Ok(()),
     }
-}
-
-/// Never overwrites a journal, which a slip in the arguments could name.
-pub(super) fn write_file(path: &Path, text: &str) -> Result<(), Stop> {
-    if path.is_file() && Recording::is_at(path) {
-        return Err(Stop::Invalid(format!(
-            "{} is a journal; name another file to write",
-            path.display()
-        )));
-    }
-    let written = std::fs::create_dir_all(path.parent().unwrap_or(path))
-        .and_then(|()| std::fs::write(path, text));
-    written.map_err(|error| Stop::Local(format!("cannot write {}: {error}", path.display())))
-}
-
-pub(super) fn write_junit(path: Option<&Path>, suite: &str, trials: &[Trial]) -> Result<(), Stop> {
-    let Some(path) = path else { return Ok(()) };
-    write_file(
-        path,
-        &junit(suite, trials)
-            .map_err(|error| Stop::Local(format!("cannot make the XML: {error}")))?,
-    )
 }
 
 /// A run's first few warnings and its stop, each on a new line.

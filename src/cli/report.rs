@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::destination::{Destination, Kind};
 use super::output;
 use crate::host::Stop;
 use crate::journal::Recording;
@@ -31,7 +32,7 @@ pub(super) fn run(args: ReportArgs) -> Result<u8, Stop> {
     if path == Path::new("-") {
         output::print(&html)?;
     } else {
-        output::write_file(&path, &html)?;
+        Destination::claim(&path, Kind::Page)?.write(&html)?;
         output::print(&format!("{}\n", path.display()))?;
     }
     Ok(0)

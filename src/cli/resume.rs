@@ -1,6 +1,6 @@
 //! `runner resume JOURNAL`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tokio_util::sync::CancellationToken;
 
@@ -9,7 +9,7 @@ use super::session::{AnswerFlags, DisplayFlags, OverrideFlags};
 use super::terminal::Terminal;
 use crate::host::Stop;
 use crate::journal::{Recording, Writer};
-use crate::run::{Finished, Given, Prepared};
+use crate::run::{Aim, Finished, Given, Revival};
 
 #[derive(clap::Args)]
 pub(super) struct ResumeArgs {
@@ -28,25 +28,40 @@ pub(super) async fn run(args: ResumeArgs, interrupt: CancellationToken) -> u8 {
 }
 
 async fn finish(args: &ResumeArgs, interrupt: CancellationToken) -> Result<Finished, Stop> {
-    // A run that was killed while it recorded over this journal could not name its own.
-    let partial = Writer::partial_path(&args.journal);
-    let path = if Recording::read(&partial).is_ok_and(|newer| newer.outcome.is_none()) {
-        &partial
-    } else {
-        &args.journal
-    };
-    if partial.exists() && *path != partial {
-        output::warn(&format!("a later run is in {}", partial.display()));
-    }
+    let path = &latest_try(&args.journal);
     // Read before it is opened for writing, since a finished journal may be read-only.
     if let Some(outcome) = Recording::read(path)?.outcome.filter(|outcome| outcome.stop.is_none()) {
+        warn_of_finished(args);
         return Ok(Finished { outcome, journal: Some(path.clone()) });
     }
     let (writer, recording) = Writer::reopen(path)?;
     let given = Given { overrides: args.settings.set.clone(), ..Given::default() };
-    let prepared = Prepared::resumed(&recording.find_workflow()?, &recording.header, &given)?;
     let terminal = Terminal::new(args.display, &interrupt);
+    let audience = terminal.audience(args.answers.person());
+    let revival =
+        Revival { recording: &recording, workflow: None, given: &given, aim: Aim::Resume };
+    let prepared = revival.prepare(&audience).await?;
     terminal.progress.recall(&recording.events);
-    let resuming = prepared.resume(&recording, writer, terminal.audience(args.answers.person()));
-    terminal.watch(async { Ok(resuming.await.settle()) }).await
+    terminal.watch(async { Ok(prepared.resume(&recording, writer, audience).await.settle()) }).await
+}
+
+/// A run that stopped while it recorded over `journal` is the one to go on with.
+fn latest_try(journal: &Path) -> PathBuf {
+    let partial = Writer::partial_path(journal);
+    if !partial.is_file() {
+        return journal.to_owned();
+    }
+    let outcome = Recording::read(&partial).ok().and_then(|later| later.outcome);
+    if outcome.is_some_and(|outcome| outcome.stop.is_none()) {
+        output::warn(&format!("a later run is in {}", partial.display()));
+        return journal.to_owned();
+    }
+    partial
+}
+
+fn warn_of_finished(args: &ResumeArgs) {
+    let flags = [("--set", &args.settings.set), ("--reply", &args.answers.reply)];
+    let given = flags.iter().filter(|(_, values)| !values.is_empty());
+    let ignored: String = given.map(|(flag, _)| format!(", and {flag} has no effect")).collect();
+    output::warn(&format!("this run had already ended, so this is its recorded answer{ignored}"));
 }

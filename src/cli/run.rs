@@ -9,7 +9,7 @@ use super::session::{AnswerFlags, DisplayFlags, OverrideFlags};
 use super::terminal::Terminal;
 use crate::host::Stop;
 use crate::journal::{Matching, Recording};
-use crate::run::{Finished, Given, Prepared, is_from_stdin, read_stdin};
+use crate::run::{Aim, Finished, Given, Prepared, Revival, is_from_stdin, read_stdin};
 
 #[derive(clap::Args)]
 #[group(id = "run", args = ["file"])]
@@ -63,6 +63,9 @@ async fn dry_run(args: &RunArgs, interrupt: &CancellationToken) -> Result<(), St
     for notice in prepared.notices() {
         output::warn(&notice);
     }
+    if args.answers.yes || !args.answers.reply.is_empty() {
+        output::warn("--dry-run stops at the first question, so --yes and --reply have no effect");
+    }
     let first = prepared.dry_run().await?;
     let (place, request) =
         first.unwrap_or_else(|| ("this run would call nothing".into(), serde_json::Value::Null));
@@ -108,7 +111,13 @@ async fn finish(args: &RunArgs, interrupt: CancellationToken) -> Result<Finished
         return terminal.watch(async { Ok(recording.await?.settle()) }).await;
     };
     let recording = Recording::read(journal)?;
-    let prepared = Prepared::recorded(&args.file, &recording.header, &given)?;
+    let revival = Revival {
+        recording: &recording,
+        workflow: Some(&args.file),
+        given: &given,
+        aim: Aim::Replay,
+    };
+    let prepared = revival.prepare(&audience).await?;
     if recording.header.accepted {
         output::warn(output::ACCEPTED);
     }

@@ -1,12 +1,11 @@
-//! What every command shares: the runtime, signals, and the flags for a person and a display.
+//! What every command shares: the runtime, and the flags for a person and a display.
 
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
-use super::output;
-
+use super::{output, signals};
 use crate::live::Person;
 use crate::report::{Progress, Verbosity};
 
@@ -57,41 +56,9 @@ impl DisplayFlags {
     }
 }
 
-/// Runs a command on one thread. Ctrl-C and SIGTERM cancel its token, so that it can end in order.
+/// Runs a command on one thread. A signal cancels its token, so that it can end in order.
 pub(super) fn block_on(command: impl AsyncFnOnce(CancellationToken) -> u8) -> u8 {
-    let run = crate::run::block_on(async {
-        let (signal, interrupt) = (signal(), CancellationToken::new());
-        let trigger = interrupt.clone();
-        tokio::spawn(async move {
-            signal.await;
-            trigger.cancel();
-        });
-        command(interrupt).await
-    });
-    output::exit_code(run)
-}
-
-/// Listens from the moment it is called, not from when it is first awaited.
-#[cfg(unix)]
-fn signal() -> impl Future<Output = ()> {
-    use tokio::signal::unix::{SignalKind, signal};
-    // Under nohup nothing is a terminal, and a hang-up must stay ignored.
-    let at_terminal = io::stdin().is_terminal() || io::stderr().is_terminal();
-    let kinds = [SignalKind::interrupt(), SignalKind::terminate()]
-        .into_iter()
-        .chain(at_terminal.then(SignalKind::hangup));
-    let mut signals: Vec<_> = kinds.flat_map(signal).collect();
-    std::future::poll_fn(move |context| {
-        let has_come = signals.iter_mut().any(|signal| signal.poll_recv(context).is_ready());
-        if has_come { std::task::Poll::Ready(()) } else { std::task::Poll::Pending }
-    })
-}
-
-#[cfg(not(unix))]
-async fn signal() {
-    if tokio::signal::ctrl_c().await.is_err() {
-        std::future::pending().await
-    }
+    output::exit_code(crate::run::block_on(async { command(signals::listen()).await }))
 }
 
 /// Keeps the display moving while `work` waits.

@@ -6,13 +6,14 @@ use std::time::Instant;
 use tokio_util::sync::CancellationToken;
 use walkdir::WalkDir;
 
+use super::destination::JunitFile;
 use super::output;
-use super::session::{DisplayFlags, ticking};
+use super::session::{AnswerFlags, DisplayFlags, ticking};
 use crate::host::{Outcome, Status, Stop, Unwatched};
 use crate::journal::{self, Matching, Recording};
 use crate::live::Person;
 use crate::report::{Trial, answer_text, counted, harmless};
-use crate::run::{Audience, Given, Prepared};
+use crate::run::{Aim, Audience, Given, Prepared, Revival};
 
 #[derive(clap::Args)]
 pub(super) struct TestArgs {
@@ -28,6 +29,9 @@ pub(super) struct TestArgs {
     /// Keep each journal's responses and rewrite its requests; calls nothing
     #[arg(long, group = "mode")]
     accept: bool,
+    /// Allow the files, commands and servers that only a journal's header names
+    #[arg(long, short)]
+    yes: bool,
     /// Also write the results as JUnit XML
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
@@ -40,6 +44,7 @@ enum TestResult {
 }
 
 pub(super) async fn run(args: TestArgs, interrupt: CancellationToken) -> Result<u8, Stop> {
+    let junit = JunitFile::claim(args.junit.as_deref())?;
     let (mut trials, mut code) = (Vec::new(), 0);
     for path in find_journals(&args.paths)? {
         let start = Instant::now();
@@ -52,6 +57,7 @@ pub(super) async fn run(args: TestArgs, interrupt: CancellationToken) -> Result<
         let (word, failure, own_code) = match verdict {
             Ok(TestResult::Passed(word)) => (word, None, 0),
             Ok(TestResult::Failed(why)) => ("FAILED", Some(why), 1),
+            Err(Stop::Waiting(question)) => ("ERROR", Some(question), Status::Waiting.exit_code()),
             Err(stop) => ("ERROR", Some(stop.to_string()), stop.status().exit_code()),
         };
         code = own_code.max(code);
@@ -77,7 +83,7 @@ pub(super) async fn run(args: TestArgs, interrupt: CancellationToken) -> Result<
         counted(trials.len() as u64, "journal"),
         trials.len() - failed
     ))?;
-    output::write_junit(args.junit.as_deref(), "runner test", &trials)?;
+    junit.write("runner test", &trials)?;
     Ok(code)
 }
 
@@ -113,17 +119,16 @@ async fn test(
     interrupt: &CancellationToken,
 ) -> Result<TestResult, Stop> {
     let recording = Recording::read(path)?;
-    let (workflow, word) =
-        (recording.find_workflow()?, output::shell_word(&path.to_string_lossy()));
+    let word = output::shell_word(&path.to_string_lossy());
+    let prepared = prepare(&recording, args, interrupt).await?;
     if args.live {
-        return record_again(&workflow, &recording, interrupt).await;
+        return record_again(&prepared, &recording, interrupt).await;
     }
     let Some(recorded) = &recording.outcome else {
         return Ok(TestResult::Failed(format!(
             "the recorded run never ended\nto finish it: runner resume {word}"
         )));
     };
-    let prepared = Prepared::recorded(&workflow, &recording.header, &Given::default())?;
     let audience = || Audience {
         person: Person::default(),
         watcher: &Unwatched,
@@ -155,6 +160,19 @@ async fn test(
     }
 }
 
+/// Whoever is asked about a journal is the user, and never the answers that it holds.
+async fn prepare(
+    recording: &Recording,
+    args: &TestArgs,
+    interrupt: &CancellationToken,
+) -> Result<Prepared, Stop> {
+    let person = AnswerFlags { yes: args.yes, reply: Vec::new() }.person();
+    let watcher = &DisplayFlags::default().progress();
+    let aim = if args.live { Aim::RecordAgain } else { Aim::Replay };
+    let revival = Revival { recording, workflow: None, given: &Given::default(), aim };
+    revival.prepare(&Audience { person, watcher, interrupt: interrupt.clone() }).await
+}
+
 fn difference(recording: &Recording, recorded: &Outcome, now: &Outcome) -> Option<String> {
     if let Some(Stop::Diverged(why)) = &now.stop {
         return Some(why.clone());
@@ -177,13 +195,12 @@ fn exit_difference(recorded: &Outcome, now: &Outcome) -> Option<String> {
 }
 
 async fn record_again(
-    workflow: &Path,
+    prepared: &Prepared,
     recording: &Recording,
     interrupt: &CancellationToken,
 ) -> Result<TestResult, Stop> {
     let person = Person::recalling(recording.answers());
-    let (prepared, progress) =
-        (Prepared::again(workflow, &recording.header)?, DisplayFlags::default().progress());
+    let progress = DisplayFlags::default().progress();
     let audience = Audience { person, watcher: &progress, interrupt: interrupt.clone() };
     let run = ticking(|| progress.tick(), prepared.record(Some(&recording.path), audience)).await?;
 

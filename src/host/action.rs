@@ -139,6 +139,22 @@ impl Job {
     }
 }
 
+/// Whether a tool's failure leaves open what the call did. Journals hold a failure as words alone,
+/// so it is told by those.
+pub(crate) fn ended_unseen(why: &str) -> bool {
+    const SIGNS: [&str; 8] = [
+        "did not finish within",
+        "ended with signal",
+        "its output was lost",
+        "failed after it was sent",
+        "failed during the call",
+        "answered 502",
+        "answered 504",
+        "may have taken effect",
+    ];
+    SIGNS.iter().any(|sign| why.contains(sign))
+}
+
 impl Action {
     /// The texts that may refer to secrets.
     pub fn sealed_texts(&self) -> Vec<Sealed> {

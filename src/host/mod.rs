@@ -14,6 +14,7 @@ use async_trait::async_trait;
 
 pub(crate) use action::{
     Action, Connection, Job, Process, RemoteCall, RemoteEnding, RemoteReply, ToolOutput, Transport,
+    ended_unseen,
 };
 pub(crate) use effect::{
     Answer, Chat, Completion, Done, Effect, EffectId, Exchange, Moment, Output, Question, Served,

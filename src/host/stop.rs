@@ -34,6 +34,15 @@ impl Stop {
         Self::ToolFailed(format!("the tool `{tool}` failed: {why}"))
     }
 
+    /// Whether a call that ended so may have taken effect without anybody having seen it end.
+    pub fn leaves_doubt(&self) -> bool {
+        match self {
+            Self::Interrupted => true,
+            Self::ToolFailed(why) => super::ended_unseen(why),
+            _ => false,
+        }
+    }
+
     pub fn status(&self) -> Status {
         match self {
             Self::Server(_) | Self::Rejected(_) => Status::ServerFailed,

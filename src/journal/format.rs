@@ -20,6 +20,9 @@ pub(crate) struct Header {
     #[serde(default = "first_behaviour")]
     pub behaviour: u32,
     pub workflow: String,
+    /// The folder that the run worked in, from the workflow's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
     /// The tasks are the messages of a chat.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub chat: bool,
@@ -34,6 +37,9 @@ pub(crate) struct Header {
     pub server_variables: BTreeSet<String>,
     /// The names of the secrets that were set.
     pub secrets: BTreeSet<String>,
+    /// The SHA-256 of each file that the workflow named.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub digests: BTreeSet<String>,
     pub built_in: BTreeMap<String, String>,
 }
 
@@ -48,6 +54,8 @@ impl Default for Header {
             runner: env!("CARGO_PKG_VERSION").to_owned(),
             behaviour: first_behaviour(),
             workflow: String::new(),
+            folder: None,
+            digests: BTreeSet::new(),
             task: None,
             chat: false,
             accepted: false,

@@ -170,6 +170,7 @@ impl Host for Journal<'_> {
             if replay.recording.uncertain.contains(id) {
                 self.write(|writer| writer.write(&Line::Started { id: id.clone() }));
             }
+            let entry = entry.filter(|_| !replay.waits_to_repeat(id));
             let entry = entry.ok_or_else(|| replay.missing(id))?;
             let result = replay.serve(entry, effect);
             self.record(id, effect, &result, entry.at_ms);

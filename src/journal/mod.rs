@@ -14,7 +14,7 @@ mod writer;
 pub(crate) use diff::between as diff;
 pub(crate) use format::Header;
 pub(crate) use host::{Journal, Past};
-pub(crate) use paths::workflow_path_for;
+pub(crate) use paths::{current_folder_from, resolved, workflow_path_for};
 pub(crate) use reader::Recording;
 pub(crate) use replay::Matching;
 pub(crate) use writer::Writer;

@@ -35,20 +35,15 @@ impl Recording {
 
     /// Tells a journal, even a damaged one, from other JSON Lines files.
     pub fn is_at(path: &Path) -> bool {
-        let mut start = Vec::new();
-        if fs::File::open(path)
-            .and_then(|file| file.take(64 << 10).read_to_end(&mut start))
-            .is_err()
-        {
-            return true; // so that reading it reports why
-        }
-        let is_header =
-            |line: &str| line.starts_with("{\"format\":") && line.contains("\"runner\":");
-        encoding_rs::UTF_8
-            .decode(&start)
-            .0
-            .lines()
-            .any(|line| is_header(line) || line.starts_with("{\"effect\":{\"id\":"))
+        let is_own = |line: &str| is_header(line) || line.starts_with("{\"effect\":{\"id\":");
+        // One that cannot be read counts, so that reading it reports why.
+        start_of(path).is_none_or(|start| start.lines().any(is_own))
+    }
+
+    /// Whether `path` is surely a journal, and not some file that quotes one.
+    pub fn starts_at(path: &Path) -> bool {
+        path.is_file()
+            && start_of(path).is_some_and(|start| start.trim_start().lines().take(1).any(is_header))
     }
 
     /// Also gives how many lines are whole.
@@ -115,7 +110,7 @@ impl Recording {
                 if entry.stored_output()?.is_some() == entry.stop.is_some() {
                     return Err("an effect needs either a result or a stop".into());
                 }
-                if entry.stop != Some(Stop::Interrupted) {
+                if !entry.stop.as_ref().is_some_and(Stop::leaves_doubt) {
                     self.uncertain.remove(&entry.id);
                 }
                 self.effects.insert(entry.id.clone(), entry);
@@ -217,6 +212,16 @@ impl EffectRecord {
         }
         Ok(Some(output))
     }
+}
+
+fn start_of(path: &Path) -> Option<String> {
+    let mut start = Vec::new();
+    fs::File::open(path).and_then(|file| file.take(64 << 10).read_to_end(&mut start)).ok()?;
+    Some(encoding_rs::UTF_8.decode(&start).0.into_owned())
+}
+
+fn is_header(line: &str) -> bool {
+    line.starts_with("{\"format\":") && line.contains("\"runner\":")
 }
 
 /// Whether the only broken character is one that the end of the file cuts short.

@@ -49,6 +49,13 @@ impl<'a> Replay<'a> {
         Stop::Diverged(self.recording.explain(difference))
     }
 
+    /// Whether the run stopped at the question whether to repeat this call.
+    pub fn waits_to_repeat(&self, id: &EffectId) -> bool {
+        let stop = self.recording.outcome.as_ref().and_then(|outcome| outcome.stop.as_ref());
+        matches!(stop, Some(Stop::Waiting(question)) if question.starts_with(&id.0))
+            && self.recording.uncertain.contains(id)
+    }
+
     pub fn missing(&self, id: &EffectId) -> Stop {
         match &self.recording.outcome {
             // The run stopped at the question whether to repeat this call, which is no effect.

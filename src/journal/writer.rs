@@ -28,14 +28,14 @@ pub(crate) struct Writer {
 impl Writer {
     /// An existing recording stays whole until [`Self::take_place`].
     pub fn create(path: &Path, header: &Header) -> Result<Self, Stop> {
-        let exists = fs::metadata(path).is_ok_and(|found| found.is_file());
+        Self::check_place(path)?;
+        let exists = path.is_file();
         let replaced = exists.then(|| lock(path, File::open(path))).transpose()?;
         let path = if exists { Self::partial_path(path) } else { path.to_owned() };
         fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
             .map_err(|error| cannot_write(&path, &error))?;
         // Emptied only once it is locked, in case another run is writing it.
-        let file =
-            lock(&path, File::options().create(true).write(true).truncate(false).open(&path))?;
+        let file = lock(&path, open_privately(&path))?;
         if exists {
             file.set_len(0).map_err(|error| cannot_write(&path, &error))?;
         }
@@ -43,6 +43,20 @@ impl Writer {
             Self { file, path, _replaced: replaced, parts: HashMap::new(), part_count: 0 };
         writer.write(header)?;
         Ok(writer)
+    }
+
+    /// Objects if a journal at `path` would cost the user another file.
+    fn check_place(path: &Path) -> Result<(), Stop> {
+        let refuse = |path: &Path, why: &str| {
+            Err(Stop::Invalid(format!("{} {why}; name another file to record to", path.display())))
+        };
+        if is_partial(path) {
+            return refuse(path, "has the name of a journal that is to replace another");
+        }
+        match [path, &Self::partial_path(path)].into_iter().find(|path| is_other_file(path)) {
+            Some(other) => refuse(other, "is not a journal, and would be overwritten"),
+            None => Ok(()),
+        }
     }
 
     /// Reads a journal under its lock, and makes ready to add to it.
@@ -111,8 +125,8 @@ impl Writer {
 
     /// Replaces the recording that this one was written beside, if there is one.
     pub fn take_place(&mut self) -> Result<(), Stop> {
-        if self.is_partial() {
-            let destination = self.path.with_extension("");
+        let destination = self.path.with_extension("");
+        if is_partial(&self.path) && !is_other_file(&destination) {
             let moved = self.file.sync_data().and_then(|()| fs::rename(&self.path, &destination));
             moved.map_err(|error| cannot_write(&destination, &error))?;
             self.path = destination;
@@ -121,14 +135,34 @@ impl Writer {
     }
 
     pub fn discard(self) {
-        if self.is_partial() {
+        if is_partial(&self.path) {
             let _ = fs::remove_file(&self.path);
         }
     }
+}
 
-    fn is_partial(&self) -> bool {
-        self.path.extension().is_some_and(|extension| extension == PARTIAL)
+fn is_partial(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == PARTIAL)
+}
+
+fn is_other_file(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0)
+        && !Recording::starts_at(path)
+}
+
+/// A journal holds all that its run read, so it is for its owner alone.
+fn open_privately(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options.create(true).write(true).truncate(false);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.open(path)?;
+    #[cfg(unix)]
+    if path.is_file() {
+        // For a file that was already there. Some file systems have no modes.
+        let _ = file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600));
     }
+    Ok(file)
 }
 
 /// Replaces a file in one move, and gives the new one, locked.

@@ -6,6 +6,7 @@ mod http;
 mod model;
 mod ordinary;
 mod person;
+mod protected;
 mod tools;
 mod vault;
 
@@ -21,6 +22,8 @@ pub(crate) use home::expand_home;
 pub(crate) use http::blocking_client;
 pub(crate) use model::openai::read_released_reply;
 pub(crate) use person::Person;
+pub(crate) use protected::Protected;
+pub(crate) use tools::end_all_programs;
 pub(crate) use vault::Vault;
 
 pub(crate) struct Live<'a> {
@@ -49,6 +52,15 @@ impl<'a> Live<'a> {
             servers: Default::default(),
             tools: Default::default(),
         }
+    }
+
+    pub fn protecting(mut self, protected: Protected) -> Self {
+        self.tools.protected = protected;
+        self
+    }
+
+    pub fn person(&self) -> &Person {
+        &self.person
     }
 
     /// Ends what the run has left at work.

@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
 use super::Vault;
-use crate::host::{Answer, EffectId, Output, Question, Stop};
+use crate::host::{Answer, EffectId, Event, Output, Pulse, Question, Stop, Watcher, approves};
 
 const CHAT_HISTORY: &str = ".runner/chat_history";
 
@@ -61,6 +61,25 @@ impl Person {
     /// Also answers on standard input.
     pub fn at_stdin(self, is_terminal: bool) -> Self {
         Self { at_terminal: is_terminal, pipes_messages: !is_terminal, ..self }
+    }
+
+    /// How many `--reply` arguments no question has taken.
+    pub fn unused_replies(&self) -> usize {
+        self.replies.try_lock().map_or(0, |replies| replies.len())
+    }
+
+    /// Asks before a run has begun. What `--yes` allows is still shown.
+    pub async fn allows(&self, text: String, watcher: &dyn Watcher) -> Result<bool, Stop> {
+        let (id, question) = (EffectId(String::new()), Question::Approval { text });
+        let show = || watcher.pulse(&id, Pulse::Asking(&question));
+        let answer = self.answer(&id, &question, &Vault::default(), show).await;
+        watcher.pulse(&id, Pulse::Ended);
+        let Output::Answer(answer) = answer? else { return Ok(false) };
+        if answer.automatic {
+            let message = format!("--yes has answered this: {}", question.text());
+            watcher.event("", &Event::Warning { message });
+        }
+        Ok(approves(&answer.text))
     }
 
     /// `show` puts the question on the terminal.

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
-use super::{Audience, Finished, Given, Prepared};
+use super::{Aim, Audience, Finished, Given, Prepared, Revival};
 use crate::host::{self, Status, Stop, Unwatched};
 use crate::journal::{Matching, Recording};
 use crate::live::Person;
@@ -114,9 +114,10 @@ impl Run {
         let journal = journal.as_ref();
         self.block_on(async |audience| {
             let recording = Recording::read(journal)?;
-            Ok(Prepared::recorded(&self.workflow, &recording.header, &self.given)?
-                .replay(&recording, Matching::Strict, audience)
-                .await)
+            let (workflow, given) = (Some(&*self.workflow), &self.given);
+            let revival = Revival { recording: &recording, workflow, given, aim: Aim::Replay };
+            let prepared = revival.prepare(&audience).await?;
+            Ok(prepared.replay(&recording, Matching::Strict, audience).await)
         })
     }
 

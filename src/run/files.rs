@@ -17,6 +17,14 @@ pub(super) fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// Of the text, so that line ends make no difference.
+pub(super) fn digest(bytes: &[u8]) -> String {
+    let text = decode(bytes);
+    let digest =
+        ring::digest::digest(&ring::digest::SHA256, text.as_ref().map_or(bytes, String::as_bytes));
+    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 pub(crate) fn read_text(path: &Path) -> Result<String, Stop> {
     text_of(&path.display().to_string(), read_at_most(path, MAX_INPUT + 1))
 }

@@ -6,22 +6,25 @@ mod inputs;
 mod notices;
 mod open;
 mod prepare;
+mod revive;
+mod trust;
 
 use std::path::{Path, PathBuf};
 
 use tokio_util::sync::CancellationToken;
 
 use crate::flow::{self, Start};
-use crate::host::{Host, Outcome, Stop, Watcher};
+use crate::host::{Event, Host, Outcome, Stop, Watcher};
 use crate::journal::{Header, Journal, Matching, Past, Recording, Writer, workflow_path_for};
-use crate::live::{Dry, Live, Person};
+use crate::live::{Dry, Live, Person, Protected};
 pub(crate) use files::{read_cases, read_stdin, variables};
 pub(crate) use inputs::is_from_stdin;
 use notices::Notices;
 pub(crate) use open::{Opened, check};
 pub(crate) use prepare::{Given, Prepared};
+pub(crate) use revive::{Aim, Revival};
 
-const RUNS_FOLDER: &str = ".runner/runs";
+pub(crate) const RUNS_FOLDER: &str = ".runner/runs";
 
 /// Runs `work` on this thread.
 pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Stop> {
@@ -182,7 +185,10 @@ impl Prepared {
             notices.tell(earlier.notices.clone());
         }
         notices.tell(self.notices());
-        let live = Live::new(vault.clone(), audience.person, &notices, audience.interrupt);
+        let protected =
+            Protected { sources: self.sources.clone(), is_journal: Recording::starts_at };
+        let live = Live::new(vault.clone(), audience.person, &notices, audience.interrupt)
+            .protecting(protected);
         #[cfg(feature = "otel")]
         let traced = match past {
             Past::Replay(..) => None,
@@ -212,18 +218,14 @@ impl Prepared {
             traced.end(&outcome);
         }
         live.close().await;
+        if let (unused @ 1.., None) = (live.person().unused_replies(), &outcome.stop) {
+            let message = format!("no question came up for the last {unused} of the --reply texts");
+            audience.watcher.event("", &Event::Warning { message });
+        }
         UnsettledRun { outcome, writer: journal.into_writer() }
     }
 
     fn writer(&self, path: &Path, accepted: bool) -> Result<Writer, Stop> {
-        if path
-            .canonicalize()
-            .is_ok_and(|path| self.path.canonicalize().is_ok_and(|own| own == path))
-        {
-            return Err(Stop::Invalid(
-                "the journal would overwrite the workflow; name another file".into(),
-            ));
-        }
         Writer::create(
             path,
             &Header {

@@ -1,20 +1,26 @@
 //! Loading a workflow from disk, with the secrets that go with it.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use super::files;
 use crate::host::Stop;
 use crate::live::Vault;
+use crate::text::credentials;
 use crate::workflow::{self, Environment, Loaded, SecretRules, Sources, Used, Workflow};
 
-type MachineVariables = BTreeMap<String, String>;
+pub(super) type MachineVariables = BTreeMap<String, String>;
 
 pub(crate) struct Opened {
     pub workflow: Workflow,
     pub vault: Vault,
     pub used: Used,
     pub warnings: Vec<String>,
+    /// The workflow's file, and each that it names.
+    pub sources: Vec<PathBuf>,
+    /// Of the files that it names.
+    pub digests: BTreeSet<String>,
 }
 
 impl Opened {
@@ -36,25 +42,45 @@ impl Opened {
         sources: Sources<'_>,
         machine: &MachineVariables,
     ) -> Result<Self, Stop> {
+        let (paths, digests) = (RefCell::new(Vec::new()), RefCell::new(BTreeSet::new()));
+        let read = |file: &Path, limit| {
+            let bytes = (sources.read)(file, limit)?;
+            paths.borrow_mut().push(file.to_owned());
+            digests.borrow_mut().extend((file != path).then(|| files::digest(&bytes)));
+            Ok(bytes)
+        };
         let Loaded { workflow, used, warnings } =
-            workflow::load(path, sources).map_err(Stop::Invalid)?;
-        let mut vault = Vault::default();
-        for (name, value) in machine.iter().filter(|(name, _)| used.rules.covers(name)) {
-            vault.hold(name, value);
-            if SecretRules::is_placeholder(value) {
-                continue;
-            }
-            if used.secrets.contains(name) {
-                vault.hide_used(name, value);
-            } else {
-                vault.hide(name, value);
-            }
-        }
-        for key in used.literal_keys.iter().filter(|key| !SecretRules::is_placeholder(key)) {
-            vault.hide_used("API_KEY", key);
-        }
-        Ok(Self { workflow, vault, used, warnings })
+            workflow::load(path, Sources { read: &read, ..sources }).map_err(Stop::Invalid)?;
+        let vault = vault_for(&used, machine);
+        Ok(Self { workflow, vault, used, warnings, sources: paths.take(), digests: digests.take() })
     }
+}
+
+fn vault_for(used: &Used, machine: &MachineVariables) -> Vault {
+    let mut vault = Vault::default();
+    let is_secret = |name: &str| used.rules.covers(name) || used.secrets.contains(name);
+    let written =
+        used.written_secrets.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
+    for (name, value) in machine.iter().filter(|(name, _)| is_secret(name)).chain(written) {
+        vault.hold(name, value);
+        if SecretRules::is_placeholder(value) {
+            continue;
+        }
+        if used.secrets.contains(name) {
+            vault.hide_used(name, value);
+        } else {
+            vault.hide(name, value);
+        }
+        // A server may repeat only the token of `Bearer TOKEN`, or the password of an address.
+        let token = value.split_once(' ').map(|(_, token)| token);
+        for part in credentials::within(value).chain(token) {
+            vault.hide(name, part);
+        }
+    }
+    for key in used.literal_keys.iter().filter(|key| !SecretRules::is_placeholder(key)) {
+        vault.hide_used("API_KEY", key);
+    }
+    vault
 }
 
 /// A workflow's warnings, and its mistakes.

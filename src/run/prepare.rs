@@ -1,18 +1,20 @@
-//! Everything that is settled before a run starts, from the command line or from a journal.
+//! Everything that is settled before a run starts.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
 
 use super::files;
 use super::inputs::InputReader;
-use super::open::{Opened, environment_of};
+use super::open::{MachineVariables, Opened, environment_of};
 use crate::flow::Behaviour;
 use crate::host::Stop;
-use crate::journal::Header;
+use crate::journal::{Header, current_folder_from};
 use crate::live::Vault;
-use crate::workflow::{self, Environment, Sources, Workflow};
+use crate::text::credentials::REDACTED;
+use crate::workflow::{self, Environment, Sources, Used, Workflow};
 
 /// What the command line gave. It goes over what a journal holds.
 #[derive(Clone, Debug, Default)]
@@ -40,66 +42,33 @@ pub(crate) struct Prepared {
     /// With the defaults filled in.
     pub(super) inputs: Map<String, Value>,
     pub(super) vault: Vault,
+    pub(super) used: Used,
+    /// The workflow's file, and each that it names.
+    pub(super) sources: Vec<PathBuf>,
     /// Warnings about what was given.
     pub(super) notices: Vec<String>,
     pub(super) leaves_stdin: bool,
     pub(super) trace_parent: Option<String>,
 }
 
+/// What a workflow is loaded with, besides the command line.
+pub(super) struct Basis {
+    pub header: Header,
+    pub environment: Environment,
+    /// Where the secrets' values come from.
+    pub machine: MachineVariables,
+}
+
 impl Prepared {
     /// With today's environment and built-in prompts.
     pub fn live(path: &Path, given: &Given) -> Result<Self, Stop> {
-        Self::today(path, Header::default(), given)
-    }
-
-    /// The same, with what a journal's run was asked to do. Only its server is left behind.
-    pub fn again(path: &Path, recorded: &Header) -> Result<Self, Stop> {
-        let mut header = Header {
-            built_in: BTreeMap::new(),
-            runner: Header::default().runner,
-            ..recorded.clone()
-        };
-        header.variables.retain(|name, _| !recorded.server_variables.contains(name));
-        header.overrides.retain(|setting| {
-            !matches!(keys_of(setting)[..], ["models", _, "base_url"] | ["agents", _, "a2a"])
-        });
-        Self::today(path, header, &Given::default())
-    }
-
-    fn today(path: &Path, header: Header, given: &Given) -> Result<Self, Stop> {
-        let header = Header { behaviour: Behaviour::LATEST.number(), ..header };
         let machine = files::variables()?;
-        let mut values = machine.clone();
-        values.extend(header.variables.clone());
-        Self::new(path, header, given, &environment_of(path, values), &machine)
-    }
-
-    /// With a journal's variables and built-in prompts, and nothing from this machine.
-    pub fn recorded(path: &Path, header: &Header, given: &Given) -> Result<Self, Stop> {
-        Self::from_journal(path, header, given, &BTreeMap::new())
-    }
-
-    /// The same, with this machine's secrets.
-    pub fn resumed(path: &Path, header: &Header, given: &Given) -> Result<Self, Stop> {
-        Self::from_journal(path, header, given, &files::variables()?)
-    }
-
-    fn from_journal(
-        path: &Path,
-        header: &Header,
-        given: &Given,
-        machine: &BTreeMap<String, String>,
-    ) -> Result<Self, Stop> {
-        let environment = Environment {
-            values: header.variables.clone(),
-            recorded_secrets: Some(header.secrets.clone()),
-            set_now: machine
-                .iter()
-                .filter(|(_, value)| !value.is_empty())
-                .map(|(name, _)| name.clone())
-                .collect(),
+        let basis = Basis {
+            header: renewed(Header::default(), path),
+            environment: environment_of(path, machine.clone()),
+            machine,
         };
-        Self::new(path, header.clone(), given, &environment, machine)
+        Self::new(path, basis, given, &files::read_at_most)
     }
 
     /// The warnings about what was given, as far as they are known now.
@@ -116,13 +85,11 @@ impl Prepared {
         matches!(self.workflow.flow, workflow::Flow::Agent(_))
     }
 
-    /// `machine` is where the secrets' values come from.
-    fn new(
+    pub(super) fn new(
         path: &Path,
-        mut header: Header,
+        Basis { mut header, environment, machine }: Basis,
         given: &Given,
-        environment: &Environment,
-        machine: &BTreeMap<String, String>,
+        read: &dyn Fn(&Path, u64) -> io::Result<Vec<u8>>,
     ) -> Result<Self, Stop> {
         let behaviour = Behaviour::numbered(header.behaviour).ok_or_else(|| {
             Stop::Invalid(format!(
@@ -134,15 +101,16 @@ impl Prepared {
         header.built_in = workflow::built_in_files().into_iter().chain(header.built_in).collect();
         header.overrides.extend_from_slice(&given.overrides);
         let (overrides, built_in) = (&header.overrides, &header.built_in);
-        let sources = Sources { read: &files::read_at_most, environment, overrides, built_in };
-        let Opened { workflow, vault, used, warnings } = Opened::new(path, sources, machine)?;
+        let sources = Sources { read, environment: &environment, overrides, built_in };
+        let Opened { workflow, vault, used, warnings, sources, digests } =
+            Opened::new(path, sources, &machine)?;
 
         header.inputs.extend(
             given.values.iter().map(|(name, value)| (name.clone(), vault.mask_json(value.clone()))),
         );
         let reader =
             InputReader { workflow: &workflow, workflow_path: path, stdin: given.stdin.as_deref() };
-        let mut notices = Vec::new();
+        let mut notices = ignored_in(given, &workflow);
         // Not for a served task, whose sender must not learn which files exist.
         if given.leaves_stdin
             && let Some(task) = &given.task
@@ -154,11 +122,11 @@ impl Prepared {
             header.inputs.insert(name.to_owned(), vault.mask_json(value));
         }
         header.task = given.task.clone().map(|task| vault.mask(task)).or(header.task);
-        header.overrides.retain(|setting| !sets_credentials(setting));
-        header.overrides =
-            header.overrides.into_iter().map(|setting| vault.mask(setting)).collect();
-        (header.variables, header.secrets) = (used.variables, used.secrets);
-        header.server_variables = used.server_variables;
+        header.overrides = (header.overrides.into_iter())
+            .filter_map(|setting| Some(vault.mask(without_credentials(setting, &used)?)))
+            .collect();
+        (header.variables, header.secrets) = (used.variables.clone(), used.secrets.clone());
+        (header.server_variables, header.digests) = (used.server_variables.clone(), digests);
         header.chat |= given.chat;
 
         if !header.chat
@@ -183,6 +151,8 @@ impl Prepared {
             behaviour,
             inputs,
             vault,
+            used,
+            sources,
             notices,
             leaves_stdin,
             trace_parent,
@@ -190,11 +160,44 @@ impl Prepared {
     }
 }
 
-/// A replay has no use for these, and a journal must not hold them.
-fn sets_credentials(setting: &str) -> bool {
-    matches!(keys_of(setting)[..], ["models" | "agents", _, "api_key" | "headers", ..])
+/// `header` for a new run of `workflow` in the current folder, by this release.
+pub(super) fn renewed(header: Header, workflow: &Path) -> Header {
+    let Header { runner, built_in, accepted, .. } = Header::default();
+    let (behaviour, folder) = (Behaviour::LATEST.number(), Some(current_folder_from(workflow)));
+    Header { runner, built_in, accepted, behaviour, folder, ..header }
 }
 
-fn keys_of(setting: &str) -> Vec<&str> {
-    setting.split('=').next().unwrap_or_default().split('.').collect()
+/// A warning for each argument that has no effect.
+fn ignored_in(given: &Given, workflow: &Workflow) -> Vec<String> {
+    let mut seen = BTreeSet::new();
+    let names = given.inputs.iter().filter_map(|input| Some(input.split_once('=')?.0));
+    let mut warnings: Vec<_> = (names.filter(|name| !seen.insert(*name)))
+        .map(|name| format!("--input {name} is given more than once, and only the last counts"))
+        .collect();
+    if given.task.is_some() && given.overrides.iter().any(|setting| path_of(setting) == "task") {
+        warnings.push("--set task has no effect, since a task is given as well".into());
+    }
+    if given.task.is_some() && given.leaves_stdin && !workflow.uses_task() {
+        warnings.push("no step of this workflow reads the task that was given".into());
+    }
+    warnings
+}
+
+/// The setting as a journal may hold it. A replay has no use for a server's key and headers.
+fn without_credentials(setting: String, used: &Used) -> Option<String> {
+    if matches!(keys_of(&setting)[..], ["models" | "agents", _, "api_key" | "headers", ..]) {
+        return None;
+    }
+    let (path, value) = setting.split_once('=')?;
+    let own = used.set_credentials.iter().filter(|(set, _)| set == path);
+    let value = own.fold(value.to_owned(), |value, (_, found)| value.replace(found, REDACTED));
+    Some(format!("{path}={value}"))
+}
+
+pub(super) fn path_of(setting: &str) -> &str {
+    setting.split('=').next().unwrap_or_default()
+}
+
+pub(super) fn keys_of(setting: &str) -> Vec<&str> {
+    path_of(setting).split('.').collect()
 }

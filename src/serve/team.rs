@@ -12,7 +12,7 @@ use crate::host::{EffectId, Event, Pulse, Stop, Watcher};
 use crate::journal::Writer;
 use crate::live::Person;
 use crate::report::{closing_line, milestone};
-use crate::run::{self, Audience, Finished, Given, Opened, Prepared};
+use crate::run::{self, Aim, Audience, Finished, Given, Opened, Prepared, Revival};
 use crate::workflow::Workflow;
 
 /// A caller that reads slowly misses progress, and never holds up its run.
@@ -45,11 +45,13 @@ pub(crate) struct Team {
     pub(super) terms: Terms,
     pub(super) shutdown: CancellationToken,
     slots: Arc<Semaphore>,
+    /// The folder that holds the journals' `.runner`.
+    base: PathBuf,
 }
 
 /// All that a caller has a say in.
 pub(super) struct Order {
-    /// TemplateContext the journal, so the server chooses it.
+    /// Names the journal, so the server chooses it.
     pub id: String,
     pub work: Work,
     /// The caller's W3C `traceparent`.
@@ -88,7 +90,8 @@ impl Team {
     pub fn open(terms: Terms, shutdown: CancellationToken) -> Result<Arc<Self>, Stop> {
         let workflow = Opened::today(&terms.file, &terms.overrides)?.workflow;
         let slots = Arc::new(Semaphore::new(terms.jobs.into()));
-        Ok(Arc::new(Self { workflow, terms, shutdown, slots }))
+        let base = base_for_journals(&terms.file);
+        Ok(Arc::new(Self { workflow, terms, shutdown, slots, base }))
     }
 
     pub(super) fn description(&self) -> String {
@@ -97,7 +100,7 @@ impl Team {
     }
 
     pub(super) fn journal(&self, id: &str) -> PathBuf {
-        run::journal_path(&self.terms.file, id)
+        self.base.join(run::journal_path(&self.terms.file, id))
     }
 
     /// The error is for the caller, and means that nothing was started.
@@ -179,8 +182,9 @@ impl Team {
         let (writer, recording) = Writer::reopen(journal)?;
         let no_question = || Stop::Invalid("the task is not waiting for an answer".into());
         let (id, _) = recording.open_question().ok_or_else(no_question)?;
-        let prepared = Prepared::resumed(&self.terms.file, &recording.header, &given)
-            .map_err(|stop| self.conceal(&stop))?;
+        let workflow = Some(&*self.terms.file);
+        let revival = Revival { recording: &recording, workflow, given: &given, aim: Aim::Resume };
+        let prepared = revival.prepare_unasked().map_err(|stop| self.conceal(&stop))?;
         let audience = Audience { person: audience.person.answering(id, reply), ..audience };
         Ok(prepared.resume(&recording, writer, audience).await.settle())
     }
@@ -195,6 +199,17 @@ impl Team {
         let stop = outcome.stop.iter().map(|stop| format!("\n  {stop}"));
         (self.terms.log)(&(closing_line(outcome) + &journal.chain(stop).collect::<String>()));
     }
+}
+
+/// An MCP client may start a server in any folder, such as `/`. Then the journals go beside the
+/// workflow, or else into the home folder.
+fn base_for_journals(workflow: &Path) -> PathBuf {
+    let takes_journals = |base: &PathBuf| {
+        let folder = base.join(run::RUNS_FOLDER);
+        std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).is_ok()
+    };
+    let bases = [Some(PathBuf::new()), workflow.parent().map(Path::to_owned), std::env::home_dir()];
+    bases.into_iter().flatten().find(takes_journals).unwrap_or_default()
 }
 
 struct Relay(mpsc::Sender<Update>);

@@ -75,6 +75,15 @@ impl Template {
         matches!(self.body, Body::Constant(_))
     }
 
+    /// Whether the first character of what it renders may come from a value.
+    pub fn starts_with_value(&self) -> bool {
+        match &self.body {
+            Body::Constant(_) => false,
+            Body::Text(text) | Body::Url(text) => text.starts_with("{{") || text.starts_with("{%"),
+            Body::Expression(_) => !self.source().trim_start_matches('[').starts_with(['\'', '"']),
+        }
+    }
+
     /// A report that points at this template.
     pub fn mistake(&self, message: &str, help: &str) -> String {
         self.mistake_at("", message, help)

@@ -1,5 +1,6 @@
 //! Plain text: cutting it, decoding it, and finding names and JSON in it. Pure.
 
+pub(crate) mod credentials;
 pub(crate) mod csv;
 pub(crate) mod json;
 pub(crate) mod names;

@@ -5,6 +5,10 @@ use serde_json::{Map, Value};
 
 use super::Schema;
 use super::yaml::hint;
+use crate::text::json;
+
+/// A journal holds an input inside further levels, and JSON is read to a depth of 128.
+const MAX_DEPTH: usize = 100;
 
 #[derive(Default)]
 pub(crate) struct Inputs(pub(super) IndexMap<String, Schema>);
@@ -40,6 +44,11 @@ impl Inputs {
         let value_of = |(name, schema): (&String, &Schema)| {
             let missing = || format!("the input `{name}` is required");
             let value = given.get(name).or(schema.default()).ok_or_else(missing)?;
+            if json::depth(value) > MAX_DEPTH {
+                return Err(format!(
+                    "the input `{name}` is nested deeper than the limit of {MAX_DEPTH}"
+                ));
+            }
             let is_unset = value.is_null() && !given.contains_key(name);
             if is_unset { Ok(()) } else { schema.check(value) }
                 .map_err(|problem| format!("the input `{name}` does not fit: {problem}"))?;

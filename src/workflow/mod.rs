@@ -73,6 +73,10 @@ impl Workflow {
             && self.task.as_ref().is_none_or(|task| task.source().trim().is_empty())
     }
 
+    pub fn uses_task(&self) -> bool {
+        self.flow.needs_task() || self.reads("task")
+    }
+
     pub fn local_agents(&self) -> impl Iterator<Item = &Agent> {
         self.agents.values().filter_map(Speaker::local)
     }
@@ -91,6 +95,15 @@ impl Workflow {
     /// Whether any template that the author wrote in this file reads this top-level name.
     pub fn reads(&self, name: &str) -> bool {
         self.names_read.contains(name)
+    }
+
+    /// This workflow and every one that it includes.
+    pub fn with_included(&self) -> Vec<&Self> {
+        let included = self.tools.values().flat_map(|tool| match &tool.kind {
+            ToolKind::Workflow(included) => included.with_included(),
+            _ => Vec::new(),
+        });
+        std::iter::once(self).chain(included).collect()
     }
 
     /// Each model that an agent uses, once. Those of included workflows count too.

@@ -204,3 +204,24 @@ fn recording_again_keeps_a_refusal() {
     test.then([both(), text("done")]).runner(&["test", "--live", JOURNAL]).exit(0);
     assert!(!test.path("refused").exists());
 }
+
+#[test]
+fn a_step_whose_end_nobody_saw_is_not_repeated_unasked() {
+    for (ending, is_in_doubt) in [("sleep 600", true), ("kill -9 $$", true), ("exit 1", false)] {
+        let script = format!("echo ran >> log; [ -e go ] || {ending}");
+        let test = Test::new(&format!(
+            "tools: {{t: {{timeout: 2s, command: {{argv: [sh, -c, '{script}']}}}}}}\nflow: {{steps: [{{tool: t}}]}}"
+        ));
+        test.run().exit(1);
+        test.write("go", "");
+        if is_in_doubt {
+            test.runner(&["resume", JOURNAL, "--reply", "no"]).exit(1);
+            test.runner(&["resume", JOURNAL]).exit(6).stderr_has("may have taken effect");
+            test.runner(&["test", JOURNAL]).exit(0);
+            assert_eq!(test.read("log"), "ran\n");
+        }
+        let answer: &[&str] = if is_in_doubt { &["--yes"] } else { &[] };
+        test.runner(&[&["resume", JOURNAL], answer].concat()).exit(0);
+        assert_eq!(test.read("log"), "ran\nran\n");
+    }
+}

@@ -52,3 +52,57 @@ fn a_path_outside_the_root_is_refused_and_the_model_is_told() {
     }
     assert_eq!(test.read("private/b.txt"), "private");
 }
+
+#[test]
+#[cfg(unix)]
+fn what_runner_and_git_rest_on_is_out_of_reach() {
+    let yaml =
+        FILES.replace("root: box", "root: .").replace("A: {", "A: {instructions: {file: p.j2}, ");
+    let test = Test::new(&yaml).file("p.j2", "Go.").file(".env", "A=private").file(".git/HEAD", "");
+    using(&test, "write", "notes.txt");
+    test.write("old.jsonl", test.read(JOURNAL));
+    std::os::unix::fs::symlink(".git", test.path("link")).unwrap();
+    std::os::unix::fs::symlink(".env", test.path("alias")).unwrap();
+    std::fs::hard_link(test.path(".env"), test.path("twin")).unwrap();
+    for path in [
+        "team.yaml",
+        "new/../team.yaml",
+        "p.j2",
+        JOURNAL,
+        "old.jsonl",
+        "old.jsonl.partial",
+        ".runner/runs/new.jsonl",
+        "sub/.env",
+        ".env.local",
+        "alias",
+        ".git/hooks/pre-commit",
+        "link/config",
+        "sub/.GIT/config",
+    ] {
+        assert!(using(&test, "write", path).contains("no tool may write it"), "{path}");
+    }
+    for path in [".env", "./.git/../.env", "alias", "twin"] {
+        assert!(using(&test, "read", path).contains("no tool may read it"), "{path}");
+    }
+    assert_eq!(using(&test, "read", "p.j2"), "Go.");
+    for path in [".env.example", ".github/a.yaml", "rows.jsonl"] {
+        assert!(using(&test, "write", path).starts_with("wrote"), "{path}");
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_failed_write_keeps_the_old_content_and_a_good_one_the_mode() {
+    use std::os::unix::fs::PermissionsExt;
+    let yaml = "tools: {w: {write_file: {path: box/a, content: '{{ \"x\" * 99999 }}'}}}\nflow: {steps: [{tool: w}]}";
+    let test = Test::new(yaml).file("box/a", "old");
+    std::fs::set_permissions(test.path("box/a"), PermissionsExt::from_mode(0o750)).unwrap();
+    let limited = "trap '' XFSZ; ulimit -f 40; exec \"$0\" team.yaml --record /dev/null";
+    let child = test.command("sh").args(["-c", limited, env!("CARGO_BIN_EXE_runner")]).spawn();
+    test.finish(child.unwrap()).exit(1).stderr_has("cannot write `box/a`");
+    assert_eq!(test.read("box/a"), "old");
+    assert_eq!(test.path("box").read_dir().unwrap().count(), 1);
+
+    test.run().exit(0);
+    assert_eq!(test.path("box/a").metadata().unwrap().permissions().mode() & 0o777, 0o750);
+}

@@ -213,3 +213,17 @@ fn input_past_a_limit_is_refused_by_name() {
         .exit(2)
         .stderr_has("32 MiB");
 }
+
+#[test]
+fn deep_nesting_is_refused_and_brackets_in_prose_are_not() {
+    let deep = format!("{}{}", "[\"]\", ".repeat(100_000), "]".repeat(100_000));
+    let test = Test::new(&format!("x-deep: {deep}\n{ONE_AGENT}"));
+    test.runner(&["check", "team.yaml"]).exit(2).stderr_has("deeper than the limit of 100");
+
+    let prose = format!("x-prose: |\n  {}\ninputs: {{deep: {{}}}}\n{ONE_AGENT}", "[".repeat(5000));
+    test.write("team.yaml", prose);
+    test.runner(&["check", "team.yaml"]).exit(0);
+    let input = |depth| format!("deep={}{}", "[".repeat(depth), "]".repeat(depth));
+    test.run_with(&["--input", &input(126)]).exit(2).stderr_has("deeper than the limit of 100");
+    test.then([text("hi")]).run_with(&["--input", &input(100)]).exit(0);
+}

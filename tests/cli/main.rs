@@ -8,6 +8,7 @@ mod budgets;
 mod chat;
 #[cfg(unix)]
 mod commands;
+mod credentials;
 mod data;
 mod doctor;
 mod eval;
@@ -15,6 +16,7 @@ mod examples;
 mod facts;
 mod files;
 mod first_steps;
+mod flags;
 mod flows;
 mod grounding;
 mod guards;
@@ -31,6 +33,7 @@ mod outside;
 mod overrules;
 mod properties;
 mod providers;
+mod received;
 mod recordings;
 mod refusals;
 #[cfg(feature = "a2a")]
@@ -44,6 +47,8 @@ mod serve;
 #[cfg(feature = "mcp-server")]
 mod serve_mcp;
 mod servers;
+#[cfg(target_os = "linux")]
+mod signals;
 mod support;
 mod testing;
 mod tool_calls;

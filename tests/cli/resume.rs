@@ -126,3 +126,11 @@ fn a_run_killed_while_recording_over_a_journal_is_the_one_resumed() {
     );
     test.then([text("new")]).runner(&["resume", JOURNAL]).exit(0).stdout("new\n");
 }
+
+#[test]
+fn a_run_that_failed_while_recording_over_a_journal_is_the_one_resumed() {
+    let test = Test::new(ONE_AGENT).replies([text("old")]);
+    test.run();
+    test.then([error(401, "no")]).runner(&["team.yaml", "--record", JOURNAL]).exit(4);
+    test.then([text("new")]).runner(&["resume", JOURNAL]).exit(0).stdout("new\n");
+}

@@ -297,3 +297,29 @@ fn sigterm_leaves_a_journal_that_resumes() {
         .exit(0)
         .stdout("at last\n");
 }
+
+#[test]
+fn a_connection_that_says_nothing_is_closed() {
+    use std::io::{Read, Write};
+    let test = Test::new(ONE_AGENT);
+    let served = test.serve(&[]);
+    let finished = format!("GET /none HTTP/1.1\r\nHost: {}\r\n\r\n", served.address);
+    let connections = ["", "POST / HTTP/1.1\r\nHo", &finished].map(|opening| {
+        let mut connection = std::net::TcpStream::connect(&served.address).unwrap();
+        connection.set_read_timeout(Some(std::time::Duration::from_secs(60))).unwrap();
+        connection.write_all(opening.as_bytes()).unwrap();
+        connection
+    });
+    for mut connection in connections {
+        connection.read_to_end(&mut Vec::new()).expect("the server closes it");
+    }
+}
+
+#[test]
+fn journals_go_beside_the_workflow_if_the_folder_takes_none() {
+    let mut test = Test::new("").file("teams/team.yaml", ONE_AGENT).file(".runner", "");
+    test.workflow = "teams/team.yaml".into();
+    let task = test.then([text("hi")]).serve(&[]).send(says("Hello"));
+    assert_eq!(answer_of(&task), "hi");
+    assert_eq!(test.path("teams/.runner/runs").read_dir().unwrap().count(), 1);
+}

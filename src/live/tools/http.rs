@@ -37,7 +37,10 @@ pub(super) async fn send(
     limit: usize,
     vault: &Vault,
 ) -> Result<ToolOutput, String> {
-    let failed = |error: reqwest::Error| format!("the request failed: {}", http::cause(&error));
+    let failed = |error: reqwest::Error| {
+        let when = if error.is_connect() || error.is_builder() { "" } else { " after it was sent" };
+        format!("the request failed{when}: {}", http::cause(&error))
+    };
     let mut response = request.send().await.map_err(failed)?;
     let status = response.status();
     let mut body = Capture::decoding(

@@ -15,10 +15,16 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
-use super::Vault;
 use super::http::Clients;
+use super::{Protected, Vault};
 use crate::host::{Action, Connection, Job, Output, Stop, ToolOutput};
 use crate::model::ToolSpec;
+
+/// Ends every program that tools have started, for a process that cannot end in order.
+pub(crate) fn end_all_programs() {
+    #[cfg(target_os = "linux")]
+    strays::end_children();
+}
 
 /// How long another program is given to end in order.
 const GOODBYE: Duration = Duration::from_secs(1);
@@ -26,6 +32,7 @@ const GOODBYE: Duration = Duration::from_secs(1);
 /// What tools keep open from one call to the next.
 #[derive(Default)]
 pub(super) struct ToolRunner {
+    pub protected: Protected,
     sessions: mcp::Sessions,
     #[cfg(feature = "a2a")]
     remote_tasks: a2a::Tasks,
@@ -86,13 +93,13 @@ impl ToolRunner {
                 http::send(request, limit, vault).await
             }
             Action::ReadFile { root, path } => {
-                let output = files::read(root, path, limit).await?.output(vault);
+                let output = files::read(root, path, limit, &self.protected).await?.output(vault);
                 let output =
                     output.map_err(|_| format!("cannot read `{path}`: it is not UTF-8 text"))?;
                 Ok(ToolOutput { text: output.text.replace("\r\n", "\n"), ..output })
             }
             Action::WriteFile { root, path, content } => {
-                files::write(root, path, content.clone()).await?;
+                files::write(root, path, content.clone(), &self.protected).await?;
                 Ok(ToolOutput {
                     text: format!("wrote {} bytes to {path}", content.len()),
                     ..ToolOutput::default()

@@ -13,15 +13,25 @@ struct ProcessStatus {
 
 /// Ends every process in the session that `leader` started, and all that those have started.
 pub(super) fn end_session(leader: u32) {
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let mut others: Vec<ProcessStatus> =
-        entries.filter_map(|entry| read(entry.file_name().to_str()?.parse().ok()?)).collect();
+    let mut others: Vec<ProcessStatus> = all().collect();
     let mut doomed: Vec<ProcessStatus> =
         others.extract_if(.., |process| process.session.unsigned_abs() == leader).collect();
     while let Some(ProcessStatus { id, .. }) = doomed.pop() {
         doomed.extend(others.extract_if(.., |process| process.parent == id));
         let _ = kill(Pid::from_raw(id), Signal::SIGKILL);
     }
+}
+
+/// The same for each session that a child of this process leads.
+pub(super) fn end_children() {
+    for child in all().filter(|process| process.parent.unsigned_abs() == std::process::id()) {
+        end_session(child.id.unsigned_abs());
+    }
+}
+
+fn all() -> impl Iterator<Item = ProcessStatus> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| read(entry.file_name().to_str()?.parse().ok()?))
 }
 
 /// The line is `id (name) state parent group session …`, and the name may hold anything.

@@ -6,18 +6,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use a2a::{A2AError, JsonRpcId, JsonRpcResponse};
-use axum::Json;
 use axum::body::{BodyDataStream, HttpBody};
-use axum::extract::connect_info::Connected;
-use axum::extract::{ConnectInfo, Request, State};
+use axum::extract::{Request, State};
 use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use axum::serve::IncomingStream;
+use axum::{Extension, Json};
 use futures::StreamExt;
 use subtle::ConstantTimeEq;
-use tokio::net::TcpListener;
 use tokio::time::timeout;
 use url::{Host, Url};
 
@@ -28,6 +25,7 @@ use crate::serve::{MAX_REQUEST, TOO_LARGE};
 const TOKEN: &str = "RUNNER_SERVE_TOKEN";
 /// How long the body of a refused request is read, and thrown away.
 const DRAIN: Duration = Duration::from_secs(2);
+const BODY_TIME: Duration = Duration::from_secs(20);
 
 pub(super) struct Gate {
     token: Option<String>,
@@ -36,7 +34,7 @@ pub(super) struct Gate {
 
 /// The address of this machine that a connection came in on.
 #[derive(Clone)]
-pub(super) struct Arrival(Option<IpAddr>);
+pub(super) struct Arrival(pub Option<IpAddr>);
 
 /// The agent's address, as this caller knows it.
 #[derive(Clone)]
@@ -99,13 +97,17 @@ impl Gate {
 
 pub(super) async fn admit(
     State(gate): State<Arc<Gate>>,
-    ConnectInfo(arrival): ConnectInfo<Arrival>,
+    Extension(arrival): Extension<Arrival>,
     request: Request,
     next: Next,
 ) -> Result<Response, Refusal> {
     let (mut head, body) = request.into_parts();
     let mut body = body.into_data_stream();
-    let admitted = async { Ok((gate.check(&head.headers, &arrival)?, read(&mut body).await?)) };
+    let admitted = async {
+        let reached = gate.check(&head.headers, &arrival)?;
+        let late = Refusal(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time");
+        Ok((reached, timeout(BODY_TIME, read(&mut body)).await.unwrap_or(Err(late))?))
+    };
     match admitted.await {
         Ok((reached, bytes)) => {
             head.extensions.insert(reached);
@@ -129,12 +131,6 @@ async fn read(body: &mut BodyDataStream) -> Result<Vec<u8>, Refusal> {
         }
     }
     Err(Refusal(StatusCode::PAYLOAD_TOO_LARGE, TOO_LARGE))
-}
-
-impl Connected<IncomingStream<'_, TcpListener>> for Arrival {
-    fn connect_info(stream: IncomingStream<'_, TcpListener>) -> Self {
-        Self(stream.io().local_addr().ok().map(|address| address.ip().to_canonical()))
-    }
 }
 
 impl IntoResponse for Refusal {

@@ -1,12 +1,12 @@
 //! The team as an A2A 1.0 agent, on the JSON-RPC binding.
 
 mod card;
+mod connections;
 mod executor;
 mod gate;
 mod store;
 mod updates;
 
-use std::future::IntoFuture;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -21,7 +21,7 @@ use url::Url;
 use super::Team;
 use crate::host::Stop;
 use executor::Executor;
-use gate::{Arrival, Gate, Reached};
+use gate::{Gate, Reached};
 use store::Store;
 
 /// How long callers get to hear that their tasks were interrupted.
@@ -52,9 +52,7 @@ pub(crate) async fn serve(
     let routes = jsonrpc_router(Arc::new(handler))
         .route(WELL_KNOWN_AGENT_CARD_PATH, get(card))
         .layer(middleware::from_fn_with_state(gate, gate::admit));
-    let server = axum::serve(listener, routes.into_make_service_with_connect_info::<Arrival>())
-        .with_graceful_shutdown(team.shutdown.clone().cancelled_owned());
-    let server = tokio::spawn(server.into_future());
+    let server = tokio::spawn(connections::accept(listener, routes, team.shutdown.clone()));
 
     team.shutdown.cancelled().await;
     team.close().await;

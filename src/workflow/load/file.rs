@@ -10,7 +10,7 @@ use super::loader::Loader;
 use super::outline::Outline;
 use super::scalars::text;
 use super::sections::models::Models;
-use super::{lints, overrides, sections};
+use super::{credentials, lints, overrides, sections, steering};
 use crate::workflow::Workflow;
 use crate::workflow::yaml::{self, Node, NodeKind, SourceFile};
 
@@ -80,11 +80,14 @@ pub(super) fn read_workflow(
         for setting in loader.sources.overrides {
             loader.ok_or_report(overrides::apply(&mut root, setting, source));
         }
+        overrides::warn_of_idle(loader, &root, source);
     }
     if let NodeKind::Map(keys) = &mut root.kind {
         keys.retain(|key, _| !key.starts_with("x-"));
     }
     loader.used.borrow_mut().rules.learn(&root);
+    loader.used.borrow_mut().steering_variables.extend(steering::variables_in(&root));
+    credentials::seal(loader, source, &mut root);
 
     let mut file = YamlFile::new(loader, path, source.clone(), &root);
     if let Some(includer) = &includer {

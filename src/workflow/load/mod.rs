@@ -4,6 +4,7 @@
 //! A function that reads a node and returns `None` has reported why, so reading goes on and finds
 //! the other mistakes too.
 
+mod credentials;
 mod cursor;
 mod fields;
 mod file;
@@ -17,6 +18,7 @@ mod scalars;
 mod schemas;
 mod secrets;
 mod sections;
+mod steering;
 mod substitute;
 mod templates;
 mod trees;
@@ -61,6 +63,15 @@ pub(crate) struct Used {
     pub secrets: BTreeSet<String>,
     /// Keys written into the workflow itself.
     pub literal_keys: Vec<String>,
+    /// The secrets that stand in for credentials that were written out. One that a journal
+    /// redacted has no value.
+    pub written_secrets: BTreeMap<String, Option<String>>,
+    /// Each credential that a `--set` wrote out, after that setting's path.
+    pub set_credentials: Vec<(String, String)>,
+    /// The variables that decide what a tool or an MCP server does.
+    pub steering_variables: BTreeSet<String>,
+    /// The path of each `--set` that changes nothing, with the warning of it.
+    pub idle_overrides: Vec<(String, String)>,
     pub rules: SecretRules,
 }
 

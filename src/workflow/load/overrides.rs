@@ -4,7 +4,12 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::loader::Loader;
+use crate::text::names;
 use crate::workflow::yaml::{self, Diagnostic, Node, NodeKind, Place, SourceFile, Spot};
+
+/// The sections whose entries do nothing until something names them.
+const NAMED: [&str; 5] = ["agents", "models", "tools", "mcp_servers", "context"];
 
 /// Edits the tree as if the file said so. A value in `[]` or `{}` is YAML; any other is text,
 /// and takes its key's type.
@@ -44,6 +49,47 @@ pub(super) fn apply(
     *node = parse_value(value);
     relocate(node, &spot);
     Ok(())
+}
+
+/// Warns of each setting that was applied to `root`, and that no run would notice.
+pub(super) fn warn_of_idle(loader: &Loader<'_>, root: &Node, source: &Arc<SourceFile>) {
+    for setting in loader.sources.overrides {
+        let path = setting.split('=').next().unwrap_or_default();
+        if let Some((message, help)) = why_idle(root, path) {
+            let place = Place { source: source.clone(), spot: Spot::Override(path.into()) };
+            let warning = Diagnostic::new(place, message, help);
+            loader.used.borrow_mut().idle_overrides.push((path.into(), warning.to_string()));
+            loader.warn(warning);
+        }
+    }
+}
+
+fn why_idle(root: &Node, path: &str) -> Option<(String, String)> {
+    let mut keys = path.split('.');
+    let section = keys.next()?;
+    if section.starts_with("x-") {
+        let message = format!("`{section}` is ignored, and its anchors have already been copied");
+        return Some((message, "set the key that uses the anchor".into()));
+    }
+    let (name, entries) = (keys.next()?, root.get(section).filter(|_| NAMED.contains(&section))?);
+    if !entries.was_added(name) {
+        return None;
+    }
+    let is_default = section == "models" && (name == "default" || entries.entries().count() == 1);
+    let mut texts = root.with_inner().into_iter().filter_map(Node::as_text);
+    // A template or a variable may name it too.
+    let may_name = |text: &str| {
+        text.split('.').next() == Some(name) || (text.contains('{') && text.contains(name))
+    };
+    if is_default || texts.any(may_name) {
+        return None;
+    }
+    let others: Vec<_> = entries.entries().map(|(key, _)| key).filter(|key| *key != name).collect();
+    let help = names::nearest(name, &others).map_or_else(
+        || format!("name it where it is to be used, or set one of: {}", others.join(", ")),
+        |nearest| format!("did you mean `{nearest}`?"),
+    );
+    Some((format!("this adds `{name}` to `{section}`, and nothing uses it"), help))
 }
 
 fn parse_value(value: &str) -> Node {

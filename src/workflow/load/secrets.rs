@@ -1,9 +1,9 @@
 //! Which variables are secrets.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::variables;
-use crate::text::names;
+use crate::text::{credentials, names};
 use crate::workflow::yaml::Node;
 
 const WORDS: [&str; 4] = ["KEY", "TOKEN", "SECRET", "PASSWORD"];
@@ -29,6 +29,8 @@ const PLACEHOLDERS: [&str; 14] = [
 pub(crate) struct SecretRules {
     included: BTreeSet<String>,
     excluded: BTreeSet<String>,
+    /// The variables that stand in a credential's place, each with the length that makes one.
+    suspects: BTreeMap<String, usize>,
 }
 
 impl SecretRules {
@@ -52,6 +54,25 @@ impl SecretRules {
         let has_word =
             name.split('_').any(|word| WORDS.iter().any(|w| w.eq_ignore_ascii_case(word)));
         (has_word || self.included.contains(name)) && !self.excluded.contains(name)
+    }
+
+    pub(super) fn excludes(&self, name: &str) -> bool {
+        self.excluded.contains(name)
+    }
+
+    pub(super) fn suspect(&mut self, name: &str, shortest: usize) {
+        let known = self.suspects.entry(name.to_owned()).or_insert(shortest);
+        *known = shortest.min(*known);
+    }
+
+    /// Whether a variable is a credential by its place or by its value, whatever its name.
+    pub(super) fn is_credential(&self, name: &str, value: Option<&str>) -> bool {
+        let fills = |shortest: &usize| {
+            value.is_none_or(|value| value.len() >= *shortest && !Self::is_placeholder(value))
+        };
+        let holds_one = |value| credentials::within(value).next().is_some();
+        !self.excludes(name)
+            && (self.suspects.get(name).is_some_and(fills) || value.is_some_and(holds_one))
     }
 
     pub fn is_placeholder(value: &str) -> bool {

@@ -119,7 +119,8 @@ fn variable(
         Diagnostic::new(at.place(), message, help).underline(&format!("${{{name}"))
     };
     let is_secret = loader.used.borrow().rules.covers(name);
-    if is_secret && secrets == Secrets::Allowed {
+    let is_credential = is_credential(at, name);
+    if (is_secret || is_credential) && secrets == Secrets::Allowed {
         if is_set(at, name) || (environment.recorded_secrets.is_some() && default.is_none()) {
             loader.used.borrow_mut().secrets.insert(name.to_owned());
             return Some(vec![Segment::Secret(name.to_owned())]);
@@ -130,6 +131,12 @@ fn variable(
         loader.report(mistake(format!("`{name}` is a secret, and would be recorded"), help));
         return None;
     } else if let Some(value) = value {
+        if is_credential && !at.describes_server && environment.recorded_secrets.is_none() {
+            let message = format!("`{name}` seems to hold a credential, and the journal will too");
+            let help = "pass it through `env` or `headers`; if it is no secret, list it under \
+                        `secrets.exclude`";
+            loader.warn(mistake(message, help));
+        }
         let mut used = loader.used.borrow_mut();
         used.variables.insert(name.to_owned(), value.to_owned());
         if at.describes_server {
@@ -148,6 +155,19 @@ fn variable(
     None
 }
 
+/// What a journal held as a plain variable stays one, so that its requests stay the same.
+fn is_credential(at: NodeCursor<'_>, name: &str) -> bool {
+    let loader = at.file.loader;
+    let (environment, used) = (loader.sources.environment, loader.used.borrow());
+    let value = environment.get(name);
+    let is_inferred = || used.rules.is_credential(name, value);
+    used.written_secrets.contains_key(name)
+        || match &environment.recorded_secrets {
+            Some(recorded) => recorded.contains(name) || (value.is_none() && is_inferred()),
+            None => is_inferred(),
+        }
+}
+
 fn is_set(at: NodeCursor<'_>, name: &str) -> bool {
     let loader = at.file.loader;
     let environment = loader.sources.environment;
@@ -155,5 +175,6 @@ fn is_set(at: NodeCursor<'_>, name: &str) -> bool {
     let is_new_key = at.describes_server
         && environment.set_now.contains(name)
         && loader.used.borrow().rules.covers(name);
-    environment.get(name).is_some() || was_recorded || is_new_key
+    let is_written = loader.used.borrow().written_secrets.contains_key(name);
+    environment.get(name).is_some() || was_recorded || is_new_key || is_written
 }

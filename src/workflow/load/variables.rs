@@ -12,6 +12,8 @@ pub(crate) struct Environment {
     pub recorded_secrets: Option<BTreeSet<String>>,
     /// When resuming: the names set on this machine, so that a key which was missing is used now.
     pub set_now: BTreeSet<String>,
+    /// When resuming: the paths of the `--set` arguments that the journal does not hold yet.
+    pub set_anew: BTreeSet<String>,
 }
 
 impl Environment {

@@ -1,5 +1,6 @@
 //! YAML as a tree whose nodes know where they came from, and reports that point at them.
 
+mod brackets;
 mod diagnostic;
 mod node;
 mod parse;

@@ -36,6 +36,21 @@ impl Node {
         map.into_iter().flatten().map(|(key, (_, node))| (key.as_str(), node))
     }
 
+    pub fn get_mut(&mut self, key: &str) -> Option<&mut Self> {
+        self.entries_mut().find(|(name, _)| *name == key).map(|(_, node)| node)
+    }
+
+    pub fn entries_mut(&mut self) -> impl Iterator<Item = (&str, &mut Self)> {
+        let map = if let NodeKind::Map(map) = &mut self.kind { Some(map.iter_mut()) } else { None };
+        map.into_iter().flatten().map(|(key, (_, node))| (key.as_str(), node))
+    }
+
+    /// This node and every node inside it.
+    pub fn with_inner(&self) -> Vec<&Self> {
+        let inner = self.entries().map(|(_, node)| node).chain(self.items());
+        std::iter::once(self).chain(inner.flat_map(Self::with_inner)).collect()
+    }
+
     /// Whether `key` comes from `--set`, and is not in the file at all.
     pub fn was_added(&self, key: &str) -> bool {
         matches!(&self.kind, NodeKind::Map(map) if matches!(map.get(key), Some((Spot::Override(_), _))))

@@ -13,13 +13,17 @@ use indexmap::IndexMap;
 use serde::de::{self, DeserializeSeed, Visitor};
 use serde_json::{Number, Value};
 
+use super::brackets::deep_places;
 use super::{Diagnostic, Node, NodeKind, Place, SourceFile, Spot};
 
 const MAX_NODES: usize = 1_000_000;
 const MAX_TEXT: usize = 32 << 20;
 const MAX_DEPTH: usize = 100;
+/// After this many, a file's brackets are taken to be prose.
+const MAX_FALSE_ALARMS: usize = 16;
 
 pub(crate) fn parse(source: &Arc<SourceFile>) -> Result<Node, Diagnostic> {
+    refuse_deep_nesting(source)?;
     let first = Walk::default();
     let root = read_or_explain(source, &first)?;
     let known_numbers = first.numbers_found.take();
@@ -27,6 +31,19 @@ pub(crate) fn parse(source: &Arc<SourceFile>) -> Result<Node, Diagnostic> {
         return Ok(root);
     }
     read_or_explain(source, &Walk { known_numbers, ..Walk::default() })
+}
+
+/// Parses only up to where the text looks too deep.
+fn refuse_deep_nesting(source: &SourceFile) -> Result<(), Diagnostic> {
+    for end in deep_places(&source.text, 2 * MAX_DEPTH).take(MAX_FALSE_ALARMS) {
+        let (name, text) = (source.name.clone(), source.text[..end].to_owned());
+        let walk = Walk::default();
+        let read = read_or_explain(&Arc::new(SourceFile { name, text }), &walk);
+        if walk.is_too_deep.get() {
+            return read.map(drop);
+        }
+    }
+    Ok(())
 }
 
 fn read_or_explain(source: &Arc<SourceFile>, walk: &Walk) -> Result<Node, Diagnostic> {
@@ -113,6 +130,7 @@ struct Walk {
     nodes: Cell<usize>,
     text: Cell<usize>,
     fail_at: Option<usize>,
+    is_too_deep: Cell<bool>,
     /// Each number by its node's ordinal; `None` for one that JSON cannot hold.
     numbers_found: RefCell<BTreeMap<usize, Option<Number>>>,
     /// Those that an earlier reading found.
@@ -145,6 +163,7 @@ impl Seed<'_> {
         } else if walk.text.get() > MAX_TEXT {
             "over the limit of 32 MiB of text after aliases"
         } else if self.depth > MAX_DEPTH {
+            walk.is_too_deep.set(true);
             "nested deeper than the limit of 100"
         } else {
             return Ok(ordinal);

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use url::Url;
 
 use crate::model::{Piece, Sealed, is_http};
+use crate::text::credentials::{self, REDACTED};
 use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::Field;
 use crate::workflow::load::scalars::{sealed, text};
@@ -15,6 +16,7 @@ use crate::workflow::{Strand, Tree};
 /// The address of a model server or a remote agent.
 pub(super) fn server_url(at: NodeCursor<'_>) -> Option<Url> {
     let text = text(at)?;
+    keep_out_of_journal(at, &text);
     match Url::parse(text.trim()) {
         Ok(url) if url.password().is_some() || !url.username().is_empty() => at.refuse(
             "this address holds credentials, which would be recorded",
@@ -25,6 +27,19 @@ pub(super) fn server_url(at: NodeCursor<'_>) -> Option<Url> {
             format!("`{text}` is not an HTTP address"),
             "write one such as http://localhost:1234/v1",
         ),
+    }
+}
+
+/// No request that a journal holds has a server's address, so the header can do without its key.
+fn keep_out_of_journal(at: NodeCursor<'_>, address: &str) {
+    let used = &mut *at.file.loader.used.borrow_mut();
+    for key in credentials::within(address).filter(|key| *key != REDACTED) {
+        used.literal_keys.push(key.to_owned());
+        for name in &used.server_variables {
+            if let Some(value) = used.variables.get_mut(name) {
+                *value = if value == key { REDACTED.into() } else { credentials::redacted(value) };
+            }
+        }
     }
 }
 

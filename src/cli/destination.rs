@@ -1,0 +1,90 @@
+//! A file that a flag names for writing. It replaces only an earlier file of its own kind, since a
+//! slip in the arguments could name any other.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use crate::host::Stop;
+use crate::journal::Recording;
+use crate::report::{Trial, junit};
+
+#[derive(Clone, Copy)]
+pub(super) enum Kind {
+    Page,
+    Junit,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Destination<'a>(&'a Path);
+
+impl<'a> Destination<'a> {
+    /// To be called before the work, whose result would otherwise be lost.
+    pub fn claim(path: &'a Path, kind: Kind) -> Result<Self, Stop> {
+        let mut start = Vec::new();
+        if path.is_file() {
+            let read =
+                File::open(path).and_then(|file| file.take(64 << 10).read_to_end(&mut start));
+            read.map_err(|error| Self(path).cannot(&error))?;
+        }
+        let what = if path.is_dir() {
+            "a folder".into()
+        } else if start.is_empty() || kind.begins(&String::from_utf8_lossy(&start)) {
+            return Ok(Self(path));
+        } else if Recording::starts_at(path) {
+            "a journal".into()
+        } else {
+            format!("not {} that runner wrote", kind.words())
+        };
+        Err(Stop::Invalid(format!("{} is {what}; name another file to write", path.display())))
+    }
+
+    pub fn create(self) -> Result<File, Stop> {
+        let made = fs::create_dir_all(self.0.parent().unwrap_or(self.0));
+        made.and_then(|()| File::create(self.0)).map_err(|error| self.cannot(&error))
+    }
+
+    pub fn write(self, text: &str) -> Result<(), Stop> {
+        self.create()?.write_all(text.as_bytes()).map_err(|error| self.cannot(&error))
+    }
+
+    pub fn cannot(self, error: &io::Error) -> Stop {
+        Stop::Local(format!("cannot write {}: {error}", self.0.display()))
+    }
+}
+
+impl Kind {
+    fn begins(self, text: &str) -> bool {
+        match self {
+            Self::Page => {
+                text.starts_with("<!doctype html>") && text.contains("· runner report</title>")
+            }
+            Self::Junit => {
+                text.starts_with("<?xml") && text.contains("<testsuites name=\"runner\"")
+            }
+        }
+    }
+
+    fn words(self) -> &'static str {
+        match self {
+            Self::Page => "a report",
+            Self::Junit => "a JUnit file",
+        }
+    }
+}
+
+/// Where `--junit` says, if it is given.
+pub(super) struct JunitFile<'a>(Option<Destination<'a>>);
+
+impl<'a> JunitFile<'a> {
+    pub fn claim(path: Option<&'a Path>) -> Result<Self, Stop> {
+        path.map(|path| Destination::claim(path, Kind::Junit)).transpose().map(Self)
+    }
+
+    pub fn write(&self, suite: &str, trials: &[Trial]) -> Result<(), Stop> {
+        let Some(destination) = self.0 else { return Ok(()) };
+        let xml = junit(suite, trials);
+        destination
+            .write(&xml.map_err(|error| Stop::Local(format!("cannot make the XML: {error}")))?)
+    }
+}

@@ -1,0 +1,134 @@
+//! Telling a credential by where it stands: under a header's or a field's name, or in an address.
+
+use std::ops::Range;
+
+/// What a journal holds in a credential's place.
+pub(crate) const REDACTED: &str = "***";
+
+const ENDINGS: [&str; 16] = [
+    "accesskey",
+    "apikey",
+    "auth",
+    "authentication",
+    "authorization",
+    "cookie",
+    "credential",
+    "credentials",
+    "jwt",
+    "passphrase",
+    "passwd",
+    "password",
+    "secret",
+    "secretkey",
+    "signature",
+    "token",
+];
+const LAST_WORDS: [&str; 3] = ["pass", "pat", "sig"];
+const NO_CREDENTIALS: [&str; 5] =
+    ["idempotencykey", "nexttoken", "pagetoken", "publickey", "sortkey"];
+/// A short `key` is more often a ticket's or a table's.
+const SHORTEST_KEY: usize = 12;
+
+/// A place in a text that is meant for a credential.
+pub(crate) struct Slot {
+    pub range: Range<usize>,
+    /// A value with fewer bytes is something else.
+    pub shortest: usize,
+}
+
+/// The places for credentials in `text`, which stands under the key `name`, in order.
+pub(crate) fn slots(name: &str, text: &str) -> Vec<Slot> {
+    if let Some(shortest) = shortest_under(name) {
+        return vec![Slot { range: 0..text.len(), shortest }];
+    }
+    let mut slots: Vec<_> = logins(text).chain(parameters(text)).chain(bearers(text)).collect();
+    slots.retain(|slot| !slot.range.is_empty());
+    slots.sort_by_key(|slot| slot.range.start);
+    slots.dedup_by(|later, earlier| later.range.start < earlier.range.end);
+    slots
+}
+
+/// The credentials inside an address or a command's argument.
+pub(crate) fn within(text: &str) -> impl Iterator<Item = &str> {
+    let filled = slots("", text).into_iter().filter(|slot| slot.range.len() >= slot.shortest);
+    filled.map(|slot| &text[slot.range])
+}
+
+pub(crate) fn redacted(text: &str) -> String {
+    within(text).fold(text.to_owned(), |text, found| text.replace(found, REDACTED))
+}
+
+/// `None` if what stands under `name` is no credential.
+fn shortest_under(name: &str) -> Option<usize> {
+    let name = name.to_ascii_lowercase();
+    let words: Vec<_> = name.split(['-', '_', '.']).collect();
+    let (joined, last) = (words.concat(), words.last()?);
+    let ends_in = |endings: &[&str]| endings.iter().any(|ending| joined.ends_with(ending));
+    if ends_in(&NO_CREDENTIALS) {
+        None
+    } else if ends_in(&ENDINGS) || LAST_WORDS.contains(last) {
+        Some(1)
+    } else {
+        (*last == "key").then_some(SHORTEST_KEY)
+    }
+}
+
+/// The password in `scheme://user:password@host`, or the token in `https://token@host`.
+fn logins(text: &str) -> impl Iterator<Item = Slot> {
+    text.match_indices("://").filter_map(|(at, mark)| {
+        let start = at + mark.len();
+        let (login, _) = text[start..].split(['/', '?', '#', ' ']).next()?.rsplit_once('@')?;
+        let colon = login.match_indices(':').find(|(at, _)| !login[*at..].starts_with(":-"));
+        let user = match colon {
+            Some((colon, _)) => colon + 1,
+            None if text[..at].ends_with("https") || text[..at].ends_with("http") => 0,
+            None => return None,
+        };
+        Some(Slot { range: start + user..start + login.len(), shortest: 1 })
+    })
+}
+
+/// The values in `?key=…`, `;Password=…` and `--token=…`.
+fn parameters(text: &str) -> impl Iterator<Item = Slot> {
+    text.match_indices('=').filter_map(|(at, _)| {
+        let before =
+            text[..at].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "-_".contains(c));
+        let name = &text[before.len()..at];
+        let is_parameter = before.ends_with(['?', '&', ';']) || name.starts_with("--");
+        let shortest = shortest_under(name).filter(|_| is_parameter)?;
+        Some(Slot { range: word_at(text, at + 1), shortest })
+    })
+}
+
+fn bearers(text: &str) -> impl Iterator<Item = Slot> {
+    text.match_indices("Bearer ")
+        .map(|(at, mark)| Slot { range: word_at(text, at + mark.len()), shortest: SHORTEST_KEY })
+}
+
+fn word_at(text: &str, start: usize) -> Range<usize> {
+    let length = text[start..].find(|c: char| c.is_whitespace() || "&#;\"'".contains(c));
+    start..length.map_or(text.len(), |length| start + length)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_credential_is_redacted() {
+        for (text, expected) in [
+            ("postgres://ann:hunter2@db/x", "postgres://ann:***@db/x"),
+            ("https://ghp_12345@example.com/a@b", "https://***@example.com/a@b"),
+            ("http://h/v1?v=2&key=0123456789ab#top", "http://h/v1?v=2&key=***#top"),
+            ("Server=db;Password=hunter2;Pool=1", "Server=db;Password=***;Pool=1"),
+            ("--access-token=hunter2", "--access-token=***"),
+            ("Authorization: Bearer 0123456789ab", "Authorization: Bearer ***"),
+        ] {
+            assert_eq!(redacted(text), expected);
+        }
+        for text in ["ssh://git@example.com/x", "http://h/?key=OPS-12&page_token=abc&max_tokens=9"]
+        {
+            assert_eq!(redacted(text), text);
+        }
+    }
+}
