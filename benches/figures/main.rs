@@ -1,5 +1,6 @@
 //! `cargo bench`: the figures in `docs/performance.md`, each beside its target. Every run is the
 //! whole process, against a scripted server on loopback. It needs Linux and GNU `time`.
+//! `cargo bench -- NAME` takes only the measures whose names hold NAME.
 
 mod measure;
 #[allow(dead_code, reason = "the tests use the rest")]
@@ -9,15 +10,17 @@ mod served;
 #[path = "../../tests/cli/support/server.rs"]
 mod server;
 
+use std::collections::VecDeque;
 use std::fs;
 use std::process::ExitCode;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use measure::{Bench, Cost, Targets, peak_mib_of, seconds_of};
 use serde_json::json;
 use served::{Served, answer_of, says};
+use server::Response;
 
 const EACH: &str = "
 inputs: {n: {type: integer}}
@@ -25,9 +28,22 @@ agents: {A: {instructions: Classify the ticket.}}
 flow: {steps: [{id: rows, each: '{{ range(inputs.n) | list }}', jobs: 32, agent: A, task: 'Ticket {{ item }}'}]}
 ";
 
+type Measure = fn(&mut Targets);
+
+const MEASURES: [(&str, Measure); 7] = [
+    ("replays", replays),
+    ("long_output", long_output),
+    ("items_in_flight", items_in_flight),
+    ("items_under_a_rate_limit", items_under_a_rate_limit),
+    ("many_items", many_items),
+    ("growth", growth),
+    ("served_tasks", served_tasks),
+];
+
 fn main() -> ExitCode {
+    let wanted = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
     let mut targets = Targets::default();
-    for measure in [replays, long_output, items_in_flight, many_items, growth, served_tasks] {
+    for (_, measure) in MEASURES.iter().filter(|(name, _)| name.contains(&wanted)) {
         measure(&mut targets);
     }
     targets.exit_code()
@@ -88,6 +104,29 @@ fn items_in_flight(targets: &mut Targets) {
         1.2,
     );
     targets.at_most("640 items at jobs 32, calls in flight", seen.load(SeqCst) as f64, 32.0);
+}
+
+/// The server takes 20 requests in any one second, and asks the others to wait for a second.
+fn items_under_a_rate_limit(targets: &mut Targets) {
+    const RATE: usize = 20;
+    let (taken, refused) = (Mutex::new(VecDeque::new()), Arc::new(AtomicUsize::new(0)));
+    let seen = refused.clone();
+    let bench = Bench::refusing(EACH, move |_| {
+        let mut taken = taken.lock().unwrap();
+        taken.retain(|then: &Instant| then.elapsed() < Duration::from_secs(1));
+        if taken.len() == RATE {
+            refused.fetch_add(1, SeqCst);
+            let headers = vec![("Retry-After", "1".into())];
+            return Err(Response { status: 429, headers, ..Response::default() });
+        }
+        taken.push_back(Instant::now());
+        drop(taken);
+        std::thread::sleep(Duration::from_millis(100));
+        Ok("bug".into())
+    });
+    let seconds = bench.record(&["--input", "n=640"]).seconds;
+    println!("640 items at 20 a second: {seconds:.1} s, {} requests refused", seen.load(SeqCst));
+    targets.at_most("    times what the limit allows", seconds / (640 / RATE) as f64, 1.3);
 }
 
 fn many_items(targets: &mut Targets) {

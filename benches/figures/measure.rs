@@ -31,13 +31,25 @@ pub struct Cost {
 
 impl Bench {
     pub fn new(workflow: &str, model: impl Fn(&Request) -> String + Send + Sync + 'static) -> Self {
+        Self::refusing(workflow, move |request| Ok(model(request)))
+    }
+
+    pub fn refusing(
+        workflow: &str,
+        model: impl Fn(&Request) -> Result<String, Response> + Send + Sync + 'static,
+    ) -> Self {
         let traffic = Arc::<AtomicUsize>::default();
         let counted = traffic.clone();
         let server = Server::start(move |request| {
             if !request.is_chat() {
                 return Response { status: 404, ..Response::default() };
             }
-            let chunk = json!({"choices": [{"delta": {"content": model(request)}, "finish_reason": "stop"}]});
+            let content = match model(request) {
+                Ok(content) => content,
+                Err(refusal) => return refusal,
+            };
+            let chunk =
+                json!({"choices": [{"delta": {"content": content}, "finish_reason": "stop"}]});
             let body = format!("data: {chunk}\n\n").into_bytes();
             counted.fetch_add(
                 body.len() + request.headers["content-length"].parse::<usize>().unwrap(),

@@ -26,6 +26,8 @@ pub(super) enum Change {
     GuardsFailClosed,
     /// Text that a model never read makes the run fall short.
     UnreadText,
+    /// An MCP server's tools whose names become the same for a model are numbered.
+    NumberedTools,
 }
 
 impl Change {
@@ -38,7 +40,8 @@ impl Change {
             | Self::StrictFacts
             | Self::LeanTeam
             | Self::GuardsFailClosed
-            | Self::UnreadText => 2,
+            | Self::UnreadText
+            | Self::NumberedTools => 2,
         }
     }
 }

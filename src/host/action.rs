@@ -110,7 +110,7 @@ pub(crate) struct Connection {
     #[serde(skip)]
     pub transport: Transport,
     #[serde(skip)]
-    pub timeout: Option<Duration>,
+    pub start_timeout: Duration,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -92,7 +92,12 @@ impl<'a> Live<'a> {
             }
             Effect::ToolList(connection) => {
                 self.watcher.pulse(id, Pulse::Running { label: &connection.server });
-                self.tools.list(connection, &self.clients, &self.vault).await.map(Output::Tools)
+                let listing = self.tools.list(connection, &self.clients, &self.vault).await?;
+                for gap in listing.gaps {
+                    let message = format!("the MCP server `{}` {gap}", connection.server);
+                    self.watcher.event("", &Event::Warning { message: self.vault.mask(message) });
+                }
+                Ok(Output::Tools(listing.tools))
             }
             Effect::Moment => Ok(moment()),
         }

@@ -1,6 +1,11 @@
 //! Matching the names that models and people write against the real ones.
 
+use std::collections::BTreeMap;
+
 use unicode_normalization::UnicodeNormalization;
+
+/// The length of a tool's name that every server takes.
+const LONGEST: usize = 64;
 
 /// `text` without case, width, spaces, `-` or `_`.
 pub(crate) fn fold(text: &str) -> String {
@@ -19,7 +24,32 @@ pub(crate) fn letters(text: &str) -> String {
 /// `name` in the form that servers demand of a tool's name.
 pub(crate) fn acceptable(name: &str) -> String {
     let kept = name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });
-    if name.is_empty() { "unnamed".into() } else { kept.take(64).collect() }
+    if name.is_empty() { "unnamed".into() } else { kept.take(LONGEST).collect() }
+}
+
+/// The same for distinct names. Of those that become alike, each that had to change is numbered.
+pub(crate) fn acceptable_and_distinct(names: &[String]) -> Vec<String> {
+    let mut uses = BTreeMap::<String, usize>::new();
+    for name in names {
+        *uses.entry(acceptable(name)).or_default() += 1;
+    }
+    let mut number = 0;
+    let distinct = |name: &String| {
+        let plain = acceptable(name);
+        if plain == *name || uses[&plain] == 1 {
+            return plain;
+        }
+        loop {
+            number += 1;
+            let ending = format!("_{number}");
+            let stem = plain[..plain.len().min(LONGEST - ending.len())].trim_end_matches('_');
+            let numbered = format!("{stem}{ending}");
+            if !uses.contains_key(&numbered) {
+                return numbered;
+            }
+        }
+    };
+    names.iter().map(distinct).collect()
 }
 
 /// The name that `written` spells, whatever its case and punctuation.

@@ -8,8 +8,12 @@ use super::{Strand, Template, Tree};
 
 pub(crate) struct McpServer {
     pub transport: McpTransport,
-    pub needs_approval: bool,
+    /// For each tool that is not in `approvals`.
+    pub usually_needs_approval: bool,
+    /// Whether each of these tools needs approval.
+    pub approvals: IndexMap<String, bool>,
     pub timeout: Option<Duration>,
+    pub start_timeout: Duration,
 }
 
 pub(crate) enum McpTransport {
@@ -18,6 +22,10 @@ pub(crate) enum McpTransport {
 }
 
 impl McpServer {
+    pub fn needs_approval(&self, tool: &str) -> bool {
+        self.approvals.get(tool).copied().unwrap_or(self.usually_needs_approval)
+    }
+
     pub(super) fn templates(&self) -> Vec<&Template> {
         match &self.transport {
             McpTransport::Stdio { argv, env } => {

@@ -28,6 +28,7 @@ mod loading;
 mod magentic;
 mod manual;
 mod model_lists;
+mod mcp;
 mod outages;
 mod outside;
 mod overrules;

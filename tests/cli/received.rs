@@ -81,8 +81,10 @@ fn a_command_that_only_the_header_names_is_not_run_unasked() {
 fn a_variable_that_only_the_header_names_is_not_sent_unasked() {
     let test = Test::new(ONE_AGENT).env("DIARY", PRIVATE).replies([text("hi")]);
     test.run().exit(0);
-    set_in_header(&test, "overrides", json!(["agents.A.instructions=${DIARY}"]));
-    test.runner(&["test", "--live", JOURNAL]).exit(6).requests(0).never_shows(PRIVATE);
+    for setting in ["agents.A.instructions=${DIARY}", r#"agents.A={instructions: "\x24{DIARY}"}"#] {
+        set_in_header(&test, "overrides", json!([setting]));
+        test.runner(&["test", "--live", JOURNAL]).exit(6).requests(0).never_shows(PRIVATE);
+    }
 }
 
 #[test]

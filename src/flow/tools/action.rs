@@ -67,7 +67,7 @@ pub(super) async fn connection(
             headers: pairs(renderer, headers, names).await?,
         },
     };
-    Ok(Connection { server: name.to_owned(), transport, timeout: server.timeout })
+    Ok(Connection { server: name.to_owned(), transport, start_timeout: server.start_timeout })
 }
 
 async fn folder(renderer: &mut Renderer<'_, '_>, root: Option<&Template>) -> Result<String, Stop> {

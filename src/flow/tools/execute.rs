@@ -43,7 +43,7 @@ pub(super) async fn execute<'a>(
         Origin::Mcp { name, server, tool } => {
             let connection = action::connection(&mut run.renderer(scope), name, server).await?;
             let action = Action::Mcp { connection, tool: tool.clone(), arguments: args.clone() };
-            let (needs_approval, timeout) = (server.needs_approval, server.timeout);
+            let (needs_approval, timeout) = (server.needs_approval(tool), server.timeout);
             return carry_out(
                 run,
                 scope,

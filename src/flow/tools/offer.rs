@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use super::action;
+use crate::flow::behaviour::Change;
 use crate::flow::run::{Run, Scope};
 use crate::host::Stop;
 use crate::model::{Schema, ToolSpec};
@@ -25,8 +26,17 @@ pub(in crate::flow) enum Origin<'a> {
     Mcp { name: &'a str, server: &'a McpServer, tool: String },
 }
 
-/// An MCP server's tools, each with its parameters if they are a schema that can be checked.
-type Listing = Rc<[(ToolSpec, Option<Schema>)]>;
+/// One tool of an MCP server.
+struct Listed {
+    /// The server's own name for it.
+    name: String,
+    /// As a model sees it.
+    spec: ToolSpec,
+    /// `None` if they are no schema that can be checked.
+    parameters: Option<Schema>,
+}
+
+type Listing = Rc<[Listed]>;
 
 /// What each MCP server has listed, by its name.
 #[derive(Clone, Default)]
@@ -104,27 +114,27 @@ async fn tools_named<'a>(
         )));
     };
     let listing = listing(run, scope, name, server).await?;
-    let chosen = listing.iter().filter(|(spec, _)| wanted.is_none_or(|wanted| spec.name == wanted));
-    let offer = |(spec, parameters): &(ToolSpec, Option<Schema>)| Offered {
-        key: format!("{name}.{}", spec.name),
-        spec: ToolSpec {
-            name: names::acceptable(&format!("{name}_{}", spec.name)),
-            ..spec.clone()
-        },
-        parameters: parameters.clone(),
-        origin: Origin::Mcp { name, server, tool: spec.name.clone() },
+    let chosen = match wanted {
+        Some(wanted) => std::slice::from_ref(find(&listing, name, wanted)?),
+        None => &listing,
     };
-    let tools: Vec<_> = chosen.map(offer).collect();
-    if let Some(wanted) = wanted
-        && tools.is_empty()
-    {
-        let known: Vec<&str> = listing.iter().map(|(spec, _)| spec.name.as_str()).collect();
-        return Err(Stop::Invalid(format!(
-            "the MCP server `{name}` has no tool `{wanted}`; it has: {}",
+    let offer = |listed: &Listed| Offered {
+        key: format!("{name}.{}", listed.name),
+        spec: listed.spec.clone(),
+        parameters: listed.parameters.clone(),
+        origin: Origin::Mcp { name, server, tool: listed.name.clone() },
+    };
+    Ok(chosen.iter().map(offer).collect())
+}
+
+fn find<'l>(listing: &'l [Listed], server: &str, tool: &str) -> Result<&'l Listed, Stop> {
+    listing.iter().find(|listed| listed.name == tool).ok_or_else(|| {
+        let known: Vec<&str> = listing.iter().map(|listed| listed.name.as_str()).collect();
+        Stop::Invalid(format!(
+            "the MCP server `{server}` has no tool `{tool}`; it has: {}",
             known.join(", ")
-        )));
-    }
-    Ok(tools)
+        ))
+    })
 }
 
 async fn listing<'a>(
@@ -138,10 +148,31 @@ async fn listing<'a>(
     }
     let connection = action::connection(&mut run.renderer(scope), name, server).await?;
     let specs = run.effects.list_tools(connection).await?;
-    let listing: Listing = specs
-        .into_iter()
-        .map(|spec| (spec.clone(), Schema::compile(spec.parameters).ok()))
-        .collect();
+    let whole: Vec<_> = specs.iter().map(|spec| format!("{name}_{}", spec.name)).collect();
+    let shown = if scope.has(Change::NumberedTools) {
+        names::acceptable_and_distinct(&whole)
+    } else {
+        whole.iter().map(|name| names::acceptable(name)).collect()
+    };
+    let listed = |((spec, whole), shown): ((ToolSpec, &String), String)| {
+        // A number says nothing of what the tool is for.
+        let is_numbered = shown != names::acceptable(whole);
+        let description = if is_numbered && spec.description != spec.name {
+            format!("{}: {}", spec.name, spec.description)
+        } else {
+            spec.description
+        };
+        Listed {
+            name: spec.name,
+            parameters: Schema::compile(spec.parameters.clone()).ok(),
+            spec: ToolSpec { name: shown, description, parameters: spec.parameters },
+        }
+    };
+    let listing: Listing = specs.into_iter().zip(&whole).zip(shown).map(listed).collect();
+    // A misspelt name would leave the tool that was meant without its approval.
+    for tool in server.approvals.keys() {
+        find(&listing, name, tool)?;
+    }
     run.listings.0.insert(name.to_owned(), listing.clone());
     Ok(listing)
 }

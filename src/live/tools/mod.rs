@@ -18,7 +18,6 @@ use tokio::time::timeout;
 use super::http::Clients;
 use super::{Protected, Vault};
 use crate::host::{Action, Connection, Job, Output, Stop, ToolOutput};
-use crate::model::ToolSpec;
 
 /// Ends every program that tools have started, for a process that cannot end in order.
 pub(crate) fn end_all_programs() {
@@ -44,18 +43,7 @@ impl ToolRunner {
         for text in job.action.sealed_texts() {
             vault.open(&text)?;
         }
-        let work = self.act(&job.action, job.max_output, clients, vault);
-        let why = match timeout(job.timeout, work).await {
-            Ok(Ok(output)) => return Ok(output),
-            Ok(Err(why)) => why,
-            Err(_) => {
-                if let Action::Mcp { connection, .. } = &job.action {
-                    self.sessions.abandon(connection).await;
-                }
-                format!("it did not finish within {:?}, and was stopped", job.timeout)
-            }
-        };
-        job.failure(why)
+        self.act(job, clients, vault).await.or_else(|why| job.failure(why))
     }
 
     /// The tools of an MCP server.
@@ -64,7 +52,7 @@ impl ToolRunner {
         connection: &Connection,
         clients: &Clients,
         vault: &Vault,
-    ) -> Result<Vec<ToolSpec>, Stop> {
+    ) -> Result<mcp::Listing, Stop> {
         self.sessions.list_tools(connection, clients, vault).await
     }
 
@@ -75,46 +63,52 @@ impl ToolRunner {
         self.remote_tasks.cancel_all().await;
     }
 
-    async fn act(
-        &self,
-        action: &Action,
-        limit: usize,
-        clients: &Clients,
-        vault: &Vault,
-    ) -> Result<Output, String> {
-        let output = match action {
+    async fn act(&self, job: &Job, clients: &Clients, vault: &Vault) -> Result<Output, String> {
+        let limit = job.max_output;
+        let output = match &job.action {
             Action::Command { process, stdin, ok_exit_codes } => {
                 let input = stdin.as_deref().unwrap_or_default();
-                command::run(process, input, ok_exit_codes, limit, vault).await
+                in_time(job, command::run(process, input, ok_exit_codes, limit, vault)).await
             }
             Action::Http { method, url, query, headers, json } => {
                 let request =
                     http::request(method, url, query, headers, json.as_ref(), clients, vault)?;
-                http::send(request, limit, vault).await
+                in_time(job, http::send(request, limit, vault)).await
             }
             Action::ReadFile { root, path } => {
-                let output = files::read(root, path, limit, &self.protected).await?.output(vault);
-                let output =
-                    output.map_err(|_| format!("cannot read `{path}`: it is not UTF-8 text"))?;
+                let read = in_time(job, files::read(root, path, limit, &self.protected)).await?;
+                let output = (read.output(vault))
+                    .map_err(|_| format!("cannot read `{path}`: it is not UTF-8 text"))?;
                 Ok(ToolOutput { text: output.text.replace("\r\n", "\n"), ..output })
             }
             Action::WriteFile { root, path, content } => {
-                files::write(root, path, content.clone(), &self.protected).await?;
+                in_time(job, files::write(root, path, content.clone(), &self.protected)).await?;
                 Ok(ToolOutput {
                     text: format!("wrote {} bytes to {path}", content.len()),
                     ..ToolOutput::default()
                 })
             }
             Action::Mcp { connection, tool, arguments } => {
-                self.sessions.call_tool(connection, tool, arguments, limit, clients, vault).await
+                let call =
+                    mcp::ToolCall { tool, arguments, timeout: job.timeout, max_output: limit };
+                self.sessions.call_tool(connection, call, clients, vault).await
             }
             #[cfg(feature = "a2a")]
             Action::A2a(call) => {
-                return self.remote_tasks.send(call, clients, vault).await.map(Output::Remote);
+                let sending = self.remote_tasks.send(call, clients, vault);
+                return in_time(job, sending).await.map(Output::Remote);
             }
             #[cfg(not(feature = "a2a"))]
             Action::A2a(_) => Err("this runner was built without the cargo feature `a2a`".into()),
         };
         output.map(Output::Tool)
     }
+}
+
+async fn in_time<T>(job: &Job, work: impl Future<Output = Result<T, String>>) -> Result<T, String> {
+    timeout(job.timeout, work).await.unwrap_or_else(|_| Err(overdue(job.timeout)))
+}
+
+fn overdue(limit: Duration) -> String {
+    format!("it did not finish within {limit:?}, and was stopped")
 }

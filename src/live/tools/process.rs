@@ -10,6 +10,9 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 use crate::host::Process;
 use crate::live::{Vault, expand_home};
 
+#[cfg(unix)]
+const SIGTERM: i32 = 15;
+
 pub(super) struct Child {
     inner: Box<dyn ChildWrapper>,
     /// Taken when it is ended, since the number may then go to another process.
@@ -71,6 +74,14 @@ impl Child {
         let status = self.inner.inner_mut().wait().await;
         self.end();
         status
+    }
+
+    /// Sends SIGTERM to its group. Gives whether that could be done.
+    pub fn ask_to_end(&self) -> bool {
+        #[cfg(unix)]
+        return self.id.is_some() && self.inner.signal(SIGTERM).is_ok();
+        #[cfg(not(unix))]
+        false
     }
 
     fn end(&mut self) {

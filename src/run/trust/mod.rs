@@ -55,7 +55,10 @@ pub(super) fn steering(
     let is_doubtful = |setting: &&String| {
         let keys = keys_of(setting);
         let is_set_now = given.overrides.iter().any(|own| path_of(own) == path_of(setting));
-        let reads_machine = setting.contains("${") || keys[0] == "secrets";
+        // YAML can spell a variable in escapes.
+        let has_escapes =
+            setting.contains('\\') && (setting.contains("={") || setting.contains("=["));
+        let reads_machine = setting.contains("${") || has_escapes || keys[0] == "secrets";
         !is_set_now && (reads_machine || (acts && !is_harmless(&keys)))
     };
     let settings = header.overrides.iter().filter(is_doubtful);
@@ -84,9 +87,11 @@ pub(super) fn other_folder(prepared: &Prepared, header: &Header) -> Option<Strin
 fn is_harmless(keys: &[&str]) -> bool {
     match keys {
         ["agents", _, key, ..] => !matches!(*key, "tools" | "context" | "facts"),
-        ["flow", .., "jobs" | "max_iterations" | "gather" | "trace_ledger" | "prompt"]
+        ["flow", inner @ ..] if inner.contains(&"args") => false,
+        ["flow", .., "jobs" | "max_failures_in_a_row" | "max_iterations"]
+        | ["flow", .., "gather" | "trace_ledger" | "prompt"]
         | ["flow", "magentic", "prompts", ..]
-        | ["tools" | "mcp_servers", _, "description" | "timeout"]
+        | ["tools" | "mcp_servers", _, "description" | "timeout" | "start_timeout"]
         | ["limits" | "models" | "prompts", ..]
         | ["name" | "description" | "task" | "answer" | "fail_when", ..] => true,
         _ => false,

@@ -56,6 +56,25 @@ fn a_server_that_hangs_or_dies_fails_one_call() {
 }
 
 #[test]
+#[ignore = "needs two releases of the Python package mcp"]
+fn an_old_and_a_new_python_server_start_even_if_that_takes_long() {
+    let old = std::env::var("OLD_MCP_PYTHON").expect("OLD_MCP_PYTHON names a Python with mcp 1.6");
+    let script = project().join("tests/peers/mcp_any_release.py");
+    let start = |python: &str, release: &str, seconds: &str| {
+        let test = team(json!({"command": python, "args": [script, seconds], "timeout": "5s"}));
+        let ran = test.then([call("shop_release", json!({})), text("done")]).run().exit(0);
+        assert!(results(&ran)[0].starts_with(release), "{ran}");
+    };
+    std::thread::scope(|scope| {
+        for (python, release) in [(old.as_str(), "1.6."), ("python3", "2.")] {
+            for seconds in ["0", "12"] {
+                scope.spawn(move || start(python, release, seconds));
+            }
+        }
+    });
+}
+
+#[test]
 #[ignore = "needs Node.js"]
 fn research_reads_through_the_filesystem_server() {
     let mut test = Test::workflow("research.yaml");

@@ -4,8 +4,10 @@
 #[cfg(feature = "a2a")]
 mod a2a;
 mod browser;
+mod llama_cpp;
 mod lm_studio;
 mod mcp;
+mod nginx;
 mod ollama;
 mod otlp;
 
@@ -29,13 +31,14 @@ fn report_of(script: &mut Command) -> Value {
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
-/// A script that prints its address, and serves until this is dropped.
+/// A program that serves until this is dropped.
 struct Listening {
     child: Child,
     url: String,
 }
 
 impl Listening {
+    /// For a script that prints its address.
     fn start(script: &mut Command) -> Self {
         let mut child = script.stdout(Stdio::piped()).spawn().unwrap();
         let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();

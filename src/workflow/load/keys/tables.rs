@@ -160,7 +160,13 @@ section! { McpServerKeys "mcp_server", one of McpServerKindKey {
     url: Text, "The address of a server on streamable HTTP." => Url;
     headers: Named(&Any), HEADERS;
     approval: Choice(|| names(APPROVALS)), APPROVAL;
+    tools: Named(&Map(McpToolKeys::section)), "Settings for single tools, by the server's names for them.";
     timeout: Duration, "The time for one call. Default: 10m.";
+    start_timeout: Duration, "The time to start, and to list its tools. Default: 2m, or timeout if that is set and longer.";
+}}
+
+section! { McpToolKeys "mcp_tool" {
+    approval: Required(&Choice(|| names(APPROVALS))), "Whether a person must allow each call, whatever the server's approval.";
 }}
 
 section! { ProviderKeys "provider" {

@@ -1,0 +1,117 @@
+//! A tool's result as text. What is not text is named, so that a model knows that it exists.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rmcp::model::CallToolResult;
+use serde_json::{Value, json};
+
+use crate::text::json;
+
+/// So many of the data's values are looked for in the text.
+const SAMPLED_VALUES: usize = 100;
+
+/// A picture in base64: a data URL, or the start of a JPEG, PNG, GIF or WebP file.
+static PICTURE: LazyLock<Option<Regex>> = LazyLock::new(|| {
+    let start = r"data:image\\?/[a-z+.-]+;base64,|\\?/9j\\?/|iVBORw0KGgo|R0lGOD|UklGR";
+    Regex::new(&format!(r"(?:{start})(?:[A-Za-z0-9+]|\\?/){{48,}}=*")).ok()
+});
+
+pub(super) fn text_of(result: &CallToolResult) -> String {
+    let mut texts: Vec<_> = result.content.iter().map(|part| describe(&json!(part))).collect();
+    texts.retain(|text| !text.trim().is_empty());
+    if let Some(mut data) = result.structured_content.clone() {
+        drop_binaries(&mut data);
+        let has_text = result.content.iter().any(|part| json!(part)["type"] == "text");
+        if !has_text || !tells(&texts, &data) {
+            texts.insert(0, json::text_of(&data));
+        }
+    }
+    without_pictures(texts.join("\n"))
+}
+
+fn describe(part: &Value) -> String {
+    let body = part.get("resource").unwrap_or(part);
+    body.get("text").map(json::text_of).unwrap_or_else(|| {
+        let about = [&part["type"], &body["mimeType"], &body["uri"]];
+        let about: Vec<_> = about.into_iter().filter_map(Value::as_str).collect();
+        format!("[not shown: {}]", about.join(", "))
+    })
+}
+
+/// Whether the texts already hold `data`, as the protocol advises, and not only a word about it.
+fn tells(texts: &[String], data: &Value) -> bool {
+    let is_json = |text: &String| {
+        serde_json::from_str::<Value>(text).is_ok_and(|json| json.is_object() || json.is_array())
+    };
+    let is_told = |value: &&Value| texts.iter().any(|text| text.contains(&json::text_of(value)));
+    let mut values = Vec::new();
+    collect_values(data, &mut values);
+    texts.iter().any(is_json) || (!texts.is_empty() && values.iter().all(is_told))
+}
+
+fn collect_values<'v>(data: &'v Value, values: &mut Vec<&'v Value>) {
+    match data {
+        _ if values.len() == SAMPLED_VALUES => {}
+        Value::Array(items) => items.iter().for_each(|item| collect_values(item, values)),
+        Value::Object(fields) => fields.values().for_each(|field| collect_values(field, values)),
+        Value::String(_) | Value::Number(_) => values.push(data),
+        Value::Bool(_) | Value::Null => {}
+    }
+}
+
+/// Servers repeat a result's parts in its data.
+fn drop_binaries(data: &mut Value) {
+    let is_media = matches!(data["type"].as_str(), Some("image" | "audio" | "blob"));
+    let is_binary = (is_media && data["data"].is_string() && data["mimeType"].is_string())
+        || (data["blob"].is_string() && data["uri"].is_string());
+    match data {
+        _ if is_binary => *data = describe(data).into(),
+        Value::Array(items) => items.iter_mut().for_each(drop_binaries),
+        Value::Object(fields) => fields.values_mut().for_each(drop_binaries),
+        _ => {}
+    }
+}
+
+fn without_pictures(text: String) -> String {
+    // Compiling the pattern takes longer than most calls.
+    let has_long_word = text.split_ascii_whitespace().any(|word| word.len() > 48);
+    match has_long_word.then(|| PICTURE.as_ref()).flatten() {
+        Some(picture) => picture.replace_all(&text, "[not shown: image]").into_owned(),
+        None => text,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(text: &str, data: Value) -> String {
+        let result =
+            json!({"content": [{"type": "text", "text": text}], "structuredContent": data});
+        text_of(&serde_json::from_value(result).unwrap())
+    }
+
+    #[test]
+    fn data_is_added_unless_the_text_holds_it() {
+        let data = || json!({"trees": ["Alder", "樺"]});
+        assert_eq!(read(" ", data()), r#"{"trees":["Alder","樺"]}"#);
+        assert_eq!(read("Found 2.", data()), "{\"trees\":[\"Alder\",\"樺\"]}\nFound 2.");
+        for whole in ["Alder and 樺", r#"["Alder", "\u6a3a"]"#] {
+            assert_eq!(read(whole, data()), whole);
+        }
+    }
+
+    #[test]
+    fn a_picture_is_named_wherever_it_stands() {
+        let base64 = "QUJD".repeat(50);
+        let part = json!({"type": "image", "mimeType": "image/bmp", "data": base64});
+        assert_eq!(read("", json!({"a": [part]})), r#"{"a":["[not shown: image, image/bmp]"]}"#);
+        assert_eq!(
+            read("", json!({"a": format!("/9j/{base64}")})),
+            r#"{"a":"[not shown: image]"}"#
+        );
+        let page = format!("![a](data:image/svg+xml;base64,{base64}==) {base64}");
+        assert_eq!(read(&page, json!({})), format!("![a]([not shown: image]) {base64}"));
+    }
+}
