@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Status;
 
+const DOUBT: &str =
+    "\na call that failed may have taken effect, so resume asks before it repeats it";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[serde(tag = "cause", content = "message", rename_all = "snake_case")]
 pub(crate) enum Stop {
@@ -39,7 +42,18 @@ impl Stop {
         match self {
             Self::Interrupted => true,
             Self::ToolFailed(why) => super::ended_unseen(why),
+            Self::Server(why) | Self::Local(why) => why.ends_with(DOUBT),
             _ => false,
+        }
+    }
+
+    /// The same stop, for a call that may have taken effect. `None` if it has no way to say so.
+    pub fn leaving_doubt(self) -> Option<Self> {
+        match self {
+            _ if self.leaves_doubt() => Some(self),
+            Self::Server(why) => Some(Self::Server(why + DOUBT)),
+            Self::Local(why) => Some(Self::Local(why + DOUBT)),
+            _ => None,
         }
     }
 

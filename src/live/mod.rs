@@ -112,7 +112,11 @@ async fn judged(effect: &Effect, result: Result<Output, Stop>) -> Result<Output,
         (Effect::Tool(job), Ok(Output::Failed(why))) => (Stop::tool_failed(&job.tool, &why), why),
         (_, result) => return result,
     };
-    item.judge(failure).await.map(|()| Output::Failed(why))
+    let may_have_acted = failure.leaves_doubt();
+    let stop = item.judge(failure).await.err();
+    // A call that may have acted is left for a resumed run only if that will know to ask first.
+    let stop = if may_have_acted { stop.and_then(Stop::leaving_doubt) } else { stop };
+    stop.map_or(Ok(Output::Failed(why)), Err)
 }
 
 fn moment() -> Output {

@@ -71,9 +71,12 @@ fn vault_for(used: &Used, machine: &MachineVariables) -> Vault {
         } else {
             vault.hide(name, value);
         }
-        // A server may repeat only the token of `Bearer TOKEN`, or the password of an address.
+        // A server may repeat only the token of `Bearer TOKEN`, the password of an address, or
+        // one cookie's value.
         let token = value.split_once(' ').map(|(_, token)| token);
-        for part in credentials::within(value).chain(token) {
+        let cookies = if name.contains("COOKIE") { value.as_str() } else { "" };
+        let cookies = cookies.split(';').filter_map(|cookie| Some(cookie.split_once('=')?.1));
+        for part in credentials::within(value).chain(token).chain(cookies) {
             vault.hide(name, part);
         }
     }

@@ -1,7 +1,7 @@
 //! Runs for callers, a bounded number at once. A flow is not `Send`, so each has a thread.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde_json::{Map, Value};
 use tokio::sync::{Semaphore, mpsc};
@@ -45,8 +45,8 @@ pub(crate) struct Team {
     pub(super) terms: Terms,
     pub(super) shutdown: CancellationToken,
     slots: Arc<Semaphore>,
-    /// The folder that holds the journals' `.runner`.
-    base: PathBuf,
+    /// The folder that holds the journals' `.runner`, which the first task makes.
+    base: OnceLock<PathBuf>,
 }
 
 /// All that a caller has a say in.
@@ -90,8 +90,7 @@ impl Team {
     pub fn open(terms: Terms, shutdown: CancellationToken) -> Result<Arc<Self>, Stop> {
         let workflow = Opened::today(&terms.file, &terms.overrides)?.workflow;
         let slots = Arc::new(Semaphore::new(terms.jobs.into()));
-        let base = base_for_journals(&terms.file);
-        Ok(Arc::new(Self { workflow, terms, shutdown, slots, base }))
+        Ok(Arc::new(Self { workflow, terms, shutdown, slots, base: OnceLock::new() }))
     }
 
     pub(super) fn description(&self) -> String {
@@ -100,7 +99,8 @@ impl Team {
     }
 
     pub(super) fn journal(&self, id: &str) -> PathBuf {
-        self.base.join(run::journal_path(&self.terms.file, id))
+        let base = self.base.get_or_init(|| base_for_journals(&self.terms.file));
+        base.join(run::journal_path(&self.terms.file, id))
     }
 
     /// The error is for the caller, and means that nothing was started.

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-/// What a journal holds in a credential's place.
-pub(crate) const REDACTED: &str = "***";
+/// What a journal holds in a credential's place. It is plain text in YAML and in an address.
+pub(crate) const REDACTED: &str = "_redacted_";
 
 const ENDINGS: [&str; 16] = [
     "accesskey",
@@ -124,7 +124,7 @@ mod tests {
             ("--access-token=hunter2", "--access-token=***"),
             ("Authorization: Bearer 0123456789ab", "Authorization: Bearer ***"),
         ] {
-            assert_eq!(redacted(text), expected);
+            assert_eq!(redacted(text), expected.replace("***", REDACTED));
         }
         for text in ["ssh://git@example.com/x", "http://h/?key=OPS-12&page_token=abc&max_tokens=9"]
         {

@@ -107,7 +107,9 @@ fn a_share_that_runs_out_is_called_a_share() {
         .exit(3)
         .stderr_has("only 1000 tokens");
     let test = test.model(|_| silence());
-    test.run_with(&["--set", "limits.timeout=600ms"]).exit(3).stderr_has("share was only 100ms");
+    test.run_with(&["--set", "limits.timeout=600ms"])
+        .exit(3)
+        .stderr_has("`timeout` is divided equally");
 }
 
 #[test]

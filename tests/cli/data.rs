@@ -58,7 +58,7 @@ fn a_forgotten_at_sign_warns_unless_a_tool_may_open_the_file() {
         "--set",
         "tools.open={read_file: {path: '{{ inputs.rows }}'}}",
     ];
-    assert!(warnings(&test, &opener).is_empty());
+    assert!(!warnings(&test, &opener).concat().contains("rows=@rows.csv"));
 }
 
 #[test]

@@ -90,6 +90,26 @@ fn a_tool_that_fails_for_item_after_item_stops_the_batch() {
     assert_eq!(test.runner(&["resume", JOURNAL]).exit(0).json(), json!(vec!["a"; 30]));
 }
 
+#[cfg(unix)]
+#[test]
+fn an_item_that_may_have_acted_in_an_outage_is_not_repeated_unasked() {
+    let yaml = r#"
+tools:
+  act:
+    parameters: {properties: {n: {type: integer}}}
+    command: {argv: [sh, -c, 'echo $0 >> log; [ -e go ] || { [ $0 != 3 ] || kill -9 $$; false; }', '{{ args.n }}']}
+flow: {steps: [{each: '{{ range(12) | list }}', tool: act, args: {n: '{{ item }}'}}]}
+"#;
+    let test = Test::new(yaml);
+    test.run().exit(1).stderr_has("10 items in a row failed");
+    test.write("go", "");
+    let threes = || test.read("log").matches('3').count();
+    test.runner(&["resume", JOURNAL]).exit(6).stderr_has("each[3]/act/call#1 was started");
+    assert_eq!(threes(), 1);
+    test.runner(&["resume", JOURNAL, "--reply", "yes"]).exit(0);
+    assert_eq!(threes(), 2);
+}
+
 #[test]
 fn a_rate_limit_is_outlasted_while_other_calls_pass() {
     let refusals = AtomicUsize::new(0);

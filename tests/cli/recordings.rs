@@ -27,5 +27,7 @@ fn a_journal_of_format_1_still_replays_resumes_and_reports() {
 
     let whole = test.read(journal);
     test.write(journal, &whole[..whole.rfind("{\"outcome\"").unwrap()]);
-    test.runner(&["resume", journal]).exit(0).stdout(&finished.stdout).requests(0);
+    // Its MCP server's address comes from a variable that is not set here.
+    test.runner(&["resume", journal]).exit(6).stderr_has("MAPS_URL");
+    test.runner(&["resume", journal, "--yes"]).exit(0).stdout(&finished.stdout).requests(0);
 }

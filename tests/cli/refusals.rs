@@ -142,7 +142,7 @@ fn a_cap_that_was_reached_is_not_taken_for_a_wrong_name() {
 #[test]
 fn a_quota_for_one_minute_and_a_model_that_loads_are_waited_out() {
     let quota = error(429, "You exceeded your current quota. Please retry in 0.007s.");
-    weather([quota, text("hi")]).run().exit(0).stderr_has("retrying in 7");
+    weather([quota, text("hi")]).run().exit(0).stderr_has("retrying in 0.0s");
     let loading = error(503, "Loading model").header("Retry-After", "0");
     weather(vec![loading; 7]).then([text("hi")]).run().exit(0);
 }
