@@ -27,7 +27,7 @@ enum Way {
 
 pub(in crate::flow) enum Fetched {
     /// A result for one of the facts stands behind this reply.
-    Replied(Draft),
+    Replied(Box<Draft>),
     /// runner has made the call, and the agent has not been asked about its result.
     Called,
     Nothing,
@@ -87,7 +87,7 @@ pub(super) async fn reply_with_own_facts<'a>(
             if has_been_asked { ways.strip_prefix(&[Way::Ask]).unwrap_or(ways) } else { ways };
         has_been_asked = true;
         draft = match try_ways(run, turn, ways, &[rule], false).await? {
-            Some(Fetched::Replied(reply)) => Some(reply),
+            Some(Fetched::Replied(reply)) => Some(*reply),
             Some(Fetched::Called | Fetched::Nothing) => None,
             None => {
                 count_failed_try(run, turn, rule);
@@ -193,7 +193,7 @@ async fn try_way<'a>(
             ToolChoice::Auto
         }
     };
-    converse(run, turn, choice).await.map(Fetched::Replied)
+    converse(run, turn, choice).await.map(|draft| Fetched::Replied(draft.into()))
 }
 
 async fn ask_for_arguments<'a>(

@@ -157,7 +157,7 @@ async fn take_turn<'a>(
     reports: bool,
 ) -> Result<Heard, Halt> {
     let fetched = match owed {
-        [] => Fetched::Replied(turn::converse(run, turn, ToolChoice::Auto).await?),
+        [] => Fetched::Replied(turn::converse(run, turn, ToolChoice::Auto).await?.into()),
         _ => turn::fetch(run, turn, owed, reports).await?,
     };
     let is_only_owner = |rule: &FactRule| rule.owners == [turn.agent.name.as_str()];
@@ -165,7 +165,7 @@ async fn take_turn<'a>(
         && turn.team.as_ref().is_some_and(|team| team.facts.lacking().any(is_only_owner));
     let verdict = match fetched {
         Fetched::Replied(draft) if turn.substitutes == 0 && !lacks_its_fact => {
-            turn::conclude(run, turn, Some(draft)).await?
+            turn::conclude(run, turn, Some(*draft)).await?
         }
         Fetched::Called => return Ok(Heard::OnlyFact),
         Fetched::Replied(_) | Fetched::Nothing => return Ok(Heard::Baseless),
