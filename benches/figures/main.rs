@@ -30,12 +30,14 @@ flow: {steps: [{id: rows, each: '{{ range(inputs.n) | list }}', jobs: 32, agent:
 
 type Measure = fn(&mut Targets);
 
-const MEASURES: [(&str, Measure); 7] = [
+const MEASURES: [(&str, Measure); 9] = [
     ("replays", replays),
     ("long_output", long_output),
     ("items_in_flight", items_in_flight),
     ("items_under_a_rate_limit", items_under_a_rate_limit),
     ("many_items", many_items),
+    ("rerun", rerun),
+    ("long_report", long_report),
     ("growth", growth),
     ("served_tasks", served_tasks),
 ];
@@ -149,6 +151,29 @@ fn many_items(targets: &mut Targets) {
         targets.at_most(&format!("10,000 items, {what}, MiB"), many.mib, 150.0);
         targets.in_proportion(&format!("10,000 against 1,000 items, {what}"), &few, &many, 10.0);
     }
+}
+
+fn rerun(targets: &mut Targets) {
+    let bench = Bench::new(EACH, |_| "bug".into());
+    bench.record(&["--input", "n=10000"]);
+    let commands = [&["team.yaml", "--replay", "run.jsonl"][..], &["rerun", "run.jsonl"]];
+    let [replay, rerun] = Cost::paired(3, &commands, |command| bench.run(command));
+    println!("a rerun of 10,000 items: {:.2} s and {:.0} MiB", rerun.seconds, rerun.mib);
+    targets.at_most("    bytes sent to the model", rerun.traffic, 0.0);
+    targets.at_most("    time against their replay, times", rerun.seconds / replay.seconds, 2.0);
+    targets.at_most("    memory against their replay, times", rerun.mib / replay.mib, 2.0);
+}
+
+fn long_report(targets: &mut Targets) {
+    let bench = Bench::new(EACH, |_| "bug".into());
+    bench.record(&["--input", "n=100000"]);
+    targets.at_most(
+        "the report of 100,000 items, MiB",
+        bench.run(&["report", "run.jsonl"]).mib,
+        300.0,
+    );
+    let page = fs::metadata(bench.path("run.html")).unwrap().len();
+    targets.at_most("    its page, MB", page as f64 / 1e6, 5.0);
 }
 
 fn growth(targets: &mut Targets) {

@@ -9,7 +9,7 @@ use super::output;
 use super::session::{AnswerFlags, DisplayFlags, OverrideFlags};
 use super::terminal::Terminal;
 use crate::host::Stop;
-use crate::run::{Finished, Given, Prepared};
+use crate::run::{Finished, Given, Prepared, history};
 
 #[derive(clap::Args)]
 pub(super) struct ChatArgs {
@@ -45,6 +45,9 @@ async fn finish(
     let prepared = Prepared::live(&args.file, &given)?;
     if io::stdin().is_terminal() && !args.quiet {
         output::note("Type a message; Ctrl-D ends the chat.");
+    }
+    if let Some(record) = &args.record {
+        history::remember(record);
     }
     let mut terminal = Terminal::new(display, &interrupt);
     terminal.hides_turns = prepared.is_one_agent();

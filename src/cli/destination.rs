@@ -13,6 +13,7 @@ use crate::report::{Trial, junit};
 pub(super) enum Kind {
     Page,
     Junit,
+    Items,
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +60,7 @@ impl Kind {
             Self::Page => {
                 text.starts_with("<!doctype html>") && text.contains("· runner report</title>")
             }
+            Self::Items => text.starts_with("{\"step\":"),
             Self::Junit => {
                 text.starts_with("<?xml") && text.contains("<testsuites name=\"runner\"")
             }
@@ -69,6 +71,7 @@ impl Kind {
         match self {
             Self::Page => "a report",
             Self::Junit => "a JUnit file",
+            Self::Items => "a list of items",
         }
     }
 }

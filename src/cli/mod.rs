@@ -6,10 +6,13 @@ mod destination;
 mod doctor;
 mod eval;
 mod init;
+mod items;
 mod output;
 mod report;
+mod rerun;
 mod resume;
 mod run;
+mod runs;
 #[cfg(any(feature = "a2a", feature = "mcp-server"))]
 mod serve;
 mod session;
@@ -45,11 +48,15 @@ enum Command {
     Chat(chat::ChatArgs),
     /// Go on with a run from where it stopped
     Resume(resume::ResumeArgs),
+    /// Run a journal's task again with today's files, and pay only for the calls that changed
+    Rerun(rerun::RerunArgs),
+    /// List the latest runs
+    Runs(runs::RunsArgs),
     /// Replay journals, and fail where a request, the answer or the exit code differs
     Test(test::TestArgs),
-    /// Run a workflow live several times, and give its pass rate and cost
+    /// Run a workflow live several times, and compare pass rates and costs
     Eval(eval::EvalArgs),
-    /// Make one HTML page from a journal
+    /// Show a run as one HTML page, or as text
     Report(report::ReportArgs),
     /// Offer a workflow to other programs, as an A2A agent or an MCP tool
     #[cfg(any(feature = "a2a", feature = "mcp-server"))]
@@ -82,6 +89,8 @@ pub fn main() -> ExitCode {
         Command::Run(args) => run::run(args, interrupt).await,
         Command::Chat(args) => chat::run(args, interrupt).await,
         Command::Resume(args) => resume::run(args, interrupt).await,
+        Command::Rerun(args) => rerun::run(args, interrupt).await,
+        Command::Runs(args) => output::exit_code(runs::run(&args)),
         Command::Test(args) => output::exit_code(test::run(args, interrupt).await),
         Command::Check(args) => output::exit_code(check::run(&args)),
         Command::Doctor(args) => output::exit_code(doctor::run(args, interrupt).await),

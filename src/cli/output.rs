@@ -6,7 +6,7 @@ use std::path::Path;
 use console::style;
 
 use super::session::DisplayFlags;
-use crate::host::{Outcome, Stop};
+use crate::host::{Outcome, Status, Stop};
 use crate::report::{answer_text, closing_line, harmless, json_summary};
 use crate::run::Finished;
 
@@ -89,24 +89,36 @@ pub(super) fn conclude(
         && (!display.quiet || outcome.stop.is_some())
     {
         note(&format!("\n{}\njournal: {}", closing_line(&outcome), journal.display()));
-        if let Some(stop) = &outcome.stop
-            && let Some(step) = next_step(stop, &journal, is_live)
-        {
+        if let Some(step) = next_step(&outcome, &journal, is_live) {
             note(&step);
         }
     }
     printed.map_or_else(|stop| fail(&stop), |()| outcome.status.exit_code())
 }
 
-fn next_step(stop: &Stop, journal: &Path, is_live: bool) -> Option<String> {
+/// What to do about a journal that no longer matches its workflow.
+pub(super) fn how_to_update(journal: &str) -> String {
+    format!(
+        "if the change is meant, pay only for what changed: runner rerun {journal}\n\
+         and keep that run: runner rerun last --record {journal}\n\
+         or record all of it again: runner test --live {journal}"
+    )
+}
+
+fn next_step(outcome: &Outcome, journal: &Path, is_live: bool) -> Option<String> {
     let journal = shell_word(&journal.to_string_lossy());
+    let Some(stop) = &outcome.stop else {
+        return (is_live && outcome.status == Status::Incomplete).then(|| {
+            format!("to redo what failed, or go on after an edit: runner rerun {journal}")
+        });
+    };
     Some(match (stop, is_live) {
-        (Stop::Diverged(_), false) => {
-            format!("if the change is meant, record it again: runner test --live {journal}")
-        }
+        (Stop::Diverged(_), false) => how_to_update(&journal),
         (_, false) => return None,
         (Stop::Diverged(_), true) => {
-            "the workflow has changed since this run; undo the change, or start a new run".into()
+            format!(
+                "the workflow has changed since this run; undo the change, or pay only for what changed: runner rerun {journal}"
+            )
         }
         (Stop::Waiting(_), true) => {
             format!("to answer: runner resume {journal} --reply TEXT (or --yes, to approve)")

@@ -4,19 +4,22 @@ use std::path::{Path, PathBuf};
 
 use tokio_util::sync::CancellationToken;
 
-use super::output;
+use super::items::ItemsFlag;
 use super::session::{AnswerFlags, DisplayFlags, OverrideFlags};
 use super::terminal::Terminal;
+use super::{output, runs};
 use crate::host::Stop;
 use crate::journal::{Recording, Writer};
-use crate::run::{Aim, Finished, Given, Revival};
+use crate::run::{Aim, Finished, Given, Revival, history};
 
 #[derive(clap::Args)]
 pub(super) struct ResumeArgs {
-    /// The journal of the run that stopped
+    /// The journal of the run that stopped, or `last`
     journal: PathBuf,
     #[command(flatten)]
     settings: OverrideFlags,
+    #[command(flatten)]
+    items: ItemsFlag,
     #[command(flatten)]
     answers: AnswerFlags,
     #[command(flatten)]
@@ -28,19 +31,20 @@ pub(super) async fn run(args: ResumeArgs, interrupt: CancellationToken) -> u8 {
 }
 
 async fn finish(args: &ResumeArgs, interrupt: CancellationToken) -> Result<Finished, Stop> {
-    let path = &latest_try(&args.journal);
+    let path = &latest_try(&runs::journal_named(&args.journal)?);
     // Read before it is opened for writing, since a finished journal may be read-only.
     if let Some(outcome) = Recording::read(path)?.outcome.filter(|outcome| outcome.stop.is_none()) {
-        warn_of_finished(args);
+        warn_of_finished(args, path);
         return Ok(Finished { outcome, journal: Some(path.clone()) });
     }
     let (writer, recording) = Writer::reopen(path)?;
     let given = Given { overrides: args.settings.set.clone(), ..Given::default() };
-    let terminal = Terminal::new(args.display, &interrupt);
+    let terminal = Terminal::new(args.display, &interrupt).with_items(args.items.claim(None)?);
     let audience = terminal.audience(args.answers.person());
     let revival =
         Revival { recording: &recording, workflow: None, given: &given, aim: Aim::Resume };
     let prepared = revival.prepare(&audience).await?;
+    history::remember(path);
     terminal.progress.recall(&recording.events);
     terminal.watch(async { Ok(prepared.resume(&recording, writer, audience).await.settle()) }).await
 }
@@ -59,9 +63,16 @@ fn latest_try(journal: &Path) -> PathBuf {
     partial
 }
 
-fn warn_of_finished(args: &ResumeArgs) {
-    let flags = [("--set", &args.settings.set), ("--reply", &args.answers.reply)];
-    let given = flags.iter().filter(|(_, values)| !values.is_empty());
+fn warn_of_finished(args: &ResumeArgs, journal: &Path) {
+    let flags = [
+        ("--set", !args.settings.set.is_empty()),
+        ("--reply", !args.answers.reply.is_empty()),
+        ("--items", args.items.items.is_some()),
+    ];
+    let given = flags.iter().filter(|(_, is_given)| *is_given);
     let ignored: String = given.map(|(flag, _)| format!(", and {flag} has no effect")).collect();
-    output::warn(&format!("this run had already ended, so this is its recorded answer{ignored}"));
+    output::warn(&format!(
+        "this run had already ended, so this is its recorded answer{ignored}\nto run it again, paying only for what changed: runner rerun {}",
+        output::shell_word(&journal.to_string_lossy())
+    ));
 }

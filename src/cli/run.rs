@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use tokio_util::sync::CancellationToken;
 
-use super::output;
+use super::items::ItemsFlag;
 use super::session::{AnswerFlags, DisplayFlags, OverrideFlags};
 use super::terminal::Terminal;
+use super::{output, runs};
 use crate::host::Stop;
 use crate::journal::{Matching, Recording};
-use crate::run::{Aim, Finished, Given, Prepared, Revival, is_from_stdin, read_stdin};
+use crate::run::{Aim, Finished, Given, Prepared, Revival, history, is_from_stdin, read_stdin};
 
 #[derive(clap::Args)]
 #[group(id = "run", args = ["file"])]
@@ -30,15 +31,17 @@ pub(super) struct RunArgs {
     /// Write the journal here, not under .runner/runs
     #[arg(long, value_name = "JOURNAL")]
     record: Option<PathBuf>,
-    /// Take every response from this journal, and call nothing
+    /// Take every response from this journal, or `last`, and call nothing
     #[arg(long, value_name = "JOURNAL", conflicts_with = "record")]
     replay: Option<PathBuf>,
     /// With --replay: serve the responses without comparing the requests
     #[arg(long, requires = "replay")]
     loose: bool,
     /// Print the first request, and call nothing
-    #[arg(long, conflicts_with_all = ["record", "replay"])]
+    #[arg(long, conflicts_with_all = ["record", "replay", "items"])]
     dry_run: bool,
+    #[command(flatten)]
+    items: ItemsFlag,
     #[command(flatten)]
     answers: AnswerFlags,
     #[command(flatten)]
@@ -59,7 +62,7 @@ pub(super) async fn run(args: RunArgs, interrupt: CancellationToken) -> u8 {
 }
 
 async fn dry_run(args: &RunArgs, interrupt: &CancellationToken) -> Result<(), Stop> {
-    let prepared = Prepared::live(&args.file, &given(args, interrupt).await?)?;
+    let prepared = Prepared::live(&args.file, &args.given(interrupt).await?)?;
     for notice in prepared.notices() {
         output::warn(&notice);
     }
@@ -73,15 +76,27 @@ async fn dry_run(args: &RunArgs, interrupt: &CancellationToken) -> Result<(), St
     output::print(&format!("{request:#}\n"))
 }
 
-async fn given(args: &RunArgs, interrupt: &CancellationToken) -> Result<Given, Stop> {
-    let task = args.task.clone().or(args.task_argument.clone());
+impl RunArgs {
+    async fn given(&self, interrupt: &CancellationToken) -> Result<Given, Stop> {
+        let task = self.task.clone().or(self.task_argument.clone());
+        given(task, &self.input, &self.settings, interrupt).await
+    }
+}
+
+/// Reads standard input, if the task or an input asks for it.
+pub(super) async fn given(
+    task: Option<String>,
+    inputs: &[String],
+    settings: &OverrideFlags,
+    interrupt: &CancellationToken,
+) -> Result<Given, Stop> {
     let is_task_piped = task.as_deref() == Some("-");
     let readers =
-        usize::from(is_task_piped) + args.input.iter().filter(|input| is_from_stdin(input)).count();
+        usize::from(is_task_piped) + inputs.iter().filter(|input| is_from_stdin(input)).count();
     let given = Given {
         task,
-        inputs: args.input.clone(),
-        overrides: args.settings.set.clone(),
+        inputs: inputs.to_vec(),
+        overrides: settings.set.clone(),
         ..Given::default()
     };
     match readers {
@@ -102,15 +117,19 @@ async fn given(args: &RunArgs, interrupt: &CancellationToken) -> Result<Given, S
 }
 
 async fn finish(args: &RunArgs, interrupt: CancellationToken) -> Result<Finished, Stop> {
-    let given = given(args, &interrupt).await?;
-    let terminal = Terminal::new(args.display, &interrupt);
+    let given = args.given(&interrupt).await?;
+    let items = args.items.claim(args.record.as_deref())?;
+    let terminal = Terminal::new(args.display, &interrupt).with_items(items);
     let audience = terminal.audience(args.answers.person());
     let Some(journal) = &args.replay else {
         let prepared = Prepared::live(&args.file, &given)?;
+        if let Some(record) = &args.record {
+            history::remember(record);
+        }
         let recording = prepared.record(args.record.as_deref(), audience);
         return terminal.watch(async { Ok(recording.await?.settle()) }).await;
     };
-    let recording = Recording::read(journal)?;
+    let recording = Recording::read(&runs::journal_named(journal)?)?;
     let revival = Revival {
         recording: &recording,
         workflow: Some(&args.file),

@@ -7,17 +7,17 @@ use tokio_util::sync::CancellationToken;
 use walkdir::WalkDir;
 
 use super::destination::JunitFile;
-use super::output;
 use super::session::{AnswerFlags, DisplayFlags, ticking};
+use super::{output, runs};
 use crate::host::{Outcome, Status, Stop, Unwatched};
 use crate::journal::{self, Matching, Recording};
 use crate::live::Person;
 use crate::report::{Trial, answer_text, counted, harmless};
-use crate::run::{Aim, Audience, Given, Prepared, Revival};
+use crate::run::{Aim, Audience, Given, Prepared, Revival, history};
 
 #[derive(clap::Args)]
 pub(super) struct TestArgs {
-    /// Journals, or folders to look for them in
+    /// Journals, folders to look for them in, or `last`
     #[arg(required = true)]
     paths: Vec<PathBuf>,
     /// Serve the responses without comparing the requests
@@ -68,14 +68,7 @@ pub(super) async fn run(args: TestArgs, interrupt: CancellationToken) -> Result<
         output::print(&harmless(&text))?;
         let (group, name) =
             (path.parent().unwrap_or(&path).display().to_string(), path.display().to_string());
-        trials.push(Trial {
-            group,
-            name,
-            failure,
-            journal: Some(path),
-            usage: Default::default(),
-            took: start.elapsed(),
-        });
+        trials.push(Trial { group, name, failure, journal: Some(path), took: start.elapsed() });
     }
     let failed = trials.iter().filter(|trial| trial.failure.is_some()).count();
     output::print(&format!(
@@ -90,6 +83,7 @@ pub(super) async fn run(args: TestArgs, interrupt: CancellationToken) -> Result<
 fn find_journals(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Stop> {
     let mut found = indexmap::IndexSet::new();
     for path in paths {
+        let path = runs::journal_named(path)?;
         let is_searched = |entry: &walkdir::DirEntry| {
             entry.depth() == 0 || !matches!(entry.file_name().to_str(), Some(".runner" | ".git"))
         };
@@ -135,7 +129,7 @@ async fn test(
         interrupt: interrupt.clone(),
     };
     let matching = if args.loose { Matching::Loose } else { Matching::Strict };
-    let record_it = format!("if the change is meant, record it again: runner test --live {word}");
+    let record_it = output::how_to_update(&word);
     let now = prepared.replay(&recording, matching, audience()).await.outcome;
     match difference(&recording, recorded, &now) {
         None => {
@@ -199,6 +193,7 @@ async fn record_again(
     recording: &Recording,
     interrupt: &CancellationToken,
 ) -> Result<TestResult, Stop> {
+    history::remember(&recording.path);
     let person = Person::recalling(recording.answers());
     let progress = DisplayFlags::default().progress();
     let audience = Audience { person, watcher: &progress, interrupt: interrupt.clone() };

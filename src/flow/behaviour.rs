@@ -28,6 +28,8 @@ pub(super) enum Change {
     UnreadText,
     /// An MCP server's tools whose names become the same for a model are numbered.
     NumberedTools,
+    /// An event names the calls of a turn that failed. A resumed run counts its events.
+    FailedTurnEvent,
 }
 
 impl Change {
@@ -41,7 +43,8 @@ impl Change {
             | Self::LeanTeam
             | Self::GuardsFailClosed
             | Self::UnreadText
-            | Self::NumberedTools => 2,
+            | Self::NumberedTools
+            | Self::FailedTurnEvent => 2,
         }
     }
 }

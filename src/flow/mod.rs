@@ -65,9 +65,13 @@ pub(crate) async fn run(
         Start::Chat => flows::agent::chat(&mut run, &scope).await.map(|()| Ended::default()),
     };
 
-    let Run { effects, findings, store, .. } = run;
-    let outcome =
-        Outcome { state: store.into_state(), usage: effects.budget.spent, ..Outcome::default() };
+    let Run { effects, findings, mut store, .. } = run;
+    let outcome = Outcome {
+        steps: store.take_steps(workflow),
+        state: store.into_state(),
+        usage: effects.budget.spent,
+        ..Outcome::default()
+    };
     match ended {
         Ok(Ended { answer, fail_when }) => {
             let outcome = findings.into_outcome(Outcome { answer: answer.value, ..outcome });

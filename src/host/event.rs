@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::{EffectId, EndedItem, Usage};
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "event", rename_all = "snake_case")]
 pub(crate) enum Event {
@@ -76,6 +78,10 @@ pub(crate) enum Event {
         agent: String,
         problem: String,
     },
+    /// These model calls led to a reply that is still at fault, so a rerun makes them again.
+    TurnFailed {
+        calls: Vec<EffectId>,
+    },
     /// The manager turns to the final answer.
     Finishing {
         why: String,
@@ -114,16 +120,33 @@ pub(crate) enum Event {
         branches: u64,
         items: bool,
     },
-    BranchStarted,
+    BranchStarted {
+        /// The fingerprint of a batch's item, by which a rerun knows it at another index.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        item: Option<String>,
+    },
     BranchEnded {
         ok: bool,
         answer: String,
     },
+    /// Never stored, so a resumed run tells it again.
+    #[serde(skip)]
+    ItemEnded(Box<EndedItem>),
     Joined,
     /// One answer of a chat.
     Answered {
         answer: Value,
     },
+}
+
+impl Event {
+    /// The agent and what it spent, if this is a model call.
+    pub fn usage(&self) -> Option<(&str, Usage)> {
+        let Self::ModelCall { ref agent, prompt_tokens, completion_tokens, ms, .. } = *self else {
+            return None;
+        };
+        Some((agent, Usage { model_calls: 1, prompt_tokens, completion_tokens, ms }))
+    }
 }
 
 /// A progress ledger as it was read. A field that could not be read is `None`.

@@ -3,6 +3,8 @@
 use std::fmt;
 
 use async_trait::async_trait;
+use serde::Serialize;
+use serde_json::Value;
 
 use super::Stop;
 
@@ -17,4 +19,14 @@ pub(crate) trait BatchItem: fmt::Debug {
     /// Waits until it is known whether `failure` is the item's own. If it is not, the effect ends
     /// in the `Stop`, so that a resumed run tries it again.
     async fn judge(&self, failure: Stop) -> Result<(), Stop>;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub(crate) struct EndedItem {
+    /// The path of its batch.
+    pub step: String,
+    pub index: usize,
+    pub answer: Value,
+    /// Why it has no answer, or only part of one.
+    pub error: Option<String>,
 }

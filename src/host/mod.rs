@@ -5,8 +5,10 @@ mod action;
 mod effect;
 mod event;
 mod item;
+mod omitted;
 mod outcome;
 mod results;
+mod reuse;
 mod stop;
 mod watcher;
 
@@ -21,9 +23,11 @@ pub(crate) use effect::{
     approves, enclosing_scopes,
 };
 pub(crate) use event::{Event, Ledger, Purpose};
-pub(crate) use item::BatchItem;
+pub(crate) use item::{BatchItem, EndedItem};
+pub(crate) use omitted::{ItemCount, Omitted};
 pub(crate) use outcome::{CallSummary, Outcome, Status, Unsupported, Usage};
 pub(crate) use results::{ChatResult, FromOutput, JobResult};
+pub(crate) use reuse::Reuse;
 pub(crate) use stop::Stop;
 pub(crate) use watcher::{Pulse, Unwatched, Watcher};
 

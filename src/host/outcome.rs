@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Stop;
+use super::{Reuse, Stop};
 use crate::text::values::MentionKind;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,6 +55,12 @@ pub(crate) struct Outcome {
     /// A journal already holds them as events.
     #[serde(skip)]
     pub calls: Vec<CallSummary>,
+    /// Each step that has an `id`, as templates see it.
+    #[serde(skip)]
+    pub steps: Map<String, Value>,
+    /// Present for a rerun, whose `usage` counts the reused calls too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reuse: Option<Reuse>,
     /// Present if the run did not reach its end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stop: Option<Stop>,

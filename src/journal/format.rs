@@ -29,6 +29,8 @@ pub(crate) struct Header {
     /// The requests were rewritten, so no model gave these responses to them.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub accepted: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rerun_of: Option<Origin>,
     pub task: Option<String>,
     pub inputs: Map<String, Value>,
     pub overrides: Vec<String>,
@@ -41,6 +43,22 @@ pub(crate) struct Header {
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub digests: BTreeSet<String>,
     pub built_in: BTreeMap<String, String>,
+}
+
+/// The journal that a rerun takes results from. It is needed only until the rerun has ended.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Origin {
+    pub journal: String,
+    pub sha256: String,
+    pub fresh: Fresh,
+}
+
+/// What a rerun does again though it has not changed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Fresh {
+    /// Everything from this step or call on.
+    pub from: Option<String>,
+    pub tools: bool,
 }
 
 fn first_behaviour() -> u32 {
@@ -59,6 +77,7 @@ impl Default for Header {
             task: None,
             chat: false,
             accepted: false,
+            rerun_of: None,
             server_variables: BTreeSet::new(),
             inputs: Map::new(),
             overrides: Vec::new(),
@@ -94,7 +113,7 @@ pub(super) enum Line {
         #[serde(flatten)]
         event: Event,
     },
-    Outcome(Outcome),
+    Outcome(Box<Outcome>),
 }
 
 impl Line {

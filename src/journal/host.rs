@@ -1,6 +1,6 @@
-//! Recording, replay and resume, as one host around another.
+//! Recording, replay, resume and rerun, as one host around another.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::pin::pin;
 use std::time::Instant;
 
@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::format::{EffectRecord, Line};
 use super::replay::{Matching, Replay};
+use super::rerun::{Decision, Rerun};
 use super::resume::{Resume, run_until_stalled};
 use super::writer::raw;
 use super::{Recording, Writer};
@@ -29,12 +30,13 @@ pub(crate) struct Journal<'a> {
     inner: &'a dyn Host,
     replay: Option<Replay<'a>>,
     resume: Option<Resume<'a>>,
+    rerun: Option<&'a Rerun<'a>>,
     writer: RefCell<Option<Writer>>,
     /// Nothing is written after this, and nothing more is done.
     failure: RefCell<Option<Stop>>,
     start: Instant,
-    /// Where the recording's clock stopped.
-    earlier_ms: u64,
+    /// Where the recording's clock stopped, and what the reused results once took.
+    earlier_ms: Cell<u64>,
 }
 
 impl<'a> Journal<'a> {
@@ -52,11 +54,17 @@ impl<'a> Journal<'a> {
             inner,
             replay,
             resume,
+            rerun: None,
             writer: RefCell::new(writer),
             failure: RefCell::default(),
             start: Instant::now(),
-            earlier_ms,
+            earlier_ms: Cell::new(earlier_ms),
         }
+    }
+
+    /// Lets `rerun` answer what would otherwise go live.
+    pub fn reusing(self, rerun: Option<&'a Rerun<'a>>) -> Self {
+        Self { rerun, ..self }
     }
 
     /// Runs a flow that uses this host, and gives its outcome as the journal sees it.
@@ -89,7 +97,7 @@ impl<'a> Journal<'a> {
         {
             outcome = Outcome { answer: Value::Null, ..outcome }.stopped(stop);
         }
-        self.write(|writer| writer.write(&Line::Outcome(outcome.clone())));
+        self.write(|writer| writer.write(&Line::Outcome(Box::new(outcome.clone()))));
         self.failure.take().into_iter().fold(outcome, Outcome::stopped)
     }
 
@@ -133,12 +141,32 @@ impl<'a> Journal<'a> {
         });
     }
 
+    /// For an effect that this run's own journal does not have.
+    async fn obtain(&self, id: &EffectId, effect: &Effect) -> Result<Done, Stop> {
+        let Some(rerun) = self.rerun else { return self.go_live(id, effect).await };
+        let result = match (rerun.decide(self.inner, id, effect).await, effect) {
+            (Decision::Reuse(done), _) => Ok(done),
+            (Decision::Ask(text), Effect::Tool(job)) => match self.is_allowed(id, text).await {
+                Ok(true) => return self.go_live(id, effect).await,
+                Ok(false) => refused(job, "the user chose not to run it again"),
+                Err(stop) => Err(stop),
+            },
+            _ => return self.go_live(id, effect).await,
+        };
+        self.record(id, effect, &result, self.now_ms());
+        self.earlier_ms.update(|ms| ms.saturating_add(result.as_ref().map_or(0, Done::ms)));
+        result
+    }
+
     /// A result whose write failed is still returned, since it may be the answer.
     async fn go_live(&self, id: &EffectId, effect: &Effect) -> Result<Done, Stop> {
         if matches!(effect, Effect::Tool(job) if !job.action.is_safe_to_repeat()) {
             self.write(|writer| writer.write_durably(&Line::Started { id: id.clone() }));
         }
         self.check()?;
+        if let Some(rerun) = self.rerun {
+            rerun.note_live(id, effect);
+        }
         let at_ms = self.now_ms();
         let result = self.inner.perform(id, effect).await;
         self.record(id, effect, &result, at_ms);
@@ -147,6 +175,7 @@ impl<'a> Journal<'a> {
 
     fn now_ms(&self) -> u64 {
         self.earlier_ms
+            .get()
             .saturating_add(u64::try_from(self.start.elapsed().as_millis()).unwrap_or(u64::MAX))
     }
 
@@ -155,16 +184,24 @@ impl<'a> Journal<'a> {
             "{id} was started and has no result, so it may have taken effect. To do it again is to\n{}",
             job.action
         );
+        self.is_allowed(id, text).await
+    }
+
+    async fn is_allowed(&self, id: &EffectId, text: String) -> Result<bool, Stop> {
         let done = self.inner.perform(id, &Effect::Question(Question::Approval { text })).await?;
         Ok(matches!(done.output, Output::Answer(answer) if approves(&answer.text)))
     }
+}
+
+fn refused(job: &Job, why: &str) -> Result<Done, Stop> {
+    Ok(Done { output: job.failure(why.into())?, took: Default::default() })
 }
 
 #[async_trait(?Send)]
 impl Host for Journal<'_> {
     async fn perform(&self, id: &EffectId, effect: &Effect) -> Result<Done, Stop> {
         self.check()?;
-        let Some(replay) = &self.replay else { return self.go_live(id, effect).await };
+        let Some(replay) = &self.replay else { return self.obtain(id, effect).await };
         let entry = replay.recording.effects.get(id);
         let Some(resume) = &self.resume else {
             if replay.recording.uncertain.contains(id) {
@@ -177,6 +214,9 @@ impl Host for Journal<'_> {
             return result;
         };
         if let Some(entry) = entry.filter(|entry| entry.result.is_some()) {
+            if let Some(rerun) = self.rerun {
+                rerun.pass(id, effect);
+            }
             return replay.serve(entry, effect).inspect_err(|stop| self.fail(stop.clone()));
         }
         resume.caught_up.cancelled().await;
@@ -186,15 +226,21 @@ impl Host for Journal<'_> {
                 if replay.recording.uncertain.contains(id) && !self.may_repeat(id, job).await? =>
             {
                 let why = "it was interrupted and may have taken effect, and the user chose not to repeat it";
-                let done = Ok(Done { output: job.failure(why.into())?, took: Default::default() });
+                let done = Ok(refused(job, why)?);
                 self.record(id, effect, &done, self.now_ms());
                 done
             }
-            _ => self.go_live(id, effect).await,
+            _ => self.obtain(id, effect).await,
         }
     }
 
     fn emit(&self, scope: &str, event: Event) {
+        if matches!(event, Event::ItemEnded(_)) {
+            return self.inner.emit(scope, event);
+        }
+        if let Some(rerun) = self.rerun {
+            rerun.follow(scope, &event);
+        }
         let line = || Line::Event { scope: scope.to_owned(), event: event.clone() };
         match &self.resume {
             Some(resume) if resume.is_repeat(scope) => return,

@@ -2,19 +2,24 @@
 
 mod diff;
 mod format;
+mod glance;
 mod host;
 mod parts;
 mod paths;
 mod raw_reply;
 mod reader;
 mod replay;
+mod rerun;
 mod resume;
+mod sample;
 mod writer;
 
 pub(crate) use diff::between as diff;
-pub(crate) use format::Header;
+pub(crate) use format::{Fresh, Header, Origin};
+pub(crate) use glance::Glance;
 pub(crate) use host::{Journal, Past};
 pub(crate) use paths::{current_folder_from, resolved, workflow_path_for};
 pub(crate) use reader::Recording;
 pub(crate) use replay::Matching;
+pub(crate) use rerun::{Ancestry, Rerun};
 pub(crate) use writer::Writer;

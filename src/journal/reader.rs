@@ -28,9 +28,12 @@ pub(crate) struct Recording {
 
 impl Recording {
     pub fn read(path: &Path) -> Result<Self, Stop> {
-        let bytes = fs::read(path)
-            .map_err(|error| Stop::Invalid(format!("cannot read {}: {error}", path.display())))?;
-        Self::parse(path, &bytes).map(|(recording, _)| recording)
+        Self::parse(path, &Self::bytes_at(path)?).map(|(recording, _)| recording)
+    }
+
+    pub(super) fn bytes_at(path: &Path) -> Result<Vec<u8>, Stop> {
+        fs::read(path)
+            .map_err(|error| Stop::Invalid(format!("cannot read {}: {error}", path.display())))
     }
 
     /// Tells a journal, even a damaged one, from other JSON Lines files.
@@ -48,6 +51,15 @@ impl Recording {
 
     /// Also gives how many lines are whole.
     pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<(Self, usize), Stop> {
+        Self::parse_with(path, bytes, Self::take)
+    }
+
+    /// The same, where `take` decides what is kept of each line.
+    pub(super) fn parse_with(
+        path: &Path,
+        bytes: &[u8],
+        mut take: impl FnMut(&mut Self, Line) -> Result<(), String>,
+    ) -> Result<(Self, usize), Stop> {
         let damaged = |line: usize, why: &dyn std::fmt::Display| {
             Stop::Invalid(format!(
                 "{}:{line}: {why}; restore the journal, or record it again",
@@ -78,7 +90,7 @@ impl Recording {
                 {
                     return Err(damaged(number, &"this line is not UTF-8 text"));
                 }
-                Ok(line) => recording.take(line).map_err(|why| damaged(number, &why))?,
+                Ok(line) => take(&mut recording, line).map_err(|why| damaged(number, &why))?,
                 Err(error) if Line::is_unknown(line, &error) => {}
                 Err(error)
                     if lines.peek().is_none() && (error.is_eof() || !text.ends_with('\n')) =>
@@ -96,7 +108,7 @@ impl Recording {
         Ok((recording, whole))
     }
 
-    fn take(&mut self, line: Line) -> Result<(), String> {
+    pub(super) fn take(&mut self, line: Line) -> Result<(), String> {
         self.outcome = None;
         match line {
             Line::Part { number, value } if number == self.parts.len() => self.parts.push(value),
@@ -120,7 +132,7 @@ impl Recording {
             }
             Line::Resumed { overrides } => self.header.overrides.extend(overrides),
             Line::Event { scope, event } => self.events.push((scope, event)),
-            Line::Outcome(outcome) => self.outcome = Some(outcome),
+            Line::Outcome(outcome) => self.outcome = Some(*outcome),
         }
         Ok(())
     }

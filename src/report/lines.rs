@@ -126,7 +126,9 @@ pub(super) fn describe(event: &Event, verbose: bool) -> Option<String> {
             heading(&format!("{} at once", counted(*branches, "step")))
         }
         Event::ModelCall { .. }
-        | Event::BranchStarted
+        | Event::TurnFailed { .. }
+        | Event::ItemEnded(_)
+        | Event::BranchStarted { .. }
         | Event::BranchEnded { .. }
         | Event::Joined
         | Event::Answered { .. } => return None,

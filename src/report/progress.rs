@@ -94,7 +94,7 @@ impl View {
         match (fork.branch_of(scope), event) {
             (Some(held), _) if shows_branches => held.extend(text),
             (Some(_), _) => {}
-            (None, Event::BranchStarted) => fork.start(scope),
+            (None, Event::BranchStarted { .. }) => fork.start(scope),
             (None, Event::Joined) => self.fork = None,
             (None, _) => return text,
         }

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::text::{counted, duration};
-use crate::host::{Outcome, Stop, Usage};
+use crate::host::{Outcome, Reuse, Status, Stop, Usage};
 
 /// The answer as it is printed: text as it is, any other value as JSON.
 pub(crate) fn answer_text(answer: &Value) -> String {
@@ -20,7 +20,7 @@ pub(crate) fn answer_text(answer: &Value) -> String {
 pub(crate) fn json_summary(outcome: &Outcome, journal: Option<&Path>) -> Value {
     let question =
         if let Some(Stop::Waiting(question)) = &outcome.stop { Some(question) } else { None };
-    json!({
+    let mut summary = json!({
         "status": outcome.status,
         "exit_code": outcome.status.exit_code(),
         "answer": outcome.answer,
@@ -32,7 +32,11 @@ pub(crate) fn json_summary(outcome: &Outcome, journal: Option<&Path>) -> Value {
         "journal": journal.map(Path::to_string_lossy),
         "usage": usage_json(outcome.usage),
         "error": outcome.stop.as_ref().map(Stop::to_string),
-    })
+    });
+    if let Some(Reuse { reused, live }) = outcome.reuse {
+        (summary["reused"], summary["live"]) = (json!(reused), json!(live));
+    }
+    summary
 }
 
 pub(super) fn usage_json(usage: Usage) -> Value {
@@ -47,8 +51,24 @@ pub(super) fn usage_json(usage: Usage) -> Value {
 
 pub(crate) fn closing_line(outcome: &Outcome) -> String {
     let (usage, code) = (outcome.usage, outcome.status.exit_code());
-    let status = json!(outcome.status).as_str().unwrap_or_default().replace('_', " ");
+    let status = status_words(outcome.status);
     let (calls, tokens) =
         (counted(usage.model_calls, "model call"), counted(usage.tokens(), "token"));
-    format!("{status} (exit {code}): {calls}, {tokens}, {}", duration(usage.ms))
+    let reuse = outcome.reuse.map(reuse_words).unwrap_or_default();
+    format!("{status} (exit {code}): {calls}, {tokens}, {}{reuse}", duration(usage.ms))
+}
+
+pub(super) fn status_words(status: Status) -> String {
+    json!(status).as_str().unwrap_or_default().replace('_', " ")
+}
+
+fn reuse_words(Reuse { reused, live }: Reuse) -> String {
+    let part = |reused: u64, live: u64, noun| {
+        format!("{reused} of {}", counted(reused.saturating_add(live), noun))
+    };
+    let calls = part(reused.model_calls, live.model_calls, "model call");
+    match (reused.tool_calls, live.tool_calls) {
+        (0, 0) => format!("; reused {calls}"),
+        (reused, live) => format!("; reused {calls} and {}", part(reused, live, "tool result")),
+    }
 }

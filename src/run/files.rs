@@ -51,7 +51,8 @@ pub(super) fn stdin_has_text() -> bool {
     false
 }
 
-pub(crate) fn read_cases(path: &Path) -> Result<Vec<Case>, Stop> {
+/// Gives the cases and the warnings.
+pub(crate) fn read_cases(path: &Path) -> Result<(Vec<Case>, Vec<String>), Stop> {
     let environment = &Environment { values: variables()?, ..Environment::default() };
     let sources =
         Sources { read: &read_at_most, environment, overrides: &[], built_in: &BTreeMap::new() };

@@ -2,10 +2,12 @@
 
 pub(crate) mod embed;
 mod files;
+pub(crate) mod history;
 mod inputs;
 mod notices;
 mod open;
 mod prepare;
+mod rerun;
 mod revive;
 mod trust;
 
@@ -15,9 +17,11 @@ use tokio_util::sync::CancellationToken;
 
 use crate::flow::{self, Start};
 use crate::host::{Event, Host, Outcome, Stop, Watcher};
-use crate::journal::{Header, Journal, Matching, Past, Recording, Writer, workflow_path_for};
+use crate::journal::{
+    Header, Journal, Matching, Past, Recording, Rerun, Writer, workflow_path_for,
+};
 use crate::live::{Dry, Live, Person, Protected};
-pub(crate) use files::{read_cases, read_stdin, variables};
+pub(crate) use files::{read_cases, read_stdin, read_text, variables};
 pub(crate) use inputs::is_from_stdin;
 use notices::Notices;
 pub(crate) use open::{Opened, check};
@@ -202,7 +206,9 @@ impl Prepared {
         let host: &dyn Host = traced.as_ref().map_or(&live, |traced| traced);
         #[cfg(not(feature = "otel"))]
         let host: &dyn Host = &live;
-        let journal = Journal::new(host, past, writer);
+        let rerun = self.reuse();
+        notices.tell(rerun.iter().flat_map(Rerun::opening_notices));
+        let journal = Journal::new(host, past, writer).reusing(rerun.as_ref());
         let start =
             if self.header.chat { Start::Chat } else { Start::Task(self.header.task.as_deref()) };
         let flow = async {
@@ -210,7 +216,10 @@ impl Prepared {
                 flow::run(&journal, &self.workflow, self.behaviour, start, &self.inputs).await;
             // Whatever writes to a pipe may be slower to start than this run was.
             notices.tell(self.notices());
-            notices.add_to(outcome)
+            if outcome.stop.is_none() {
+                notices.tell(rerun.iter().flat_map(Rerun::closing_notices));
+            }
+            notices.add_to(Outcome { reuse: rerun.as_ref().map(Rerun::tally), ..outcome })
         };
         let outcome = journal.keep(flow).await;
         #[cfg(feature = "otel")]

@@ -11,7 +11,7 @@ use super::inputs::InputReader;
 use super::open::{MachineVariables, Opened, environment_of};
 use crate::flow::Behaviour;
 use crate::host::Stop;
-use crate::journal::{Header, current_folder_from};
+use crate::journal::{Ancestry, Header, current_folder_from};
 use crate::live::Vault;
 use crate::text::credentials::REDACTED;
 use crate::workflow::{self, Environment, Sources, Used, Workflow};
@@ -29,6 +29,8 @@ pub(crate) struct Given {
     pub leaves_stdin: bool,
     /// Inputs that already have their types.
     pub values: Map<String, Value>,
+    /// Inputs as plain text, which names no file.
+    pub texts: Vec<(String, String)>,
     pub overrides: Vec<String>,
     /// The W3C `traceparent` of whoever asked for the run.
     pub trace_parent: Option<String>,
@@ -49,6 +51,8 @@ pub(crate) struct Prepared {
     pub(super) notices: Vec<String>,
     pub(super) leaves_stdin: bool,
     pub(super) trace_parent: Option<String>,
+    /// The earlier runs whose results this one may take.
+    pub(super) ancestry: Option<Ancestry>,
 }
 
 /// What a workflow is loaded with, besides the command line.
@@ -79,6 +83,19 @@ impl Prepared {
                  an input with `--input NAME=@-`".into());
         }
         notices
+    }
+
+    pub fn workflow(&self) -> &Workflow {
+        &self.workflow
+    }
+
+    pub fn inputs(&self) -> &Map<String, Value> {
+        &self.inputs
+    }
+
+    /// The report, if no run would notice the setting of this key.
+    pub fn why_idle(&self, path: &str) -> Option<&str> {
+        self.used.idle_overrides.iter().find(|(idle, _)| idle == path).map(|(_, why)| why.as_str())
     }
 
     pub fn is_one_agent(&self) -> bool {
@@ -116,6 +133,10 @@ impl Prepared {
             && let Some(task) = &given.task
         {
             notices.extend(reader.check_task(task));
+        }
+        for (name, text) in &given.texts {
+            let value = workflow.inputs.parse(name, text).map_err(Stop::Invalid)?;
+            header.inputs.insert(name.clone(), vault.mask_json(value));
         }
         for input in &given.inputs {
             let (name, value) = reader.read(input, &mut notices)?;
@@ -156,15 +177,16 @@ impl Prepared {
             notices,
             leaves_stdin,
             trace_parent,
+            ancestry: None,
         })
     }
 }
 
 /// `header` for a new run of `workflow` in the current folder, by this release.
 pub(super) fn renewed(header: Header, workflow: &Path) -> Header {
-    let Header { runner, built_in, accepted, .. } = Header::default();
+    let Header { runner, built_in, accepted, rerun_of, .. } = Header::default();
     let (behaviour, folder) = (Behaviour::LATEST.number(), Some(current_folder_from(workflow)));
-    Header { runner, built_in, accepted, behaviour, folder, ..header }
+    Header { runner, built_in, accepted, rerun_of, behaviour, folder, ..header }
 }
 
 /// A warning for each argument that has no effect.

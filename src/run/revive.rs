@@ -9,7 +9,7 @@ use super::prepare::{Basis, keys_of, path_of, renewed};
 use super::trust::{self, FileGate, Server};
 use super::{Audience, Given, Prepared, files};
 use crate::host::{Event, Stop};
-use crate::journal::{Header, Recording};
+use crate::journal::{Ancestry, Header, Recording};
 use crate::text::credentials::REDACTED;
 use crate::workflow::Environment;
 
@@ -22,6 +22,8 @@ pub(crate) enum Aim {
     Resume,
     /// A new run of what it was asked to do. Only its server is left behind.
     RecordAgain,
+    /// A new run too, where its variables fill in those that this machine does not set.
+    Rerun,
 }
 
 pub(crate) struct Revival<'a> {
@@ -42,7 +44,7 @@ impl Revival<'_> {
     pub async fn prepare(&self, audience: &Audience<'_>) -> Result<Prepared, Stop> {
         let (path, header) = (self.path()?, &self.recording.header);
         let is_own = trust::is_own(&self.recording.path);
-        let prepared =
+        let mut prepared =
             if is_own { self.prepare_unasked()? } else { self.load(&path, audience).await? };
         if self.aim == Aim::Replay {
             return Ok(prepared);
@@ -67,6 +69,9 @@ impl Revival<'_> {
             }
         }
         self.ask(&doubts, audience).await?;
+        if self.aim == Aim::Resume {
+            prepared.ancestry = Ancestry::behind(self.recording);
+        }
         Ok(prepared)
     }
 
@@ -132,6 +137,10 @@ impl Revival<'_> {
                     set_now: set_now.map(|(name, _)| name.clone()).collect(),
                     set_anew: added.map(|setting| path_of(setting).to_owned()).collect(),
                 }
+            }
+            Aim::Rerun => {
+                header = renewed(header, path);
+                environment_of(path, values.into_iter().chain(machine.clone()).collect())
             }
             Aim::RecordAgain => {
                 values.retain(|name, _| !header.server_variables.contains(name));

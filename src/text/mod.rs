@@ -8,4 +8,4 @@ mod plain;
 pub(crate) mod script;
 pub(crate) mod values;
 
-pub(crate) use plain::{cut_middle, decode, join_ends, percent_encoded};
+pub(crate) use plain::{cut_middle, decode, fingerprint, join_ends, percent_encoded};

@@ -24,6 +24,12 @@ pub(crate) fn join_ends(head: &str, tail: &str, bytes: usize) -> String {
     [&head[..head.floor_char_boundary(half)], CUT_MARK, tail].concat()
 }
 
+/// A short name for `text` that is the same in every release: its 64-bit FNV-1a hash.
+pub(crate) fn fingerprint(text: &str) -> String {
+    let mix = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
+    format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, mix))
+}
+
 /// `text` as one component of a URL: only RFC 3986's unreserved characters stay.
 pub(crate) fn percent_encoded(text: &str) -> String {
     const ENCODED: &AsciiSet =

@@ -77,6 +77,10 @@ impl Workflow {
         self.flow.needs_task() || self.reads("task")
     }
 
+    pub fn step_ids(&self) -> impl Iterator<Item = &str> {
+        self.flow.steps().iter().flat_map(Step::with_inner).filter_map(|step| step.id.as_deref())
+    }
+
     pub fn local_agents(&self) -> impl Iterator<Item = &Agent> {
         self.agents.values().filter_map(Speaker::local)
     }

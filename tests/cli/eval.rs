@@ -20,7 +20,7 @@ fn the_pass_rate_decides_and_each_failure_names_its_journal() {
         .then(replies())
         .runner(&["eval", "team.yaml", "--runs", "4"])
         .exit(1)
-        .stdout_has("3/4   75%")
+        .stdout_has("3/4   75%        30-95%         1      0")
         .stderr_has("FAILED team, run 2");
     let journal = ran.stderr.split("journal: ").nth(1).unwrap().trim();
     test.runner(&["team.yaml", "--replay", journal]).exit(4);

@@ -8,6 +8,7 @@ mod budgets;
 mod chat;
 #[cfg(unix)]
 mod commands;
+mod comparing;
 mod credentials;
 mod data;
 mod doctor;
@@ -41,7 +42,9 @@ mod refusals;
 mod remote;
 mod replies;
 mod report;
+mod rerun;
 mod resume;
+mod runs;
 mod secrets;
 #[cfg(feature = "a2a")]
 mod serve;

@@ -80,9 +80,10 @@ fn every_key_prompt_and_flag_is_in_the_manual() {
             "{name}"
         );
     }
-    for command in
-        ["run", "chat", "resume", "test", "eval", "report", "check", "doctor", "init", "serve"]
-    {
+    for command in [
+        "run", "chat", "resume", "rerun", "runs", "test", "eval", "report", "check", "doctor",
+        "init", "serve",
+    ] {
         let help = test.runner(&[command, "--help"]).exit(0).stdout;
         for flag in help
             .split_whitespace()

@@ -75,20 +75,69 @@ fn random_step(rng: &mut ChaCha8Rng, depth: u8, ids: &mut u32) -> Value {
     step
 }
 
+fn random_workflow(rng: &mut ChaCha8Rng) -> Value {
+    json!({
+        "state": {"said": {"type": "array", "default": []}},
+        "context": {"keep": {"after": [{"append": {"said": "{{ reply }}"}}]}},
+        "tools": {"t": {"template": "tool"}},
+        "agents": {"A": {"tools": ["t"], "context": ["keep"]}, "B": {}},
+        "flow": {"steps": [random_step(rng, 2, &mut 0), random_step(rng, 1, &mut 100)]},
+        "answer": "{{ [answer, state.said] }}",
+        "limits": {"max_rounds": 2, "max_tool_rounds": 2, "max_total_tokens": 20_000},
+    })
+}
+
+/// `number` keeps the ids of one edit apart from those of another.
+fn edit_at_random(workflow: &mut Value, rng: &mut ChaCha8Rng, number: u32) {
+    let steps = workflow["flow"]["steps"].as_array_mut().unwrap();
+    let at = rng.random_range(0..steps.len());
+    match rng.random_range(0..8) {
+        0 => steps.insert(at, random_step(rng, 1, &mut (number * 1000))),
+        1 => steps.reverse(),
+        2 => steps[at]["id"] = format!("renamed{number}").into(),
+        3 => steps[at]["task"] = format!("edit {number} {{{{ item | default('') }}}}").into(),
+        4 => steps[at]["each"] = json!(["new", "y", "x"]),
+        5 => workflow["agents"]["B"]["instructions"] = format!("Edit {number}.").into(),
+        6 => workflow["tools"]["t"]["template"] = format!("tool {number}").into(),
+        _ => {
+            workflow["limits"]["max_rounds"] = rng.random_range(1..4).into();
+            workflow["limits"]["max_total_tokens"] = rng.random_range(8_000..60_000).into();
+        }
+    }
+}
+
+#[test]
+fn a_rerun_after_any_edit_answers_as_a_fresh_run_does_and_is_a_test() {
+    let (mut paid, mut in_full) = (0, 0);
+    for seed in 0..8 {
+        let rng = &mut ChaCha8Rng::seed_from_u64(seed);
+        let mut workflow = random_workflow(rng);
+        let test = Test::new(&format!("{workflow:#}")).model(erratic(seed, &["A"]));
+        test.runner(&["team.yaml", "--record", "0.jsonl"]);
+        for edit in 1..3 {
+            println!("seed {seed}, edit {edit}");
+            edit_at_random(&mut workflow, rng, edit);
+            test.write("team.yaml", format!("{workflow:#}"));
+            let (old, new) = (format!("{}.jsonl", edit - 1), format!("{edit}.jsonl"));
+            let fresh = test.runner(&["team.yaml"]);
+            assert!(matches!(fresh.code, 0 | 3), "{fresh}");
+            let rerun = test
+                .runner(&["rerun", &old, "--record", &new])
+                .exit(fresh.code)
+                .stdout(&fresh.stdout);
+            test.runner(&["test", &new]).exit(0).requests(0);
+            (paid, in_full) = (paid + rerun.chats.len(), in_full + fresh.chats.len());
+        }
+    }
+    assert!(paid < in_full * 3 / 4, "the reruns made {paid} of {in_full} calls");
+}
+
 #[test]
 fn a_live_run_its_replay_and_a_resume_from_any_cut_agree() {
     for seed in 0..10 {
         println!("seed {seed}");
         let rng = &mut ChaCha8Rng::seed_from_u64(seed);
-        let workflow = json!({
-            "state": {"said": {"type": "array", "default": []}},
-            "context": {"keep": {"after": [{"append": {"said": "{{ reply }}"}}]}},
-            "tools": {"t": {"template": "tool"}},
-            "agents": {"A": {"tools": ["t"], "context": ["keep"]}, "B": {}},
-            "flow": {"steps": [random_step(rng, 2, &mut 0), random_step(rng, 1, &mut 100)]},
-            "answer": "{{ [answer, state.said] }}",
-            "limits": {"max_rounds": 2, "max_tool_rounds": 2, "max_total_tokens": 20_000},
-        });
+        let workflow = random_workflow(rng);
         let test = Test::new(&format!("{workflow:#}")).model(erratic(seed, &["A"]));
         let live = test.run();
         assert!(matches!(live.code, 0 | 3), "{live}");

@@ -45,6 +45,7 @@ fn a_file_that_only_the_header_names_is_not_read_unasked() {
                 .never_shows(PRIVATE)
                 .requests(0);
         }
+        test.runner(&["rerun", JOURNAL]).exit(6).never_shows(PRIVATE).requests(0);
         assert_eq!(test.read(JOURNAL), sent);
         test.runner(&["test", JOURNAL, "--yes"]).stdout_has(PRIVATE);
     }
@@ -71,6 +72,7 @@ fn a_command_that_only_the_header_names_is_not_run_unasked() {
         test.runner(&["resume", JOURNAL]).exit(6).stderr_has("theirs").requests(0);
         test.runner(&["resume", JOURNAL, "--reply", "no"]).exit(2).requests(0);
         test.runner(&["test", "--live", JOURNAL]).exit(6).requests(0);
+        test.runner(&["rerun", JOURNAL]).exit(6).stderr_has("theirs").requests(0);
         assert!(!test.path("theirs").exists());
         test.then([text("hi")]).runner(&["resume", JOURNAL, "--yes"]).exit(0).stderr_has("theirs");
         assert!(test.path("theirs").exists());
@@ -94,6 +96,12 @@ fn a_key_goes_to_the_journals_server_only_if_that_is_allowed() {
     let ours =
         Test::new(ONE_AGENT).env("OPENAI_API_KEY", PRIVATE).file(JOURNAL, theirs.read(JOURNAL));
     ours.runner(&["resume", JOURNAL]).exit(6).stderr_has(&theirs.server.url(""));
+    let unset = ours
+        .command(env!("CARGO_BIN_EXE_runner"))
+        .env_remove("OPENAI_BASE_URL")
+        .args(["rerun", JOURNAL])
+        .spawn();
+    ours.finish(unset.unwrap()).exit(6).stderr_has(&theirs.server.url(""));
     assert!(theirs.server.take_requests().is_empty());
 
     let moved = format!("models.default.base_url={}", ours.server.url("/v1"));

@@ -87,3 +87,51 @@ fn each_value_links_to_its_result_or_is_marked() {
     }
     assert!(html.contains(">40%</mark>"), "{html}");
 }
+
+#[test]
+fn the_story_can_be_told_as_text() {
+    let test = tokyo::once(tokyo::is_ledger, stalled("\u{1b}[2J"));
+    tokyo::answers(&test);
+    test.runner(&["report", "last", "--text"])
+        .exit(0)
+        .stdout_has("Round 2 of 8")
+        .stdout_has("get_weather_forecast")
+        .stdout_has(&format!("Answer\n{}\n\nanswered (exit 0)", tokyo::ANSWER))
+        .never_shows("\u{1b}")
+        .never_shows("tokens in");
+    test.runner(&["report", JOURNAL, "--text", "-v"]).exit(0).stdout_has("tokens in");
+    assert!(!test.path("run.html").exists());
+}
+
+#[test]
+fn a_long_batch_is_shown_as_its_totals_its_failures_and_a_sample() {
+    let yaml = "agents: {A: {}}\nflow: {steps: [{id: rows, each: '{{ range(400) | list }}', jobs: 8, agent: A, task: 'row {{ item }}.'}, {agent: A, task: '{{ steps.rows.answer | string * 200 }}'}]}\nanswer: '{{ steps.rows.answer }}'";
+    let test = Test::new(yaml).model(|request| match request.last() {
+        "row 377." => error(400, "not this one"),
+        _ => text("fine"),
+    });
+    test.runner(&["team.yaml", "--record", JOURNAL]).exit(3);
+    let page = test.runner(&["report", JOURNAL, "-o", "-"]).exit(0).stdout;
+    for part in [
+        "400 items, 399 done well",
+        "(1 failed or unfinished in all; 201 items are shown)",
+        "row 7.",
+        "row 377.",
+        "<td>400</td>",
+        "200 more",
+    ] {
+        assert!(page.contains(part), "{part}");
+    }
+    assert!(!page.contains("row 376.") && page.len() < 700_000, "{}", page.len());
+    test.runner(&["report", JOURNAL, "--text"])
+        .stdout_has("✓ rows[7] fine")
+        .stdout_has("✗ rows[377]\n    A ← row 377.")
+        .stdout_has("not shown: 199 more done well, 0 failed");
+
+    let whole = test.read(JOURNAL);
+    test.write(JOURNAL, &whole[..whole.find("row 390.").unwrap()]);
+    test.runner(&["report", JOURNAL, "--text"])
+        .exit(0)
+        .stdout_has("… rows[390]")
+        .stdout_has("unfinished");
+}

@@ -4,7 +4,7 @@ use super::{run_flow, workflow};
 use crate::flow::Halt;
 use crate::flow::answer::{Answer, Fault};
 use crate::flow::checks::describe;
-use crate::flow::run::{Run, Scope};
+use crate::flow::run::{Run, Scope, TurnStart};
 use crate::flow::turn::{Thread, Turn, TurnRole, conclude, remote_turn};
 use crate::host::{Event, Stop};
 use crate::model::Priority;
@@ -29,13 +29,14 @@ pub(super) async fn take_turn<'a>(
     };
     let is_first = thread.entries().is_empty();
     thread.push_question(input, if is_first { Priority::Essential } else { Priority::Old });
-    let shortfalls = run.findings.shortfalls();
+    let start = TurnStart::new(run, &agent.name);
     let verdict =
         conclude(run, &mut Turn::new(agent, TurnRole::Answerer, scope, thread), None).await?;
     thread.settle();
 
-    let mut fault = (run.findings.shortfalls() > shortfalls).then_some(Fault::Incomplete);
+    let mut fault = start.was_hindered(run).then_some(Fault::Incomplete);
     if !verdict.problems.is_empty() {
+        start.blame_replies(run, scope);
         run.fall_short(format!(
             "{}'s reply is still at fault: {}",
             agent.name,

@@ -11,10 +11,10 @@ use crate::flow::answer::{Answer, Fault};
 use crate::flow::model::probe_window_if_unknown;
 use crate::flow::run::{Findings, Queue, Run, Scope, Sources, StateChange, StepResult};
 use crate::flow::tools::offer;
-use crate::host::{Event, Stop, Usage};
+use crate::host::{EndedItem, Event, Stop, Usage};
 use crate::template::TemplateContext;
-use crate::text::cut_middle;
 use crate::text::json::text_of;
+use crate::text::{cut_middle, fingerprint};
 use crate::workflow::{Step, ToolKind, Tree, Work};
 
 /// What is left of a branch that has ended.
@@ -60,6 +60,7 @@ pub(super) async fn each<'a>(
         &OutageWatch::new(&path, items.len(), step.max_failures_in_a_row, scope.item.clone());
     let branches = items.into_iter().enumerate().map(|(index, item)| {
         let mut branch = run.branch(format!("{path}[{index}]"), budget.clone());
+        let started = Event::BranchStarted { item: Some(fingerprint(&item.to_string())) };
         let names = TemplateContext::of("item", item).with("index", index);
         let scope = Scope {
             may_fail: true,
@@ -67,11 +68,18 @@ pub(super) async fn each<'a>(
             item: Some(watch.item(index)),
             ..scope.with_names(&names)
         };
+        let batch = &path;
         async move {
-            branch.effects.emit(Event::BranchStarted);
+            branch.effects.emit(started);
             let answer = run_item(&mut branch, &scope, step).await;
             if let Ok(answer) = &answer {
                 watch.end(index, item_ending(answer, &branch.findings));
+                branch.effects.emit(Event::ItemEnded(Box::new(EndedItem {
+                    step: batch.clone(),
+                    index,
+                    answer: answer.value.clone(),
+                    error: branch.findings.complaint(),
+                })));
             }
             let answer = answer.map_err(|stop| naming_item(stop, &branch.effects.path));
             end(branch, answer, Vec::new())
@@ -168,7 +176,7 @@ pub(super) async fn parallel<'a>(
     let branches = steps.iter().zip(paths).map(|(step, path)| {
         let mut branch = run.branch(path, budget.clone());
         async move {
-            branch.effects.emit(Event::BranchStarted);
+            branch.effects.emit(Event::BranchStarted { item: None });
             let answer =
                 run_step(&mut branch, scope, step).await.map(|stepped| stepped.into_answer());
             let ids = step.with_inner().into_iter().filter_map(|step| step.id.as_ref());

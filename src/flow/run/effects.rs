@@ -56,6 +56,17 @@ impl<'a> Effects<'a> {
         Ok((result, self.budget.spent.ms - before))
     }
 
+    /// How many model calls `agent` has made in the current step.
+    pub fn chats_of(&self, agent: &str) -> u64 {
+        self.times_asked.get(&self.path_to(&format!("{agent}/chat"))).copied().unwrap_or(0)
+    }
+
+    /// The ids of those after the first `skipped`.
+    pub fn chat_ids(&self, agent: &str, skipped: u64) -> Vec<EffectId> {
+        let id = |time| EffectId(self.path_to(&format!("{agent}/chat#{time}")));
+        (skipped + 1..=self.chats_of(agent)).map(id).collect()
+    }
+
     pub async fn probe(&mut self, model: &Model) -> Result<Served, Stop> {
         let endpoint = Box::new(model.endpoint.clone());
         let probe = Effect::Probe { endpoint, model: model.name.clone() };

@@ -38,6 +38,12 @@ impl Findings {
         self.warnings.last().map_or("", String::as_str)
     }
 
+    /// All the warnings, if one of them is a shortfall.
+    pub fn complaint(&self) -> Option<String> {
+        let warnings = self.warnings.iter().map(String::as_str);
+        self.has_fallen_short().then(|| warnings.collect::<Vec<_>>().join("\n"))
+    }
+
     pub fn shortfalls(&self) -> u64 {
         self.shortfalls
     }

@@ -9,6 +9,7 @@ mod render;
 mod scope;
 mod sources;
 mod store;
+mod turn_start;
 
 use super::Halt;
 use super::model::Servers;
@@ -23,6 +24,7 @@ pub(super) use render::Renderer;
 pub(super) use scope::Scope;
 pub(super) use sources::Sources;
 pub(super) use store::{StateChange, StepResult, Store};
+pub(super) use turn_start::TurnStart;
 
 /// A whole run, one branch of a fork, or a nested workflow's run.
 pub(super) struct Run<'a> {

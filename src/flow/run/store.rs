@@ -56,9 +56,8 @@ impl Store {
             .iter()
             .map(|(name, schema)| (name.clone(), schema.default().cloned().into()));
         let state: Map<String, Value> = initial.collect();
-        let steps = workflow.flow.steps().iter().flat_map(|step| step.with_inner());
         let unanswered: BTreeMap<_, _> =
-            steps.filter_map(|step| Some((step.id.as_ref()?, json!({"answer": null})))).collect();
+            workflow.step_ids().map(|id| (id, json!({"answer": null}))).collect();
         let names = TemplateContext::of("state", &state).with("steps", unanswered);
         Self {
             state: Rc::new(state),
@@ -86,6 +85,16 @@ impl Store {
 
     pub fn into_state(self) -> Map<String, Value> {
         Rc::unwrap_or_clone(self.state)
+    }
+
+    /// Each of the workflow's steps as templates see it, whether or not it ran.
+    pub fn take_steps(&mut self, workflow: &Workflow) -> Map<String, Value> {
+        let mut results = Rc::unwrap_or_clone(std::mem::take(&mut self.steps));
+        let step = |id: &str| {
+            let answer = results.remove(id).map(|result| Rc::unwrap_or_clone(result).value);
+            (id.to_owned(), Value::from_iter([("answer", answer)]))
+        };
+        workflow.step_ids().map(step).collect()
     }
 
     pub fn into_changes(self) -> Vec<StateChange> {

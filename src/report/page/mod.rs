@@ -3,7 +3,6 @@
 mod answer;
 mod calls;
 mod provenance;
-mod story;
 mod timeline;
 
 use indexmap::IndexMap;
@@ -11,20 +10,14 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, Value};
 use serde_json::json;
 
+use super::story;
 use super::summary::{answer_text, closing_line};
 use super::text::{duration, harmless, one_line};
+use super::trace::Trace;
 use crate::host::{Event, Exchange, Outcome, Usage};
+use crate::text::cut_middle;
 use crate::text::json::text_of;
 use provenance::Provenance;
-
-/// All that a journal holds of a run.
-pub(crate) struct Trace<'a> {
-    pub workflow: &'a str,
-    /// The requests were rewritten after the run.
-    pub accepted: bool,
-    pub events: &'a [(String, Event)],
-    pub outcome: Option<&'a Outcome>,
-}
 
 pub(crate) fn page(
     trace: &Trace<'_>,
@@ -37,13 +30,14 @@ pub(crate) fn page(
         "workflow": trace.workflow,
         "accepted": trace.accepted,
         "start": events().find(|event| matches!(event, Event::Started { .. })),
-        "outcome": trace.outcome,
+        "is_sample": trace.is_sample(),
+        "outcome": trace.outcome.map(|outcome| ending(trace, outcome)),
         "summary": trace.outcome.map(closing_line),
-        "answer": trace.outcome.map(|outcome| answer_text(&outcome.answer)),
+        "answer": trace.shown_answer(),
         "facts": facts,
-        "agents": usage_by_agent(events()),
+        "agents": usage_by_agent(trace),
         "timeline": timeline::lay_out(&calls),
-        "story": story::arrange(trace.events),
+        "story": story::arrange(trace.events, trace.omitted),
         "calls": calls,
     });
 
@@ -60,7 +54,8 @@ pub(crate) fn page(
         Value::from_safe_string(answer::to_html(&answer_text(&json!(value)), &provenance))
     });
     engine.add_filter("duration", duration);
-    engine.add_filter("text", text);
+    let longest = trace.longest_text();
+    engine.add_filter("text", move |value: &Value| cut_middle(&text(value), longest));
     engine.add_filter("short", |value: &Value| one_line(&text(value), 90));
     engine.add_template("style.css", include_str!("style.css"))?;
     engine.add_template("story.html", include_str!("story.html"))?;
@@ -72,17 +67,23 @@ fn text(value: &Value) -> String {
     text_of(&json!(value))
 }
 
-fn usage_by_agent<'a>(events: impl Iterator<Item = &'a Event>) -> IndexMap<&'a str, Usage> {
+fn usage_by_agent<'a>(trace: &Trace<'a>) -> IndexMap<&'a str, Usage> {
+    let shown = trace.events.iter().filter_map(|(_, event)| event.usage());
+    let omitted = trace.omitted.usage.iter().map(|(agent, usage)| (agent.as_str(), *usage));
     let mut agents = IndexMap::<_, Usage>::new();
-    for event in events {
-        if let Event::ModelCall { ref agent, prompt_tokens, completion_tokens, ms, .. } = *event {
-            agents.entry(agent.as_str()).or_default().add(Usage {
-                model_calls: 1,
-                prompt_tokens,
-                completion_tokens,
-                ms,
-            });
-        }
+    for (agent, usage) in shown.chain(omitted) {
+        agents.entry(agent).or_default().add(usage);
     }
     agents
+}
+
+fn ending(trace: &Trace<'_>, outcome: &Outcome) -> serde_json::Value {
+    let state = outcome.state.iter().map(|(name, value)| (name, trace.shown(value, text_of)));
+    json!({
+        "status": outcome.status,
+        "stop": outcome.stop,
+        "warnings": trace.first(&outcome.warnings),
+        "unsupported": !outcome.unsupported.is_empty(),
+        "state": state.collect::<IndexMap<_, _>>(),
+    })
 }

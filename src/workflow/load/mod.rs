@@ -4,6 +4,7 @@
 //! A function that reads a node and returns `None` has reported why, so reading goes on and finds
 //! the other mistakes too.
 
+mod case_table;
 mod credentials;
 mod cursor;
 mod fields;
@@ -36,6 +37,7 @@ pub(crate) use secrets::SecretRules;
 pub(crate) use variables::{Environment, parse_dotenv};
 
 use super::{Case, Workflow, yaml};
+use crate::text::json::text_of;
 
 pub(crate) struct Sources<'a> {
     /// Reads at most this many bytes of a file.
@@ -111,10 +113,28 @@ pub(crate) fn check(path: &Path, sources: Sources<'_>) -> (Vec<String>, Result<(
     (loader.take_warnings(), loader.verdict(Some(())))
 }
 
-pub(crate) fn load_cases(path: &Path, sources: Sources<'_>) -> Result<Vec<Case>, String> {
+/// Gives the cases and the warnings.
+pub(crate) fn load_cases(
+    path: &Path,
+    sources: Sources<'_>,
+) -> Result<(Vec<Case>, Vec<String>), String> {
     let loader = Loader::new(sources);
     let source = loader.open(path)?;
-    let root = yaml::parse(&source).map_err(|mistake| mistake.to_string())?;
+    let is_table = path
+        .extension()
+        .is_some_and(|ending| ["csv", "tsv"].iter().any(|own| ending.eq_ignore_ascii_case(own)));
+    let root = if is_table {
+        case_table::parse(&loader, &source)?
+    } else {
+        yaml::parse(&source).map_err(|mistake| mistake.to_string())?
+    };
     let file = YamlFile::new(&loader, path, source, &root);
-    loader.verdict(sections::cases::read(NodeCursor::root(&file)))
+    let mut cases = loader.verdict(sections::cases::read(NodeCursor::root(&file)))?;
+    if is_table {
+        for case in &mut cases {
+            let cells = std::mem::take(&mut case.inputs).into_iter();
+            case.texts = cells.map(|(name, cell)| (name, text_of(&cell))).collect();
+        }
+    }
+    Ok((cases, loader.take_warnings()))
 }

@@ -79,7 +79,7 @@ fn why_idle(root: &Node, path: &str) -> Option<(String, String)> {
     let mut texts = root.with_inner().into_iter().filter_map(Node::as_text);
     // A template or a variable may name it too.
     let may_name = |text: &str| {
-        text.split('.').next() == Some(name) || (text.contains('{') && text.contains(name))
+        text.split('.').next() == Some(name) || (text.contains('{') && has_word(text, name))
     };
     if is_default || texts.any(may_name) {
         return None;
@@ -90,6 +90,13 @@ fn why_idle(root: &Node, path: &str) -> Option<(String, String)> {
         |nearest| format!("did you mean `{nearest}`?"),
     );
     Some((format!("this adds `{name}` to `{section}`, and nothing uses it"), help))
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let is_letter = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    text.match_indices(word).any(|(at, _)| {
+        !text[..at].ends_with(is_letter) && !text[at + word.len()..].starts_with(is_letter)
+    })
 }
 
 fn parse_value(value: &str) -> Node {

@@ -9,7 +9,7 @@ use super::team::Team;
 use crate::flow::Halt;
 use crate::flow::answer::{Answer, Fault};
 use crate::flow::checks::{Verdict, describe, facts, language_of_answer};
-use crate::flow::run::Run;
+use crate::flow::run::{Run, TurnStart};
 use crate::flow::turn::{self, InTeam, Thread, Turn, TurnRole};
 use crate::host::{Event, Stop};
 use crate::model::{Entry, Priority};
@@ -41,6 +41,7 @@ pub(super) async fn final_answer<'a>(
     }
 
     let name = &team.manager.name;
+    let start = TurnStart::new(run, name);
     let Verdict { answer, mut problems, .. } = match write_answer(run, team, limit).await {
         Ok(verdict) => verdict,
         Err(Halt::Limit(limit)) => {
@@ -51,6 +52,7 @@ pub(super) async fn final_answer<'a>(
     };
     problems.retain(|problem| !missing.contains(problem));
     if !problems.is_empty() {
+        start.blame_replies(run, &team.scope());
         run.fall_short(format!("{name}'s answer is still at fault: {}", describe(&problems)));
     }
     let value = if answer.is_null() { bare_facts(team) } else { answer };

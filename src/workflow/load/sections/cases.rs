@@ -12,7 +12,7 @@ pub(in crate::workflow::load) fn read(root: NodeCursor<'_>) -> Option<Vec<Case>>
         let help = "write one such as `- {name: first, task: Say hello.}`";
         return root.refuse("expected a list of cases", help);
     }
-    let sees = [&SUMMARY[..], &["inputs"]].concat();
+    let sees = [&SUMMARY[..], &["inputs", "steps"]].concat();
     let mut names = Vec::new();
     Some(root.list(|at| {
         let keys = CaseKeys::read(at)?;
@@ -25,6 +25,7 @@ pub(in crate::workflow::load) fn read(root: NodeCursor<'_>) -> Option<Vec<Case>>
             name,
             task: keys.task.read(verbatim),
             inputs: keys.inputs.entries(|_, at| Some(at.node.to_json())).into_iter().collect(),
+            texts: Vec::new(),
             replies: keys.replies.list(verbatim),
             expect: keys.expect.list(|at| condition(at, &sees)),
         })

@@ -4,28 +4,30 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use crate::host::{Event, enclosing_scopes};
+use crate::host::{Event, ItemCount, Omitted, enclosing_scopes};
 
 /// The first storyline is the run itself.
 #[derive(Default, Serialize)]
 pub(super) struct Storyline<'a> {
-    scope: &'a str,
+    pub scope: &'a str,
     /// How the branch ended, if it did.
-    end: Option<&'a Event>,
-    entries: Vec<StoryEntry<'a>>,
+    pub end: Option<&'a Event>,
+    pub entries: Vec<StoryEntry<'a>>,
 }
 
 #[derive(Serialize)]
-struct StoryEntry<'a> {
+pub(super) struct StoryEntry<'a> {
     #[serde(flatten)]
-    event: &'a Event,
+    pub event: &'a Event,
     /// Its place among all of the run's events.
     position: usize,
     /// For a fork, the positions of its branches' storylines.
-    storylines: Vec<usize>,
+    pub storylines: Vec<usize>,
+    /// For a batch, the items that a sample leaves out.
+    pub omitted: Option<ItemCount>,
 }
 
-pub(super) fn arrange(events: &[(String, Event)]) -> Vec<Storyline<'_>> {
+pub(super) fn arrange<'a>(events: &'a [(String, Event)], omitted: &Omitted) -> Vec<Storyline<'a>> {
     let mut storylines = vec![Storyline::default()];
     let mut open = HashMap::new();
     for (position, (scope, event)) in events.iter().enumerate() {
@@ -34,7 +36,7 @@ pub(super) fn arrange(events: &[(String, Event)]) -> Vec<Storyline<'_>> {
             .last()
             .unwrap_or(0);
         match event {
-            Event::BranchStarted => {
+            Event::BranchStarted { .. } => {
                 let branch = storylines.len();
                 if let Some(fork) = storylines[owner]
                     .entries
@@ -42,6 +44,8 @@ pub(super) fn arrange(events: &[(String, Event)]) -> Vec<Storyline<'_>> {
                     .rfind(|entry| matches!(entry.event, Event::Forked { .. }))
                 {
                     fork.storylines.push(branch);
+                    let batch = scope.rsplit_once('[').map(|(batch, _)| batch);
+                    fork.omitted = batch.and_then(|batch| omitted.items.get(batch)).copied();
                     open.insert(scope.as_str(), branch);
                     storylines.push(Storyline { scope, ..Storyline::default() });
                 }
@@ -55,6 +59,7 @@ pub(super) fn arrange(events: &[(String, Event)]) -> Vec<Storyline<'_>> {
                 event,
                 position,
                 storylines: Vec::new(),
+                omitted: None,
             }),
         }
     }

@@ -1,0 +1,91 @@
+//! One earlier run, and which of its results still hold.
+
+use serde_json::json;
+
+use super::places::Places;
+use super::pool::{Claim, Pool};
+use super::start::lies_in;
+use crate::host::{Effect, EffectId, Event, Output, Status};
+use crate::journal::Recording;
+use crate::journal::format::Fresh;
+
+pub(super) struct EarlierRun<'a> {
+    pub recording: &'a Recording,
+    fresh: &'a Fresh,
+    pool: Pool<'a>,
+    places: Places<'a>,
+    is_past_start: bool,
+}
+
+impl<'a> EarlierRun<'a> {
+    pub fn new(recording: &'a Recording, fresh: &'a Fresh) -> Self {
+        let (pool, places) = (Pool::new(recording), Places::new(&recording.events));
+        Self { recording, fresh, pool, places, is_past_start: false }
+    }
+
+    /// If it did not, the user may since have raised a limit or enlarged the model's window.
+    pub fn went_well(&self) -> bool {
+        self.recording.outcome.as_ref().is_some_and(|outcome| {
+            outcome.status == Status::Answered && outcome.warnings.len() == outcome.notices.len()
+        })
+    }
+
+    /// The `--from` that this run has not come to.
+    pub fn missed_start(&self) -> Option<&str> {
+        self.fresh.from.as_deref().filter(|_| !self.is_past_start)
+    }
+
+    pub fn follow(&mut self, scope: &str, event: &Event) {
+        self.reach(scope);
+        self.places.follow(scope, event);
+    }
+
+    /// Whether the user has asked for this effect to be done again.
+    pub fn wants_fresh(&self, effect: &Effect) -> bool {
+        match effect {
+            Effect::Probe { .. } => false,
+            Effect::Chat(_) | Effect::Question(_) => self.is_past_start,
+            Effect::Tool(_) | Effect::ToolList(_) | Effect::Moment => {
+                self.is_past_start || self.fresh.tools
+            }
+        }
+    }
+
+    /// With `any_cap`, a reply that ended by itself serves under each `max_tokens` that it fits.
+    pub fn claim(&mut self, id: &EffectId, effect: &Effect, any_cap: bool) -> Claim {
+        self.reach(&id.0);
+        let place = self.places.earlier_id(id);
+        // All moments are equal requests, so a new item would take that of another.
+        if place.is_none() && matches!(effect, Effect::Moment) {
+            return Claim::Unknown;
+        }
+        match self.pool.claim(place.as_ref(), json!(effect)) {
+            Claim::Succeeded { done, cap } if !self.holds(effect, &done.output, cap, any_cap) => {
+                Claim::Tried
+            }
+            claim => claim,
+        }
+    }
+
+    /// Some of what a result depends on is not part of its request.
+    fn holds(&self, effect: &Effect, output: &Output, cap: Option<u64>, any_cap: bool) -> bool {
+        match (effect, output) {
+            (Effect::Chat(_), _) if self.recording.header.accepted => false,
+            (Effect::Chat(chat), Output::Reply(completion)) => {
+                let (reply, cap_now) = (&completion.reply, chat.request.sampling.max_tokens);
+                let written = || reply.tokens.completion.unwrap_or_else(|| reply.written_tokens());
+                let fits = || !reply.cut_short && cap_now.is_none_or(|cap| written() <= cap);
+                cap == cap_now || (any_cap && fits())
+            }
+            (Effect::Tool(job), Output::Tool(output)) => {
+                !output.was_cut && output.text.len() <= job.max_output
+            }
+            (Effect::Probe { .. }, _) => self.went_well(),
+            _ => true,
+        }
+    }
+
+    fn reach(&mut self, path: &str) {
+        self.is_past_start |= self.fresh.from.as_ref().is_some_and(|from| lies_in(from, path));
+    }
+}

@@ -1,0 +1,150 @@
+//! Deciding, for each effect of a new run, whether an earlier run's result can stand for it.
+
+mod ancestry;
+mod approvals;
+mod doubts;
+mod earlier;
+mod places;
+mod pool;
+mod start;
+
+use std::cell::RefCell;
+
+use crate::host::{Done, Effect, EffectId, Event, Host, Job, Output, Question, Reuse};
+pub(crate) use ancestry::Ancestry;
+use approvals::{Approvals, Approver};
+use doubts::Doubts;
+use earlier::EarlierRun;
+use pool::Claim;
+
+pub(crate) struct Rerun<'a> {
+    /// Newest first.
+    earlier: RefCell<Vec<EarlierRun<'a>>>,
+    lost: Option<&'a str>,
+    /// A request's `max_tokens` may differ only because a budget or a window does.
+    any_cap: bool,
+    approvals: RefCell<Approvals>,
+    doubts: Doubts,
+    tally: RefCell<Reuse>,
+}
+
+pub(super) enum Decision {
+    Reuse(Done),
+    Live,
+    /// It goes live only if the person says yes to this.
+    Ask(String),
+}
+
+impl<'a> Rerun<'a> {
+    pub fn new(ancestry: &'a Ancestry, has_token_budget: bool) -> Self {
+        let runs = ancestry.runs.iter();
+        let earlier: Vec<_> = runs.map(|(run, fresh)| EarlierRun::new(run, fresh)).collect();
+        Self {
+            any_cap: has_token_budget || !earlier.iter().all(EarlierRun::went_well),
+            earlier: RefCell::new(earlier),
+            lost: ancestry.lost.as_deref(),
+            approvals: RefCell::default(),
+            doubts: Doubts::default(),
+            tally: RefCell::default(),
+        }
+    }
+
+    /// Why less is reused than the user may expect.
+    pub fn opening_notices(&self) -> Vec<String> {
+        let earlier = self.earlier.borrow();
+        let accepted = earlier.iter().filter(|run| run.recording.header.accepted).map(|run| {
+            let journal = run.recording.path.display();
+            format!("--accept rewrote the requests of {journal}, so none of its replies is reused")
+        });
+        let lost = self.lost.map(|journal| {
+            format!("{journal} is gone or has changed, so what only it held is not reused")
+        });
+        accepted.chain(lost).collect()
+    }
+
+    /// What was reused and may not have been meant to be.
+    pub fn closing_notices(&self) -> Vec<String> {
+        let earlier = self.earlier.borrow();
+        let missed = earlier.iter().filter_map(EarlierRun::missed_start);
+        let missed = missed.map(|from| format!("this run never came to --from {from}"));
+        missed.chain(self.doubts.take()).collect()
+    }
+
+    pub fn tally(&self) -> Reuse {
+        *self.tally.borrow()
+    }
+
+    pub(super) fn follow(&self, scope: &str, event: &Event) {
+        for run in self.earlier.borrow_mut().iter_mut() {
+            run.follow(scope, event);
+        }
+    }
+
+    /// Keeps in step with an effect that a resumed run has taken from its own journal.
+    pub(super) fn pass(&self, id: &EffectId, effect: &Effect) {
+        self.claim(id, effect);
+        self.note_approval(id, effect, Approver::Journal);
+    }
+
+    pub(super) async fn decide(&self, host: &dyn Host, id: &EffectId, effect: &Effect) -> Decision {
+        let claim = self.claim(id, effect);
+        let Claim::Succeeded { done, .. } = claim else {
+            self.note_approval(id, effect, Approver::Person);
+            let Effect::Tool(job) = effect else { return Decision::Live };
+            let question = self.question(id, job, matches!(claim, Claim::Tried));
+            return question.map_or(Decision::Live, Decision::Ask);
+        };
+        self.note_approval(id, effect, Approver::Journal);
+        self.tally.borrow_mut().reused.count(effect);
+        if let Effect::Tool(job) = effect {
+            self.doubts.note_reuse(id, job);
+            let needs_approval = self.approvals.borrow().of(id).is_some();
+            if let (Output::Tool(then), false) = (&done.output, needs_approval) {
+                self.doubts.compare_file(host, id, job, then).await;
+            }
+        }
+        Decision::Reuse(done)
+    }
+
+    pub(super) fn note_live(&self, id: &EffectId, effect: &Effect) {
+        self.tally.borrow_mut().live.count(effect);
+        if let Effect::Tool(job) = effect
+            && !job.action.is_safe_to_repeat()
+        {
+            self.doubts.note_act(id, job);
+        }
+    }
+
+    /// Claims from every earlier run, so that none serves the same call a second time.
+    fn claim(&self, id: &EffectId, effect: &Effect) -> Claim {
+        let (mut best, mut wants_fresh) = (Claim::Unknown, false);
+        for run in self.earlier.borrow_mut().iter_mut() {
+            let claim = run.claim(id, effect, self.any_cap);
+            wants_fresh |= run.wants_fresh(effect);
+            best = match (best, claim) {
+                (kept @ Claim::Succeeded { .. }, _) | (kept, Claim::Unknown) => kept,
+                _ if wants_fresh => Claim::Tried,
+                (_, claim) => claim,
+            };
+        }
+        best
+    }
+
+    fn note_approval(&self, id: &EffectId, effect: &Effect, approver: Approver) {
+        if matches!(effect, Effect::Question(Question::Approval { .. })) {
+            self.approvals.borrow_mut().note(id, approver);
+        }
+    }
+
+    fn question(&self, id: &EffectId, job: &Job, was_tried: bool) -> Option<String> {
+        let acts = !job.action.is_safe_to_repeat();
+        let why = match self.approvals.borrow().of(id) {
+            Some(Approver::Person) => return None,
+            _ if acts && was_tried => "would repeat what the earlier run did or began",
+            _ if acts && self.lost.is_some() => "may repeat what an earlier run did",
+            Some(Approver::Journal) => "was approved only in the earlier run",
+            None => return None,
+        };
+        Some(format!("{id} {why}. To go on is to\n{}", job.action))
+    }
+}

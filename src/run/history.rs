@@ -1,0 +1,56 @@
+//! The runs that were made in this folder.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use jiff::Timestamp;
+
+use super::RUNS_FOLDER;
+use crate::host::Stop;
+use crate::journal::{Recording, Writer, resolved};
+
+/// A line for each run that was recorded outside the runs' folder: its time, and its journal.
+const ELSEWHERE: &str = ".runner/recorded";
+
+/// Lets [`latest`] find a journal that is about to be written. A folder that cannot be written to
+/// is no reason not to run.
+pub(crate) fn remember(journal: &Path) {
+    let Some(name) = journal.to_str().filter(|name| !name.contains('\n')) else { return };
+    if journal.parent() == Some(Path::new(RUNS_FOLDER)) {
+        return;
+    }
+    let _ = Path::new(ELSEWHERE).parent().map(fs::create_dir_all);
+    let list = fs::File::options().create(true).append(true).open(ELSEWHERE);
+    let line = format!("{} {name}\n", Timestamp::now());
+    let _ = list.and_then(|mut list| list.write_all(line.as_bytes()));
+}
+
+/// Each journal with the time of its run, newest first.
+pub(crate) fn latest() -> impl Iterator<Item = (Timestamp, PathBuf)> {
+    let usual = fs::read_dir(RUNS_FOLDER).into_iter().flatten().flatten();
+    let usual = usual.map(|entry| (Timestamp::MAX, entry.path()));
+    let listed = fs::read_to_string(ELSEWHERE).unwrap_or_default();
+    let elsewhere = listed.lines().filter_map(|line| {
+        let (time, journal) = line.split_once(' ')?;
+        let (time, journal) = (time.parse().ok()?, Path::new(journal));
+        Some([(time, journal.to_owned()), (time, Writer::partial_path(journal))])
+    });
+    // A checkout touches a committed journal, which must not make it the newest run.
+    let dated = |(at_most, path): (Timestamp, PathBuf)| {
+        let written = Timestamp::try_from(fs::metadata(&path).ok()?.modified().ok()?).ok()?;
+        Some((written.min(at_most), path))
+    };
+    let mut found: Vec<_> = usual.chain(elsewhere.flatten()).filter_map(dated).collect();
+    found.sort_by(|a, b| b.cmp(a));
+    let mut seen = BTreeSet::new();
+    found
+        .into_iter()
+        .filter(move |(_, path)| seen.insert(resolved(path)) && Recording::starts_at(path))
+}
+
+pub(crate) fn last() -> Result<PathBuf, Stop> {
+    let none = "`last` stands for the newest run, and this folder has none; name a journal";
+    latest().next().map(|(_, path)| path).ok_or_else(|| Stop::Invalid(none.into()))
+}
