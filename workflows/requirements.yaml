@@ -119,7 +119,7 @@ answer: |
   {{ state.summary }}
   {% for name, items in state | items if items is not string %}
 
-  ## {{ name | replace("_", " ") | capitalize }}
+  ## {{ name | replace("contra", "possible contra") | replace("_", " ") | capitalize }}
 
   {{ "- " ~ items | join("\n- ") if items else "None recorded." }}
   {% endfor %}

@@ -166,10 +166,9 @@ agents: {A: {instructions: Be brief., context: [c]}}\nflow: {agent: A}";
 #[test]
 fn reasoning_goes_back_during_a_tool_loop_under_its_own_name() {
     let asks = json!({"content": "\n\n", "reasoning": "I need the time.", "tool_calls": [{"id": 7, "function": {"name": "GetDateTime"}}]});
-    let ran = Test::workflow("dice.yaml")
-        .replies([message(asks, "tool_calls"), text("noon")])
-        .run_with(&["--input", "mode=plain"])
-        .exit(0);
+    let yaml = "task: When?\ntools: {GetDateTime: {template: noon}}
+agents: {A: {instructions: Be brief., tools: [GetDateTime]}}\nflow: {agent: A}";
+    let ran = Test::new(yaml).replies([message(asks, "tool_calls"), text("noon")]).run().exit(0);
     let call = json!({"id": "7", "type": "function", "function": {"name": "GetDateTime", "arguments": "{}"}});
     assert_eq!(
         ran.chats[1].messages()[2],
