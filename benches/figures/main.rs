@@ -58,7 +58,7 @@ fn replays(targets: &mut Targets) {
     // Without GNU time around it, whose own start would be a good part of the figure.
     let mut replay = bench.command(env!("CARGO_BIN_EXE_runner"));
     replay.args([&workflow, "--replay", &journal]);
-    let mut times = [(); 41].map(|()| seconds_of(&mut replay));
+    let mut times = [(); 41].map(|()| seconds_of(&mut replay, 0));
     times.sort_by(f64::total_cmp);
     targets.at_most("Tokyo replay, ms", times[times.len() / 2] * 1000.0, 15.0);
 
@@ -77,13 +77,14 @@ fn replays(targets: &mut Targets) {
 
 fn long_output(targets: &mut Targets) {
     let yaml = "task: Go.\ntools: {t: {command: {argv: [sh, -c, 'yes 東京 tower | head -n 77000000']}}}\nagents: {A: {tools: [t]}}\nflow: {agent: A}";
-    let bench = Bench::new(yaml, |request| {
+    let mut bench = Bench::new(yaml, |request| {
         if request.messages().len() == 1 {
             r#"<tool_call>{"name": "t", "arguments": {}}</tool_call>"#.into()
         } else {
             "done".into()
         }
     });
+    bench.exit = 3; // the model cannot read it all
     let cost = bench.record(&[]);
     assert!(fs::read_to_string(bench.path("run.jsonl")).unwrap().contains(r#""was_cut":true"#));
     targets.at_most("a command that writes 1 GB, MiB", cost.mib, 50.0);

@@ -19,6 +19,8 @@ pub struct Bench {
     folder: TempDir,
     server: Server,
     traffic: Arc<AtomicUsize>,
+    /// The code that each run must end with.
+    pub exit: i32,
 }
 
 pub struct Cost {
@@ -57,7 +59,7 @@ impl Bench {
             );
             Response { status: 200, body, ..Response::default() }
         });
-        let bench = Self { folder: TempDir::new().unwrap(), server, traffic };
+        let bench = Self { folder: TempDir::new().unwrap(), server, traffic, exit: 0 };
         fs::write(bench.path("team.yaml"), workflow).unwrap();
         bench
     }
@@ -81,8 +83,10 @@ impl Bench {
 
     pub fn run(&self, arguments: &[&str]) -> Cost {
         let mut command = self.command("time");
-        command.args(["-f", "%M", "-o", "peak", env!("CARGO_BIN_EXE_runner")]).args(arguments);
-        let seconds = seconds_of(&mut command);
+        command
+            .args(["-q", "-f", "%M", "-o", "peak", env!("CARGO_BIN_EXE_runner")])
+            .args(arguments);
+        let seconds = seconds_of(&mut command, self.exit);
         self.server.take_requests();
         Cost {
             seconds,
@@ -94,9 +98,10 @@ impl Bench {
     }
 }
 
-pub fn seconds_of(command: &mut Command) -> f64 {
+pub fn seconds_of(command: &mut Command, exit: i32) -> f64 {
     let start = Instant::now();
-    assert!(command.status().expect("GNU time is installed").success(), "{command:?} failed");
+    let status = command.status().expect("GNU time is installed");
+    assert_eq!(status.code(), Some(exit), "{command:?}");
     start.elapsed().as_secs_f64()
 }
 

@@ -184,7 +184,14 @@ impl Action {
     }
 
     pub fn is_safe_to_repeat(&self) -> bool {
-        matches!(self, Self::ReadFile { .. })
+        match self {
+            Self::ReadFile { .. } => true,
+            Self::Command { .. }
+            | Self::Http { .. }
+            | Self::WriteFile { .. }
+            | Self::Mcp { .. }
+            | Self::A2a(_) => false,
+        }
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::files;
 use crate::host::Stop;
 use crate::live::expand_home;
-use crate::workflow::{ActionTemplate, Tool, ToolKind, Workflow};
+use crate::workflow::{Tool, ToolKind, Workflow};
 
 /// Reads `NAME=VALUE`, `NAME=@FILE` and `NAME=@-` for one workflow.
 pub(super) struct InputReader<'a> {
@@ -80,7 +80,7 @@ impl InputReader<'_> {
 
     fn can_open_files(&self) -> bool {
         let opens_files = |tool: &Tool| match &tool.kind {
-            ToolKind::Action(action) => !matches!(**action, ActionTemplate::Http(_)),
+            ToolKind::Action(action) => action.reaches_local_files(),
             ToolKind::Workflow(_) => true,
             ToolKind::Template(_) | ToolKind::Lookup(_) | ToolKind::Ask { .. } => false,
         };

@@ -11,6 +11,15 @@ pub(crate) enum ActionTemplate {
     WriteFile { root: Option<Template>, path: Template, content: Template },
 }
 
+impl ActionTemplate {
+    pub fn reaches_local_files(&self) -> bool {
+        match self {
+            Self::Command(_) | Self::ReadFile { .. } | Self::WriteFile { .. } => true,
+            Self::Http(_) => false,
+        }
+    }
+}
+
 pub(crate) struct CommandTemplate {
     pub argv: Vec<Template>,
     pub stdin: Option<Template>,

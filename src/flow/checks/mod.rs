@@ -1,5 +1,5 @@
-//! What code can check in a reply. Every flow's replies go through [`judge`], and each check is a
-//! file.
+//! What code can check in a reply. In every flow, a local agent's reply goes through [`judge`].
+//! Each check is a file.
 
 mod admission;
 mod expect;

@@ -10,7 +10,7 @@ use super::prepare::{keys_of, path_of};
 use super::{Given, Prepared, RUNS_FOLDER, files};
 use crate::host::Stop;
 use crate::journal::{Header, current_folder_from, resolved};
-use crate::workflow::{ActionTemplate, Speaker, ToolKind, Workflow};
+use crate::workflow::{Speaker, ToolKind, Workflow};
 pub(super) use file_gate::FileGate;
 pub(super) use servers::{Server, foreign_servers};
 
@@ -106,8 +106,11 @@ fn acts_outside(workflow: &Workflow) -> bool {
 
 fn uses_folder(workflow: &Workflow) -> bool {
     let is_local = |kind: &ToolKind| match kind {
-        ToolKind::Action(action) => !matches!(**action, ActionTemplate::Http(_)),
-        _ => false,
+        ToolKind::Action(action) => action.reaches_local_files(),
+        ToolKind::Template(_)
+        | ToolKind::Lookup(_)
+        | ToolKind::Ask { .. }
+        | ToolKind::Workflow(_) => false,
     };
     !workflow.mcp_servers.is_empty() || workflow.tools.values().any(|tool| is_local(&tool.kind))
 }
