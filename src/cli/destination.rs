@@ -60,7 +60,12 @@ impl Kind {
             Self::Page => {
                 text.starts_with("<!doctype html>") && text.contains("· runner report</title>")
             }
-            Self::Items => text.starts_with("{\"step\":"),
+            Self::Items => {
+                let first_line = text.lines().next().unwrap_or_default();
+                first_line.starts_with("{\"step\":")
+                    && first_line.contains(",\"index\":")
+                    && first_line.contains(",\"answer\":")
+            }
             Self::Junit => {
                 text.starts_with("<?xml") && text.contains("<testsuites name=\"runner\"")
             }

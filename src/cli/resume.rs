@@ -8,7 +8,7 @@ use super::items::ItemsFlag;
 use super::session::{AnswerFlags, DisplayFlags, OverrideFlags};
 use super::terminal::Terminal;
 use super::{output, runs};
-use crate::host::Stop;
+use crate::host::{Event, Status, Stop};
 use crate::journal::{Recording, Writer};
 use crate::run::{Aim, Finished, Given, Revival, history};
 
@@ -46,7 +46,21 @@ async fn finish(args: &ResumeArgs, interrupt: CancellationToken) -> Result<Finis
     let prepared = revival.prepare(&audience).await?;
     history::remember(path);
     terminal.progress.recall(&recording.events);
-    terminal.watch(async { Ok(prepared.resume(&recording, writer, audience).await.settle()) }).await
+    let resumed = async { Ok(prepared.resume(&recording, writer, audience).await.settle()) };
+    let finished: Finished = terminal.watch(resumed).await?;
+    if finished.outcome.status == Status::Incomplete {
+        repeat_warnings(&recording);
+    }
+    Ok(finished)
+}
+
+/// What made the run fall short may lie before the place where it went on.
+fn repeat_warnings(recording: &Recording) {
+    for (_, event) in &recording.events {
+        if let Event::Warning { message } = event {
+            output::warn(&format!("before the run was resumed: {message}"));
+        }
+    }
 }
 
 /// A run that stopped while it recorded over `journal` is the one to go on with.

@@ -7,7 +7,7 @@ use super::error::invalid;
 use super::notes::Notes;
 use super::output;
 use crate::text::csv;
-use crate::text::json::{unfenced, without_half_characters};
+use crate::text::json::{self, unfenced, without_half_characters};
 use crate::text::percent_encoded;
 
 pub(super) fn register(engine: &mut Environment<'_>) {
@@ -36,8 +36,7 @@ pub(super) fn url_encoded(value: &Value) -> Result<String, Error> {
 
 fn from_json(text: &str, line: Option<usize>) -> Result<Value, Error> {
     let text = without_half_characters(unfenced(text.trim_start_matches('\u{feff}')));
-    let parsed = serde_json::from_str::<serde_json::Value>(&text);
-    parsed.map(|value| Value::from(Serde(value))).map_err(|error| match line {
+    json::data(&text).map(|value| Value::from(Serde(value))).map_err(|error| match line {
         Some(line) => invalid(format!("line {line} is not JSON ({error})")),
         None => invalid(format!("the text is not JSON ({error})")),
     })

@@ -28,6 +28,8 @@ const NO_CREDENTIALS: [&str; 5] =
     ["idempotencykey", "nexttoken", "pagetoken", "publickey", "sortkey"];
 /// A short `key` is more often a ticket's or a table's.
 const SHORTEST_KEY: usize = 12;
+/// After `-u name:`, anything shorter is more often a group, as for `docker run`.
+const SHORTEST_PASSWORD: usize = 8;
 
 /// A place in a text that is meant for a credential.
 pub(crate) struct Slot {
@@ -41,7 +43,14 @@ pub(crate) fn slots(name: &str, text: &str) -> Vec<Slot> {
     if let Some(shortest) = shortest_under(name) {
         return vec![Slot { range: 0..text.len(), shortest }];
     }
-    let mut slots: Vec<_> = logins(text).chain(parameters(text)).chain(bearers(text)).collect();
+    if let ("-u" | "--user", Some(colon)) = (name, text.rfind(':')) {
+        let is_login = !text.contains("://") && !text[colon..].starts_with(":-");
+        if is_login {
+            return vec![Slot { range: colon + 1..text.len(), shortest: SHORTEST_PASSWORD }];
+        }
+    }
+    let mut slots: Vec<_> =
+        logins(text).chain(parameters(text)).chain(bearers(text)).chain(header(text)).collect();
     slots.retain(|slot| !slot.range.is_empty());
     slots.sort_by_key(|slot| slot.range.start);
     slots.dedup_by(|later, earlier| later.range.start < earlier.range.end);
@@ -100,6 +109,14 @@ fn parameters(text: &str) -> impl Iterator<Item = Slot> {
     })
 }
 
+/// The last word of `X-Api-Key: …` or `Authorization: token …`.
+fn header(text: &str) -> Option<Slot> {
+    let (name, value) = text.split_once(": ")?;
+    let is_header = !name.contains(' ') && !value.contains('\n') && value.split(' ').count() <= 2;
+    let shortest = shortest_under(name).filter(|_| is_header)?;
+    Some(Slot { range: text.rfind(' ')? + 1..text.len(), shortest })
+}
+
 fn bearers(text: &str) -> impl Iterator<Item = Slot> {
     text.match_indices("Bearer ")
         .map(|(at, mark)| Slot { range: word_at(text, at + mark.len()), shortest: SHORTEST_KEY })
@@ -122,6 +139,7 @@ mod tests {
             ("http://h/v1?v=2&key=0123456789ab#top", "http://h/v1?v=2&key=***#top"),
             ("Server=db;Password=hunter2;Pool=1", "Server=db;Password=***;Pool=1"),
             ("--access-token=hunter2", "--access-token=***"),
+            ("X-Api-Key: hunter2", "X-Api-Key: ***"),
             ("Authorization: Bearer 0123456789ab", "Authorization: Bearer ***"),
         ] {
             assert_eq!(redacted(text), expected.replace("***", REDACTED));

@@ -23,7 +23,7 @@ impl Inputs {
         let schema = self.schema(name)?;
         let as_text = Value::from(text);
         let takes_text = schema.json["type"] == "string";
-        match serde_json::from_str::<Value>(text) {
+        match json::data(text) {
             Ok(value)
                 if !takes_text
                     && (schema.check(&value).is_ok() || schema.check(&as_text).is_err()) =>

@@ -24,6 +24,23 @@ pub(crate) enum ToolKind {
     Action(Box<ActionTemplate>),
 }
 
+impl ToolKind {
+    /// The templates that a call renders. An included workflow sees only its arguments.
+    pub fn templates(&self) -> Vec<&Template> {
+        match self {
+            Self::Template(template) => vec![template],
+            Self::Lookup(Lookup { key, rows, otherwise }) => {
+                rows.iter().map(|row| &row.result).chain([key]).chain(otherwise).collect()
+            }
+            Self::Ask { question, each } => {
+                each.iter().flat_map(Tree::templates).chain([question]).collect()
+            }
+            Self::Workflow(_) => Vec::new(),
+            Self::Action(action) => action.templates(),
+        }
+    }
+}
+
 pub(crate) struct Lookup {
     pub key: Template,
     pub rows: Vec<LookupRow>,

@@ -94,3 +94,24 @@ fn a_journal_is_for_its_owner_alone() {
         assert_eq!(test.path(journal).metadata().unwrap().permissions().mode() & 0o777, 0o600);
     }
 }
+
+#[test]
+#[cfg(unix)]
+fn a_credential_in_a_command_line_is_known_by_its_option_or_header() {
+    for arguments in [
+        "-H, 'X-Api-Key: ${DBX}'",
+        "-H, 'Authorization: token ${DBX}'",
+        "--password, '${DBX}'",
+        "-u, 'me:${DBX}'",
+    ] {
+        let tool = format!(
+            "tools: {{t: {{command: {{argv: [sh, -c, 'echo \"$@\" > seen', sh, {arguments}]}}}}}}"
+        );
+        let test = Test::new(&format!("{tool}\nflow: {{steps: [{{tool: t}}]}}")).env("DBX", KEY);
+        test.run().exit(0);
+        assert!(
+            test.read("seen").contains(KEY) && !test.read(JOURNAL).contains(KEY),
+            "{arguments}"
+        );
+    }
+}

@@ -152,3 +152,15 @@ fn a_path_may_start_at_home_and_still_cannot_leave_its_root() {
         .run_with(&["--input", "rows=@~/a.txt"])
         .stdout("mine\n");
 }
+
+#[test]
+fn a_long_id_in_json_keeps_its_digits_and_a_key_has_one_value() {
+    let yaml = "inputs: {x: {type: string}}\ntools: {t: {template: '{{ inputs.x | from_jsonl }}'}}
+flow: {steps: [{tool: t}]}";
+    let test = Test::new(yaml);
+    let rows = test.run_with(&["--input", r#"x={"id": 89014103211118510721, "n": 2.50}"#]).exit(0);
+    assert_eq!(rows.json(), json!([{"id": "89014103211118510721", "n": 2.5}]));
+    test.run_with(&["--input", r#"x={"a": 1, "a": 2}"#])
+        .exit(2)
+        .stderr_has("the key `a` two values");
+}

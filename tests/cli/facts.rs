@@ -49,7 +49,9 @@ fn a_result_that_is_blank_or_fails_its_when_is_no_fact() {
 
 #[test]
 fn a_quote_is_the_whole_number() {
-    for (given, other) in [("-5°C", "5°C"), ("21.5°C", "5°C"), ("1,200°C", "200°C")] {
+    for (given, other) in
+        [("-5°C", "5°C"), ("21.5°C", "5°C"), ("1,200°C", "200°C"), ("5°C", "Low:\n-5°C")]
+    {
         let test = fact(&format!("It is {given}."), r"quote: '\d+°C'");
         test.then([call("t", json!({})), text(given)]).run().exit(0).never_shows("corrected");
         test.then([call("t", json!({})), text(other), text(other)])

@@ -201,3 +201,30 @@ fn a_refused_guess_neither_bars_its_tool_nor_stays_in_view() {
         .withheld(4, "K-999");
     assert!(ran.chats[2].body["response_format"].to_string().contains("get_item"));
 }
+
+#[test]
+fn a_failed_look_up_is_not_made_up_for_by_a_longer_id() {
+    clerk("grounding: check")
+        .replies([
+            call("get_order", json!({"id": "A-1"})),
+            call("get_order", json!({"id": "A-17"})),
+        ])
+        .replies([text("Both hold a kettle.")])
+        .model(|_| no_call())
+        .run_with(&["What is in A-1 and A-17?"])
+        .exit(3)
+        .stdout_has(r#"Not found: get_order {"id":"A-1"}"#);
+}
+
+#[test]
+fn an_answer_may_credit_its_tool_and_report_a_plain_no() {
+    let yaml = r#"task: Any kettles?
+tools: {get_stock: {template: '{"in_stock": false}'}}
+agents: {A: {tools: [get_stock], grounding: check}}
+flow: {agent: A}"#;
+    let answer = "According to get_stock, kettles are unavailable.";
+    Test::new(yaml)
+        .replies([call("get_stock", json!({})), text(answer), complete(answer)])
+        .run()
+        .exit(0);
+}

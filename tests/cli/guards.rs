@@ -29,11 +29,31 @@ fn a_step_whose_when_reads_a_failed_answer_is_left_out() {
 
 #[test]
 fn a_step_for_the_case_of_a_failure_still_runs() {
-    let test = after_failed_review(
-        "    - {id: review, agent: Reviewer}\n    - {when: '{{ steps.review.answer is none }}', tool: ship}",
-    );
-    test.run().exit(3);
-    assert!(test.path("shipped").exists());
+    for when in
+        ["steps.review.answer is none", "steps.review.answer is none or steps.review.answer"]
+    {
+        let test = after_failed_review(&format!(
+            "    - {{id: review, agent: Reviewer}}\n    - {{when: '{{{{ {when} }}}}', tool: ship}}"
+        ));
+        test.run().exit(3);
+        assert!(test.path("shipped").exists(), "{when}");
+    }
+}
+
+#[test]
+fn what_a_tool_makes_of_a_failed_answer_is_in_doubt_too() {
+    let count = "{{ (steps.review.answer or []) | length }}";
+    for (task, key) in [("Count.", count), (count, "{{ task }}")] {
+        let test = after_failed_review(&format!(
+            "    - {{id: review, agent: Reviewer}}\n    - {{id: n, tool: count, task: '{task}'}}
+    - {{when: '{{{{ steps.n.answer == \"clean\" }}}}', tool: ship}}"
+        ));
+        let tool = format!(
+            "tools.count={{lookup: {{key: '{key}', rows: [{{match: ['0'], result: clean}}]}}}}"
+        );
+        test.run_with(&["--set", &tool]).exit(3).stderr_has("the step was left out");
+        assert!(!test.path("shipped").exists(), "{task}");
+    }
 }
 
 #[test]

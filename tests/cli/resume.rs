@@ -134,3 +134,10 @@ fn a_run_that_failed_while_recording_over_a_journal_is_the_one_resumed() {
     test.then([error(401, "no")]).runner(&["team.yaml", "--record", JOURNAL]).exit(4);
     test.then([text("new")]).runner(&["resume", JOURNAL]).exit(0).stdout("new\n");
 }
+
+#[test]
+fn a_resumed_run_says_why_its_earlier_part_fell_short() {
+    let test = Test::new("task: Go.\nagents: {A: {}}\nflow: {steps: [{agent: A}, {agent: A}]}");
+    test.then([text(""), text(""), error(401, "no")]).run().exit(4);
+    test.then([text("late")]).runner(&["resume", JOURNAL, "-q"]).exit(3).stderr_has("it is empty");
+}

@@ -36,8 +36,15 @@ pub(super) fn check(sources: &Sources, subject: &Subject<'_>, answer: &str) -> O
         return None;
     }
     let mut phrases = ADMISSION.find_iter(answer).map(|found| found.as_str());
+    // After `"in_stock": false`, "unavailable" is a finding.
+    let has_said_no = subject.uses.iter().any(|used| {
+        let result = used.text().to_lowercase();
+        used.has_result() && (result.contains("false") || result.contains("availab"))
+    });
     phrases
-        .find(|phrase| !sources.have_phrase(phrase))
+        .find(|phrase| {
+            !(sources.have_phrase(phrase) || (has_said_no && phrase.ends_with("available")))
+        })
         .map(|phrase| Problem::Admission(phrase.to_owned()))
 }
 

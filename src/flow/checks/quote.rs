@@ -5,7 +5,7 @@ use super::facts::{Facts, matches_in};
 use super::{Problem, Subject};
 use crate::flow::behaviour::Change;
 use crate::flow::run::Scope;
-use crate::text::values::{quotes, restates};
+use crate::text::values::{alters, quotes, restates};
 use crate::workflow::FactRule;
 
 /// More than this many would only bury the correction.
@@ -26,7 +26,11 @@ pub(super) fn check(scope: &Scope<'_>, subject: &Subject<'_>, answer: &str) -> V
 
 fn check_rule(scope: &Scope<'_>, facts: &Facts<'_>, rule: &FactRule, answer: &str) -> Vec<Problem> {
     let has = |text: &str, value: &str| {
-        quotes(text, value) || (scope.has(Change::StrictFacts) && restates(text, value))
+        if scope.has(Change::StrictFacts) {
+            (quotes(text, value) && !alters(text, value)) || restates(text, value)
+        } else {
+            quotes(text, value)
+        }
     };
     let verified = facts.quotes_of(scope, rule);
     let may_be_invented = if facts.has(rule) {

@@ -1,14 +1,12 @@
 //! Whoever called tools must have had a result from one. Under `check` an answer always needs one,
 //! and no look-up that it depends on may have failed.
 
-use serde_json::Value;
-
 use super::{Problem, Subject};
 use crate::flow::behaviour::Change;
 use crate::flow::run::{Scope, Sources};
 use crate::flow::tools::{FailureKind, ToolUse};
 use crate::text::json::leaves;
-use crate::text::values::{Mention, MentionKind};
+use crate::text::values::{Index, Mention, MentionKind};
 use crate::text::{cut_middle, names};
 use crate::workflow::Grounding;
 
@@ -62,16 +60,14 @@ fn is_unresolved(scope: &Scope<'_>, uses: &[ToolUse], position: usize) -> bool {
     let given = scope.workflow.tools.get(&used.tool).map_or(&[][..], |tool| &tool.given);
     let keys = match &failure.kind {
         FailureKind::NoRow(key) if names::fold(&scope.task).contains(&names::fold(key)) => {
-            vec![names::fold(key)]
+            vec![key.clone()]
         }
-        _ => given.iter().flat_map(|name| folded(&used.args[name])).collect(),
+        _ => given.iter().flat_map(|name| leaves(&used.args[name])).collect(),
     };
     let is_about_them = |other: &ToolUse| {
-        let found = folded(&other.args);
+        let found = leaves(&other.args);
         other.has_result()
-            && keys
-                .iter()
-                .all(|key| found.iter().any(|found| key.contains(found) || found.contains(key)))
+            && keys.iter().all(|key| found.iter().any(|found| is_same_thing(key, found)))
     };
     // A free argument, such as a query, may simply have been a poor one. A key names a real thing,
     // and only if another call knew that thing was the tool the wrong one.
@@ -79,6 +75,9 @@ fn is_unresolved(scope: &Scope<'_>, uses: &[ToolUse], position: usize) -> bool {
     !(has_gone_on && uses.iter().any(is_about_them))
 }
 
-fn folded(value: &Value) -> Vec<String> {
-    leaves(value).iter().map(|text| names::fold(text)).filter(|text| !text.is_empty()).collect()
+/// "Dr Ann Lee" is "Ann Lee", but A-17 is not A-1.
+fn is_same_thing(one: &str, other: &str) -> bool {
+    names::fold(one) == names::fold(other)
+        || Index::of(one).has_whole(other)
+        || Index::of(other).has_whole(one)
 }

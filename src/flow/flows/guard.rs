@@ -45,15 +45,20 @@ pub(super) fn failed_answer_in(
         return None;
     }
     let mut paths = renderer.store.faults_read_by(condition).into_iter().map(|(path, _)| path);
-    paths.find(|path| !asks_whether_it_failed(renderer.scope, condition, path))
+    paths.find(|path| !asks_whether_it_failed(renderer, condition, path))
 }
 
 /// A step that is there for the case of a failure must still be able to run.
-fn asks_whether_it_failed(scope: &Scope<'_>, condition: &Template, path: &str) -> bool {
+fn asks_whether_it_failed(renderer: &Renderer<'_, '_>, condition: &Template, path: &str) -> bool {
     let written: String = condition.source().split_whitespace().collect();
-    let tests_for_null =
-        ["isnone", "==none"].iter().any(|test| written == format!("{path}.answer{test}"));
-    tests_for_null || (written == format!("not{path}.answer") && !may_answer_no(scope, path))
+    let tests_for_null = ["isnone", "==none"].iter().any(|test| {
+        // What follows `or` is not reached, if the answer is null.
+        written.strip_prefix(&format!("{path}.answer{test}")).is_some_and(|rest| {
+            rest.is_empty() || (rest.starts_with("or") && renderer.store.is_null(path))
+        })
+    });
+    tests_for_null
+        || (written == format!("not{path}.answer") && !may_answer_no(renderer.scope, path))
 }
 
 /// Whether a good answer of the step at `path` could be false or empty, as a list of findings can.

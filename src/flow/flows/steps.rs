@@ -149,13 +149,9 @@ pub(super) async fn do_work<'a>(
 /// An agent may mend a failed answer, and its own has been checked.
 fn inherited_fault(store: &Store, scope: &Scope<'_>, step: &Step) -> Option<Fault> {
     let Work::Tool { name, args } = &step.work else { return None };
-    let mut templates: Vec<_> = args.iter().flat_map(Tree::templates).collect();
-    if let Some(ToolKind::Template(template)) =
-        scope.workflow.tools.get(name).map(|tool| &tool.kind)
-    {
-        templates.push(template);
-    }
-    templates.into_iter().filter_map(|template| store.gravest_fault_read_by(template)).max()
+    let own = scope.workflow.tools.get(name).into_iter().flat_map(|tool| tool.kind.templates());
+    let templates = args.iter().flat_map(Tree::templates).chain(&step.task).chain(own);
+    templates.filter_map(|template| store.gravest_fault_read_by(template)).max()
 }
 
 async fn call_as_step<'a>(

@@ -99,7 +99,7 @@ impl Sources {
     /// The first part of an argument that occurs in no source.
     pub fn first_not_given(&self, argument: &Value) -> Option<String> {
         let parts = crate::text::json::leaves(argument);
-        parts.into_iter().find(|part| !self.have_phrase(part))
+        parts.into_iter().find(|part| !self.any(&|index| index.has_whole(part)))
     }
 
     pub fn have_phrase(&self, phrase: &str) -> bool {

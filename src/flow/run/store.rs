@@ -127,6 +127,12 @@ impl Store {
             .collect()
     }
 
+    /// Whether the step at `path`, which is written `steps.ID`, left no answer.
+    pub fn is_null(&self, path: &str) -> bool {
+        let step = path.strip_prefix("steps.").and_then(|id| self.steps.get(id));
+        step.is_some_and(|answer| answer.value.is_null())
+    }
+
     /// What is made from a faulty answer is at fault as well. It does not stop the steps after it.
     pub fn gravest_fault_read_by(&self, template: &Template) -> Option<Fault> {
         self.faults_read_by(template).into_iter().map(|(_, fault)| fault.min(Fault::Failed)).max()

@@ -14,7 +14,7 @@ use crate::flow::run::{Renderer, Run, Scope};
 use crate::host::{Action, Job, Question, Stop, ToolOutput, approves};
 use crate::template::TemplateContext;
 use crate::text::cut_middle;
-use crate::text::json::without_half_characters;
+use crate::text::json::{self, without_half_characters};
 use crate::workflow::{ActionTemplate, Template, ToolKind, Tree};
 
 /// How much of an HTTP response a `result` template may read.
@@ -146,7 +146,7 @@ async fn carry_out<'a>(
     }
     let Some(shape) = shape else { return Ok(Ok(Found::from_outside(text.into()))) };
 
-    let json: Value = serde_json::from_str(&without_half_characters(&text)).unwrap_or_default();
+    let json = json::data(&without_half_characters(&text)).unwrap_or_default();
     let names =
         names.clone().with("response", json!({"status": status, "json": json, "text": text}));
     let mut renderer = run.renderer(scope);

@@ -11,6 +11,7 @@ use crate::flow::Halt;
 use crate::flow::checks::{Problem, language_of_answer};
 use crate::flow::model::ReplyForm;
 use crate::flow::run::{Run, Spending};
+use crate::flow::tools::{Offered, ToolUse};
 use crate::host::Purpose;
 use crate::model::{Entry, Priority, Reply, ReplySchema, Role};
 use crate::template::TemplateContext;
@@ -52,15 +53,18 @@ impl Review {
     }
 
     /// A weak model says that nothing is needed, and then writes the next call as its answer.
-    fn minding_calls_to<'n>(self, mut tools: impl Iterator<Item = &'n str>) -> Self {
+    fn minding_calls_to(self, tools: &[OwnedTool<'_>], uses: &[ToolUse]) -> Self {
         let answer = self.answer();
-        // A name such as `forecast` is an ordinary word too.
-        let is_named = |tool: &str| {
-            answer.contains(&format!("{tool}(")) || (tool.contains('_') && answer.contains(tool))
+        let is_called = |tool: &&Offered<'_>| {
+            let name = &tool.spec.name;
+            // `forecast` is an ordinary word too, and an answer may credit a tool that it has used.
+            let is_used = uses.iter().any(|used| used.tool == tool.key && used.has_result());
+            answer.contains(&format!("{name}("))
+                || (name.contains('_') && answer.contains(name) && !is_used)
         };
-        match tools.find(|tool| is_named(tool)) {
+        match tools.iter().map(|owned| &owned.tool).find(is_called) {
             Some(tool) => Self::Incomplete {
-                still_needed: Some(self.still_needed().unwrap_or(tool).to_owned()),
+                still_needed: Some(self.still_needed().unwrap_or(&tool.spec.name).to_owned()),
                 answer: String::new(),
             },
             None => self,
@@ -108,7 +112,7 @@ pub(super) async fn ask<'a>(
     if matches!(review, Review::Unreadable) && turn.is_checked() && turn.is_final() {
         review = ask_once(run, turn, entries, Wanted::Nothing, ReplyForm::Words).await?;
     }
-    Ok(review.minding_calls_to(tools.iter().map(|owned| &*owned.tool.spec.name)))
+    Ok(review.minding_calls_to(tools, &turn.uses))
 }
 
 /// Reviews the results behind a reply that has passed every other check. Such a reply may say no

@@ -42,6 +42,27 @@ pub(crate) fn whole_literal(text: &str) -> Option<Literal> {
     rest.is_empty().then_some(literal)
 }
 
+/// Strict JSON that a person or a program gave. An integer too long for 64 bits becomes text, so
+/// that it keeps its digits, and a key with two values is refused.
+pub(crate) fn data(text: &str) -> Result<Value, String> {
+    let mut value: Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
+    match parser::parse(text.trim_start()) {
+        Ok((literal, _)) => {
+            for (pointer, written) in literal.spellings {
+                if let Some(read) = value.pointer_mut(&pointer)
+                    && read.as_number().is_some_and(|read| number::is_huge_integer(&written, read))
+                {
+                    *read = written.into();
+                }
+            }
+        }
+        Err(flaw @ Flaw::Duplicate(_)) => return Err(flaw.to_string()),
+        // That parser has narrower limits, and only the strict one decides what is JSON.
+        Err(Flaw::Syntax | Flaw::Backslash | Flaw::Digits(_)) => {}
+    }
+    Ok(value)
+}
+
 pub(crate) fn depth(value: &Value) -> usize {
     match value {
         Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),

@@ -17,9 +17,13 @@ pub(super) fn parse(written: &str) -> Option<Number> {
 }
 
 pub(super) fn is_exact(written: &str, read: &Number) -> bool {
-    // An integer that needs a float would be passed on as `1e21`.
-    let is_huge_integer = read.is_f64() && written != "-0" && !written.contains(['.', 'e', 'E']);
-    !is_huge_integer && significant_digits(written) == significant_digits(&read.to_string())
+    !is_huge_integer(written, read)
+        && significant_digits(written) == significant_digits(&read.to_string())
+}
+
+/// An integer that needs a float would be passed on as `1e21`.
+pub(super) fn is_huge_integer(written: &str, read: &Number) -> bool {
+    read.is_f64() && written != "-0" && !written.contains(['.', 'e', 'E'])
 }
 
 fn significant_digits(number: &str) -> String {

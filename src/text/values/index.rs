@@ -7,7 +7,7 @@ use super::folded::{fold, searchable, unescaped};
 use super::number::{Number, ONE};
 use super::scanner::{Scanner, is_digit, is_word};
 use super::units::Unit;
-use super::{Mention, Reading, tokens};
+use super::{Mention, Reading, fragment, tokens};
 
 /// A hash may be shortened to this many digits, as git does.
 const SHORT_HASH: usize = 7;
@@ -44,6 +44,7 @@ impl Index {
                 index.add_parts(&folded[token.range]);
             }
         }
+        index.add_cells(&folded);
         index
     }
 
@@ -54,13 +55,40 @@ impl Index {
 
     /// Whether `phrase` occurs, in any case and width, and not as part of a longer word or number.
     pub fn has_phrase(&self, phrase: &str) -> bool {
+        self.has_uncut(phrase, |_, _, _| false)
+    }
+
+    /// The same, and not as a piece of a path, an address, an id or a signed number either.
+    pub fn has_whole(&self, value: &str) -> bool {
+        !value.trim().is_empty() && self.has_uncut(value, fragment::is_fragment)
+    }
+
+    fn has_uncut(&self, phrase: &str, is_cut: impl Fn(&str, &str, &str) -> bool) -> bool {
         let phrase = searchable(phrase);
         self.texts.iter().any(|text| {
             text.match_indices(&phrase).any(|(at, _)| {
                 let (before, after) = (&text[..at], &text[at + phrase.len()..]);
-                !runs_on(before, &phrase) && !runs_on(&phrase, after)
+                !runs_on(before, &phrase)
+                    && !runs_on(&phrase, after)
+                    && !is_cut(before, &phrase, after)
             })
         })
+    }
+
+    /// Under a header with as many commas, `12,450` is two cells as well as one number.
+    fn add_cells(&mut self, text: &str) {
+        let mut header_commas = 0;
+        for line in text.lines() {
+            let commas = line.matches(',').count();
+            if !line.contains(is_digit) {
+                header_commas = if line.contains(", ") { 0 } else { commas };
+            } else if commas > 0 && commas == header_commas {
+                let numbers = line.split(',').filter(|cell| cell.parse::<f64>().is_ok());
+                for token in numbers.flat_map(tokens::find) {
+                    self.add(&token.readings[0]);
+                }
+            }
+        }
     }
 
     fn add(&mut self, reading: &Reading) {

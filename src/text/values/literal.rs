@@ -1,11 +1,12 @@
 //! Values that have one spelling: URLs, e-mail addresses, paths and ids.
 
 use super::Reading;
-use super::number::{self, each_number};
+use super::number;
 use super::scanner::{Scanner, is_digit, is_latin, is_word};
 
 /// No address or id is longer, and the limit keeps a scan linear.
 const LONGEST: usize = 300;
+const UUID_DIGITS: usize = 32;
 
 const EXTENSIONS: &[&str] = &[
     "cfg", "conf", "cpp", "css", "csv", "db", "docx", "go", "html", "ini", "java", "jpg", "js",
@@ -114,7 +115,16 @@ pub(super) fn id(scanner: &mut Scanner<'_>) -> Option<Vec<Reading>> {
         );
     } else {
         // A phone number may be grouped with brackets or spaces instead.
-        readings.extend(each_number(id.split('-')));
+        let groups: Vec<_> = id.split('-').collect();
+        let spellings = [groups.join(" "), groups.join("."), groups.concat()];
+        readings.extend(spellings.map(Reading::Phrase));
+        if let [first, second, rest @ ..] = &groups[..] {
+            for last in [rest.join("-"), rest.join(" ")] {
+                readings.push(Reading::Phrase(format!("({first}) {second}-{last}")));
+                readings.push(Reading::Phrase(format!("({first}) {second} {last}")));
+                readings.push(Reading::Phrase(format!("{first}({second}){last}")));
+            }
+        }
     }
     Some(readings)
 }
@@ -124,8 +134,17 @@ pub(super) fn digits(scanner: &mut Scanner<'_>) -> Option<Vec<Reading>> {
     Some(vec![Reading::Id(scanner.digits(1, usize::MAX)?.into())])
 }
 
+/// Hyphens are free, except between the numbers of a short id: AB-12-3 is not AB-1-23.
 fn key(id: &str) -> String {
-    id.replace('-', "").to_lowercase()
+    let is_short_code = id.contains(is_latin) && id.len() < UUID_DIGITS;
+    let mut key = String::new();
+    for part in id.split('-') {
+        if is_short_code && key.ends_with(is_digit) && part.starts_with(is_digit) {
+            key.push('-');
+        }
+        key.push_str(&part.to_lowercase());
+    }
+    key
 }
 
 /// Reads a run of `wanted` characters, up to its last letter or digit.

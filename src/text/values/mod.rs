@@ -3,6 +3,7 @@
 mod calendar;
 mod derived;
 mod folded;
+mod fragment;
 mod index;
 mod literal;
 mod number;
@@ -25,7 +26,7 @@ use calendar::{Date, Time};
 use folded::Folded;
 pub(crate) use index::Index;
 use number::Number;
-pub(crate) use quote::{quotes, restates, whole_number};
+pub(crate) use quote::{alters, quotes, restates, whole_number};
 
 /// A value or a name, as a text spells it.
 #[derive(Clone, Debug)]
@@ -54,7 +55,7 @@ enum Reading {
     Number(Number),
     Date(Date),
     Time(Time),
-    /// An id or an e-mail address, in lower case and without hyphens.
+    /// An id or an e-mail address, in lower case and without idle hyphens.
     Id(String),
     /// Text that a source must have as it stands.
     Phrase(String),

@@ -113,7 +113,7 @@ pub(super) fn quantity(scanner: &mut Scanner<'_>) -> Option<Vec<Reading>> {
         Unit::read(ahead).filter(|unit| !is_ordinal && Unit::agree(leading, Some(*unit)))
     });
     let unit = leading.or(trailing).or_else(|| Unit::of_key(start.before()));
-    if !is_in_digits && !numerals::is_claim(written, unit) {
+    if !is_in_digits && !numerals::is_claim(written, unit, scanner.rest()) {
         return None;
     }
     is_negative |= scanner.any(&[" below zero", " below freezing"]).is_some();
@@ -155,7 +155,7 @@ pub(super) fn fraction(scanner: &mut Scanner<'_>) -> Option<Vec<Reading>> {
 }
 
 /// All of `parts` as whole numbers, if that is what they are.
-pub(super) fn each_number<'a>(parts: impl Iterator<Item = &'a str>) -> Option<Reading> {
+fn each_number<'a>(parts: impl Iterator<Item = &'a str>) -> Option<Reading> {
     let numbers =
         parts.map(|part| Some(Reading::Number(Number::exactly(part.parse().ok()?, None))));
     numbers.collect::<Option<_>>().map(Reading::All)

@@ -42,9 +42,13 @@ pub(super) fn read(scanner: &mut Scanner<'_>) -> Option<Magnitude> {
     if scanner.rest().starts_with(is_latin) { english(scanner) } else { japanese(scanner) }
 }
 
-/// Whether a number in words states a value. "Two reasons", "one day" and 十分 are only prose.
-pub(super) fn is_claim(written: &str, unit: Option<Unit>) -> bool {
-    unit.is_some() && written.chars().count() > 1 && !written.eq_ignore_ascii_case("one")
+/// Whether a number in words states a value. "Two reasons", "one day" and 十分 are only prose,
+/// but nobody says "forty-seven" or 四十七個 in passing.
+pub(super) fn is_claim(written: &str, unit: Option<Unit>, after: &str) -> bool {
+    let is_exact = written.contains('-') || after.starts_with(['個', '件', '台', '枚', '名', '冊']);
+    (unit.is_some() || is_exact)
+        && written.chars().count() > 1
+        && !written.eq_ignore_ascii_case("one")
 }
 
 /// Reads a word that gives a value in passing.

@@ -4,15 +4,17 @@ use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::scanner::{ends_with_any, is_word};
+use super::mentions;
+use super::number::Number;
+use super::scanner::{Scanner, ends_with_any, is_word};
 use super::units::Unit;
-use super::{Mention, mentions};
 
 const DASHES: [char; 7] = ['-', '−', '－', '‐', '‑', '‒', '–'];
+const SCALES: [&str; 6] = [" thousand", " million", " billion", " trillion", "万", "億"];
 const MINUS_WORDS: [&str; 4] = ["minus ", "マイナス", "氷点下", "零下"];
 
-/// Widens `range` so that a number at either end of it is whole, with its sign, decimals and
-/// separators.
+/// Widens `range` so that a number at either end of it is whole, with its sign, decimals,
+/// separators and scale.
 pub(crate) fn whole_number(text: &str, range: Range<usize>) -> Range<usize> {
     let Range { mut start, mut end } = range;
     if start == end {
@@ -27,6 +29,10 @@ pub(crate) fn whole_number(text: &str, range: Range<usize>) -> Range<usize> {
         && is_inside_number(text, end)
     {
         end += c.len_utf8();
+    }
+    let mut after = Scanner::new(text, end);
+    if text[..end].ends_with(is_digit) && after.any(&SCALES).is_some() {
+        end = after.at;
     }
     let number = text[start..].trim_start_matches(['$', '€', '£', '¥']);
     if number.starts_with(is_digit) {
@@ -58,15 +64,29 @@ pub(crate) fn quotes(answer: &str, value: &str) -> bool {
 /// Whether `value` is one number with a unit, and `answer` has that very number with the unit in
 /// other words, as `24 degrees` has `24°C`.
 pub(crate) fn restates(answer: &str, value: &str) -> bool {
-    let [wanted] = &mentions(value)[..] else { return false };
-    let Some(wanted) = wanted.number().filter(|_| wanted.text == value.trim()) else {
-        return false;
-    };
-    mentions(answer).iter().filter_map(Mention::number).any(|said| {
-        said.amount == wanted.amount
-            && said.unit.and(wanted.unit).is_some()
-            && Unit::agree(said.unit, wanted.unit)
+    quantity_in(value).is_some_and(|wanted| {
+        numbers_in(answer).any(|said| {
+            said.amount == wanted.amount
+                && said.unit.is_some()
+                && Unit::agree(said.unit, wanted.unit)
+        })
     })
+}
+
+/// Whether `value` is one number with a unit, and `answer` has its characters only with another
+/// sign or scale, as `$5 million` has `$5`.
+pub(crate) fn alters(answer: &str, value: &str) -> bool {
+    quantity_in(value)
+        .is_some_and(|wanted| numbers_in(answer).all(|said| said.amount != wanted.amount))
+}
+
+fn quantity_in(value: &str) -> Option<Number> {
+    let [only] = &mentions(value)[..] else { return None };
+    only.number().filter(|number| only.text == value.trim() && number.unit.is_some())
+}
+
+fn numbers_in(text: &str) -> impl Iterator<Item = Number> {
+    mentions(text).into_iter().filter_map(|mention| mention.number())
 }
 
 fn respelt(text: &str) -> String {
@@ -207,6 +227,7 @@ mod tests {
             ("18℃-24℃", "24℃", "24℃"),
             ("zone 1, 500", "500", "500"),
             ("T-12", "12", "12"),
+            ("$5 million in all", "$5", "$5 million"),
             ("[18,24]", "24", "24"),
             ("Oslo,5,120", "120", "120"),
         ] {

@@ -41,6 +41,10 @@ pub(super) fn is_numbering(text: &str, range: &Range<usize>) -> bool {
     if number.contains('.') {
         return before[lead.len()..].contains('#');
     }
+    // No list starts at 47.
+    if lead.is_empty() && !matches!(number.trim_start_matches('0'), "" | "1") {
+        return false;
+    }
     // With nothing after it, "42." is an answer.
     after.strip_prefix(['.', ')', '】']).is_some_and(|item| {
         item.trim_start_matches([' ', '*']).starts_with(|c: char| !c.is_whitespace())

@@ -53,6 +53,9 @@ fn a_source_supports_its_parts_and_their_roundings() {
         ("bolt,5,120\nnut,7,2026-01-02", "5, 120 and 7 on 2 January"),
         ("1,234,567 people", "1.2 million, or about 1,000,000, or over 1,230,000"),
         ("5.2 km", "about 5 km"),
+        ("qty,price\n12,450\n7,300", "12 at 450"),
+        ("id,qty,price\n7,120,450", "120"),
+        ("(03) 1234 5678", "03-1234-5678"),
         ("18-24°C", "18°C to 24°C"),
         ("three rooms, open until noon", "3 rooms, until 12 pm"),
         ("17:00-21:00", "5-9 pm"),
@@ -86,6 +89,9 @@ fn a_changed_value_is_not_supported() {
         ("ann@example.co.uk", "ann@example.co"),
         ("src/main.rs", "src/lib.rs"),
         ("1. Wash\n2. Dry", "2"),
+        ("03-1234-5678 / 06-1111-2222", "03-1111-5678"),
+        ("AB-12-3", "AB-1-23"),
+        ("stock 12", "forty-seven"),
     ] {
         assert_eq!(values(source, answer), [answer], "{source}");
     }
@@ -97,6 +103,7 @@ fn numbering_is_no_value() {
         "## 1. Plan\n### 2.1 Parts\n### 3️⃣ 天気\n1. One\n  2) Two [3]\n**4.** Step 5: ① and/or";
     assert_eq!(values("", answer), [""; 0]);
     assert_eq!(values("", "42."), ["42"]);
+    assert_eq!(values("", "47. That is the stock. 在庫は四十八個です"), ["47", "四十八"]);
     assert_eq!(
         values("", "| # | Count |\n|---|---|\n| 1 | 7 |\n| 2 | 8 |\n| 9 | x |"),
         ["7", "8", "9"]
@@ -140,6 +147,21 @@ fn a_phrase_is_found_whole() {
     }
     for phrase in ["T-12", "An", "5", "2", "大阪"] {
         assert!(!index.has_phrase(phrase), "{phrase}");
+    }
+}
+
+#[test]
+fn a_piece_of_a_value_is_not_the_value() {
+    let index = Index::of(
+        "Clear /srv/tmp/cache, tell mary.ann@corp.example.com of A-17-B at -5, see x/T-12/y, Oslo-based.",
+    );
+    for whole in
+        ["/srv/tmp/cache", "mary.ann@corp.example.com", "a-17-b", "-5", "T-12", "12", "Oslo"]
+    {
+        assert!(index.has_whole(whole), "{whole}");
+    }
+    for piece in ["/srv/tmp", "/", "", "tmp/cache", "ann@corp.example.com", "A-17", "17", "5"] {
+        assert!(!index.has_whole(piece), "{piece}");
     }
 }
 

@@ -57,7 +57,18 @@ impl Sealer<'_> {
     fn visit(&self, key: &str, node: &mut Node) {
         match &mut node.kind {
             NodeKind::Map(map) => map.iter_mut().for_each(|(key, (_, node))| self.visit(key, node)),
-            NodeKind::List(items) => items.iter_mut().for_each(|item| self.visit(key, item)),
+            NodeKind::List(items) => {
+                // In a command line, an option names the argument after it.
+                let mut option: Option<String> = None;
+                for item in items {
+                    let text = item.as_text().unwrap_or_default();
+                    let is_option = text.starts_with('-');
+                    let takes_value =
+                        is_option && !text.starts_with("--no-") && !text.contains('=');
+                    let name = std::mem::replace(&mut option, takes_value.then(|| text.to_owned()));
+                    self.visit(name.as_deref().filter(|_| !is_option).unwrap_or(key), item);
+                }
+            }
             NodeKind::Text(text) => {
                 for slot in slots(key, text).into_iter().rev() {
                     if let Some(secret) = self.secret_for(key, text, &slot, &node.spot) {

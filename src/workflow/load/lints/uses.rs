@@ -146,19 +146,15 @@ impl<'a> Walker<'a, '_> {
         }
         let Some(tool) = self.workflow.tools.get(name) else { return };
         match &tool.kind {
-            ToolKind::Template(template) => self.templates([template], around),
-            ToolKind::Lookup(lookup) => {
-                let results = lookup.rows.iter().map(|row| &row.result);
-                self.templates(results.chain([&lookup.key]).chain(&lookup.otherwise), around);
-            }
             ToolKind::Ask { question, each } => {
                 self.templates(each.iter().flat_map(Tree::templates), around);
                 let has_item = around.has_item || each.is_some();
                 self.templates([question], &FlowPosition { has_item, ..around.clone() });
             }
-            // It sees nothing of its caller's, and is walked when its own file is read.
-            ToolKind::Workflow(_) => {}
-            ToolKind::Action(action) => self.templates(action.templates(), around),
+            ToolKind::Template(_)
+            | ToolKind::Lookup(_)
+            | ToolKind::Workflow(_)
+            | ToolKind::Action(_) => self.templates(tool.kind.templates(), around),
         }
     }
 }
