@@ -120,6 +120,12 @@ pub(crate) enum Event {
         branches: u64,
         items: bool,
     },
+    /// All the items of a batch, before the first starts. Never stored.
+    #[serde(skip)]
+    ItemsListed {
+        batch: String,
+        fingerprints: Vec<String>,
+    },
     BranchStarted {
         /// The fingerprint of a batch's item, by which a rerun knows it at another index.
         #[serde(default, skip_serializing_if = "Option::is_none")]

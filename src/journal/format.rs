@@ -61,6 +61,15 @@ pub(crate) struct Fresh {
     pub tools: bool,
 }
 
+/// What the runs before a rerun may have changed outside, and the rerun's own calls do not show.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Unmatched {
+    pub acts: Vec<String>,
+    /// One of their journals was gone, so there may be more.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_gaps: bool,
+}
+
 fn first_behaviour() -> u32 {
     1
 }
@@ -113,6 +122,7 @@ pub(super) enum Line {
         #[serde(flatten)]
         event: Event,
     },
+    Unmatched(Unmatched),
     Outcome(Box<Outcome>),
 }
 

@@ -7,7 +7,7 @@ use std::time::Instant;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::format::{EffectRecord, Line};
+use super::format::{EffectRecord, Line, Unmatched};
 use super::replay::{Matching, Replay};
 use super::rerun::{Decision, Rerun};
 use super::resume::{Resume, run_until_stalled};
@@ -97,12 +97,27 @@ impl<'a> Journal<'a> {
         {
             outcome = Outcome { answer: Value::Null, ..outcome }.stopped(stop);
         }
+        if outcome.stop.is_none() {
+            self.hand_on_unmatched();
+        }
         self.write(|writer| writer.write(&Line::Outcome(Box::new(outcome.clone()))));
         self.failure.take().into_iter().fold(outcome, Outcome::stopped)
     }
 
     pub fn into_writer(self) -> Option<Writer> {
         self.writer.into_inner()
+    }
+
+    /// A run that has ended is read without its origin, and must not forget what that did.
+    fn hand_on_unmatched(&self) {
+        let unmatched = match (self.rerun, &self.replay) {
+            (Some(rerun), _) => rerun.unmatched(),
+            (None, Some(replay)) => replay.recording.unmatched.clone(),
+            (None, None) => return,
+        };
+        if unmatched != Unmatched::default() {
+            self.write(|writer| writer.write(&Line::Unmatched(unmatched)));
+        }
     }
 
     fn fail(&self, stop: Stop) {
@@ -235,11 +250,11 @@ impl Host for Journal<'_> {
     }
 
     fn emit(&self, scope: &str, event: Event) {
-        if matches!(event, Event::ItemEnded(_)) {
-            return self.inner.emit(scope, event);
-        }
         if let Some(rerun) = self.rerun {
             rerun.follow(scope, &event);
+        }
+        if matches!(event, Event::ItemsListed { .. } | Event::ItemEnded(_)) {
+            return self.inner.emit(scope, event);
         }
         let line = || Line::Event { scope: scope.to_owned(), event: event.clone() };
         match &self.resume {

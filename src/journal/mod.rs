@@ -12,6 +12,7 @@ mod replay;
 mod rerun;
 mod resume;
 mod sample;
+mod tool_calls;
 mod writer;
 
 pub(crate) use diff::between as diff;

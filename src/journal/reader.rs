@@ -9,7 +9,8 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::format::{EffectRecord, FORMAT, Header, Line};
+use super::format::{EffectRecord, FORMAT, Header, Line, Unmatched};
+use super::tool_calls::ToolCalls;
 use super::{parts, paths, raw_reply};
 use crate::host::{Answer, EffectId, Event, Exchange, Outcome, Output, Question, Stop};
 
@@ -24,6 +25,8 @@ pub(crate) struct Recording {
     pub(super) parts: Vec<Box<RawValue>>,
     /// The calls that were started, and of which nobody knows how they ended.
     pub(super) uncertain: HashSet<EffectId>,
+    pub(super) tool_calls: ToolCalls,
+    pub(super) unmatched: Unmatched,
 }
 
 impl Recording {
@@ -72,7 +75,7 @@ impl Recording {
         let (first, mut whole) = lines.next().ok_or_else(|| damaged(1, &"the journal is empty"))?;
         let header = parse_header(first, path)?
             .ok_or_else(|| damaged(whole, &"this is not the start of a journal"))?;
-        let (events, effects, parts, uncertain) = Default::default();
+        let (events, effects, parts, uncertain, tool_calls, unmatched) = Default::default();
         let mut recording = Self {
             path: path.to_owned(),
             header,
@@ -81,6 +84,8 @@ impl Recording {
             effects,
             parts,
             uncertain,
+            tool_calls,
+            unmatched,
         };
 
         while let Some((line, number)) = lines.next() {
@@ -125,13 +130,18 @@ impl Recording {
                 if !entry.stop.as_ref().is_some_and(Stop::leaves_doubt) {
                     self.uncertain.remove(&entry.id);
                 }
+                self.tool_calls.note_effect(&entry.id);
                 self.effects.insert(entry.id.clone(), entry);
             }
             Line::Started { id } => {
                 self.uncertain.insert(id);
             }
             Line::Resumed { overrides } => self.header.overrides.extend(overrides),
-            Line::Event { scope, event } => self.events.push((scope, event)),
+            Line::Event { scope, event } => {
+                self.tool_calls.note_event(&scope, &event);
+                self.events.push((scope, event));
+            }
+            Line::Unmatched(unmatched) => self.unmatched = unmatched,
             Line::Outcome(outcome) => self.outcome = Some(*outcome),
         }
         Ok(())

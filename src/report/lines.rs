@@ -127,6 +127,7 @@ pub(super) fn describe(event: &Event, verbose: bool) -> Option<String> {
         }
         Event::ModelCall { .. }
         | Event::TurnFailed { .. }
+        | Event::ItemsListed { .. }
         | Event::ItemEnded(_)
         | Event::BranchStarted { .. }
         | Event::BranchEnded { .. }

@@ -7,12 +7,24 @@ use std::path::{Path, PathBuf};
 
 use jiff::Timestamp;
 
-use super::RUNS_FOLDER;
+use super::{RUNS_FOLDER, fresh_id, journal_path};
 use crate::host::Stop;
 use crate::journal::{Recording, Writer, resolved};
 
 /// A line for each run that was recorded outside the runs' folder: its time, and its journal.
 const ELSEWHERE: &str = ".runner/recorded";
+
+/// Stands before `.jsonl` in the name of each journal that `runner eval` writes.
+const OF_EVAL: &str = ".eval";
+
+/// Where one run of an eval goes. It is a trial with settings of its own, so [`latest`] leaves it out.
+pub(crate) fn eval_journal(workflow: &Path) -> PathBuf {
+    journal_path(workflow, &(fresh_id() + OF_EVAL))
+}
+
+fn is_of_eval(journal: &Path) -> bool {
+    journal.file_stem().is_some_and(|stem| stem.to_string_lossy().ends_with(OF_EVAL))
+}
 
 /// Lets [`latest`] find a journal that is about to be written. A folder that cannot be written to
 /// is no reason not to run.
@@ -30,7 +42,8 @@ pub(crate) fn remember(journal: &Path) {
 /// Each journal with the time of its run, newest first.
 pub(crate) fn latest() -> impl Iterator<Item = (Timestamp, PathBuf)> {
     let usual = fs::read_dir(RUNS_FOLDER).into_iter().flatten().flatten();
-    let usual = usual.map(|entry| (Timestamp::MAX, entry.path()));
+    let usual = usual.map(|entry| entry.path()).filter(|path| !is_of_eval(path));
+    let usual = usual.map(|path| (Timestamp::MAX, path));
     let listed = fs::read_to_string(ELSEWHERE).unwrap_or_default();
     let elsewhere = listed.lines().filter_map(|line| {
         let (time, journal) = line.split_once(' ')?;

@@ -216,8 +216,8 @@ impl Prepared {
                 flow::run(&journal, &self.workflow, self.behaviour, start, &self.inputs).await;
             // Whatever writes to a pipe may be slower to start than this run was.
             notices.tell(self.notices());
-            if outcome.stop.is_none() {
-                notices.tell(rerun.iter().flat_map(Rerun::closing_notices));
+            if let (Some(rerun), None) = (&rerun, &outcome.stop) {
+                notices.tell(rerun.closing_notices(host).await);
             }
             notices.add_to(Outcome { reuse: rerun.as_ref().map(Rerun::tally), ..outcome })
         };

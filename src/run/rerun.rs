@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use indexmap::IndexMap;
+
+use super::prepare::path_of;
 use super::{Aim, Audience, Given, Prepared, Revival};
 use crate::host::Stop;
 use crate::journal::{Ancestry, Fresh, Origin, Recording, Rerun};
@@ -24,6 +27,7 @@ impl Prepared {
         }
         let revival = Revival { recording: &recording, workflow: None, given, aim: Aim::Rerun };
         let mut prepared = revival.prepare(audience).await?;
+        prepared.notices.extend(inherited(&recording.header.overrides, &given.overrides));
         prepared.header.rerun_of = Some(origin);
         prepared.ancestry = Some(Ancestry::of(recording, fresh));
         Ok(prepared)
@@ -34,4 +38,17 @@ impl Prepared {
         let has_token_budget = workflows.iter().any(|one| one.limits.max_total_tokens.is_some());
         Some(Rerun::new(self.ancestry.as_ref()?, has_token_budget))
     }
+}
+
+/// A warning for each `--set` that only the journal gives, since it hides an edit to its key.
+fn inherited(recorded: &[String], given: &[String]) -> Vec<String> {
+    let mut kept: IndexMap<_, _> =
+        recorded.iter().map(|setting| (path_of(setting), setting)).collect();
+    for setting in given {
+        kept.shift_remove(path_of(setting));
+    }
+    let warning = |setting: &String| {
+        format!("this run keeps the journal's --set {setting:.200}, which goes over the workflow")
+    };
+    kept.into_values().map(warning).collect()
 }

@@ -110,6 +110,16 @@ impl Workflow {
         std::iter::once(self).chain(included).collect()
     }
 
+    /// The agents that its flow names, at any depth.
+    pub fn agents_in_flow(&self) -> impl Iterator<Item = &String> {
+        let steps = self.flow.steps().iter().flat_map(Step::with_inner);
+        let inner = steps.filter_map(|step| match &step.work {
+            Work::Flow(flow) => Some(flow),
+            Work::Tool { .. } | Work::Parallel(_) => None,
+        });
+        inner.chain([&self.flow]).flat_map(Flow::agents)
+    }
+
     /// Each model that an agent uses, once. Those of included workflows count too.
     pub fn models(&self) -> Vec<&Arc<Model>> {
         let mut models: Vec<_> = self.local_agents().flat_map(|agent| &agent.models).collect();

@@ -80,6 +80,33 @@ fn a_mistake_is_found_before_any_call() {
 }
 
 #[test]
+fn a_variation_that_no_run_would_notice_is_refused() {
+    let test = team();
+    test.edit(
+        "team.yaml",
+        "models: {",
+        "models: {big: {model: large, base_url: '${OPENAI_BASE_URL}'}, ",
+    );
+    test.edit("team.yaml", "agents: {", "agents: {Idle: {model: big}, ");
+    let (model, whole) = ("models.big.model=a,b", "agents.A={instructions: y},{instructions: z}");
+    for (flags, message) in [
+        (&["--vary", model][..], "does not use `big`"),
+        (&["--vary", "agents.Idle.instructions=a,b"], "does not use `Idle`"),
+        (&["--vary", "agents.A.instructions=a,b", "--vary", whole], "would overwrite"),
+        (&["--set", "agents.A.instructions=a", "--vary", whole], "would overwrite"),
+    ] {
+        eval(&test, flags).exit(2).requests(0).stderr_has(message);
+    }
+    for flags in [
+        &["--set", "models.big.model=a"][..],
+        &["--vary", "agents.A.model=default,big", "--vary", model],
+        &["--vary", whole, "--vary", "agents.A.temperature=0,1"],
+    ] {
+        eval(&test, &[flags, &["--runs", "1"]].concat()).exit(0);
+    }
+}
+
+#[test]
 fn only_a_drop_that_chance_does_not_explain_fails_against_a_baseline() {
     let test = team();
     test.write("base.json", eval(&test, &["--runs", "4", "--json"]).exit(0).stdout);

@@ -14,7 +14,7 @@ use crate::cli::session::ticking;
 use crate::host::{Outcome, Status, Stop, Unwatched};
 use crate::live::Person;
 use crate::report::{Attempt, Grade, Screen, Tally, Trial, harmless, json_summary};
-use crate::run::{Audience, Finished};
+use crate::run::{Audience, Finished, history};
 use crate::text::cut_middle;
 use crate::text::json::text_of;
 
@@ -30,7 +30,7 @@ pub(super) async fn run_all(
     let runs = plan.iter().flat_map(|one| (1..=args.runs.get()).map(move |number| (one, number)));
     let goes_on = || !interrupt.is_cancelled() && stop.borrow().is_none();
     let runs = runs.enumerate().take_while(|_| goes_on()).map(async |(position, (one, number))| {
-        let attempt = try_once(one, number, args.yes, interrupt).await;
+        let attempt = try_once(one, number, args, interrupt).await;
         let attempt = attempt.map_err(|why| _ = stop.borrow_mut().get_or_insert(why)).ok()?;
         let (screen, tally) = &mut *display.borrow_mut();
         let Trial { name, failure, .. } = &attempt.trial;
@@ -55,12 +55,13 @@ pub(super) async fn run_all(
 async fn try_once(
     Planned { variant, name, case, prepared }: &Planned<'_>,
     number: usize,
-    approves_all: bool,
+    args: &EvalArgs,
     interrupt: &CancellationToken,
 ) -> Result<Attempt, Stop> {
-    let (start, person) = (Instant::now(), Person::new(approves_all, case.replies.clone()));
+    let (start, person) = (Instant::now(), Person::new(args.yes, case.replies.clone()));
     let audience = Audience { person, watcher: &Unwatched, interrupt: interrupt.clone() };
-    let Finished { outcome, journal } = prepared.record(None, audience).await?.settle();
+    let journal = history::eval_journal(&args.file);
+    let Finished { outcome, journal } = prepared.record(Some(&journal), audience).await?.settle();
     if outcome.status == Status::Interrupted {
         return Err(Stop::Interrupted);
     }

@@ -68,7 +68,7 @@ pub(super) async fn run(args: EvalArgs, interrupt: CancellationToken) -> u8 {
 
 async fn evaluate(args: &EvalArgs, interrupt: &CancellationToken) -> Result<u8, Stop> {
     let junit = JunitFile::claim(args.junit.as_deref())?;
-    let variants = &vary::variants(&args.vary)?;
+    let variants = &vary::variants(&args.vary, &args.settings.set)?;
     let cases = &plan::cases(&args.file, args.cases.as_deref())?;
     let plan = plan::plan(&args.file, &args.settings.set, variants, cases)?;
     let baseline = args.baseline.as_deref().map(|path| read_baseline(path, variants, cases));

@@ -6,7 +6,7 @@ use crate::cli::output;
 use crate::host::Stop;
 use crate::report::Variant;
 use crate::run::{Given, Prepared, read_cases};
-use crate::workflow::Case;
+use crate::workflow::{Case, Workflow};
 
 pub(super) struct Planned<'a> {
     /// Its position among the variants.
@@ -51,7 +51,31 @@ pub(super) fn plan<'a>(
             planned.push(Planned { variant: position, name, case, prepared });
         }
     }
+    // One variant may bring in the entry that another leaves unused.
+    for (path, _) in variants.first().map_or(&[][..], |variant| &variant.0) {
+        if let [section, name, ..] = path.split('.').collect::<Vec<_>>()[..]
+            && planned.iter().all(|one| is_unused(one.prepared.workflow(), section, name))
+        {
+            return Err(Stop::Invalid(format!(
+                "--vary {path} has no effect, as the flow does not use `{name}`; vary an entry of \
+                 `{section}` that it uses"
+            )));
+        }
+    }
     Ok(planned)
+}
+
+fn is_unused(workflow: &Workflow, section: &str, name: &str) -> bool {
+    match section {
+        "agents" => workflow.agents_in_flow().all(|agent| agent != name),
+        // An included workflow may use the models of the one that includes it.
+        "models" => workflow.with_included().into_iter().all(|workflow| {
+            let agents =
+                workflow.agents_in_flow().filter_map(|name| workflow.agents.get(name)?.local());
+            agents.flat_map(|agent| &agent.models).all(|model| model.entry != name)
+        }),
+        _ => false,
+    }
 }
 
 fn prepare(

@@ -5,8 +5,8 @@ use crate::report::Variant;
 
 const MAX_VARIANTS: usize = 256;
 
-/// Every combination of the values. The first flag changes slowest.
-pub(super) fn variants(flags: &[String]) -> Result<Vec<Variant>, Stop> {
+/// Every combination of the values. The first flag changes slowest, and all go over `settings`.
+pub(super) fn variants(flags: &[String], settings: &[String]) -> Result<Vec<Variant>, Stop> {
     let (mut variants, mut paths) = (vec![Variant::default()], Vec::new());
     for flag in flags {
         let refuse = |why: &str| Err(Stop::Invalid(format!("--vary {flag}: {why}")));
@@ -18,6 +18,14 @@ pub(super) fn variants(flags: &[String]) -> Result<Vec<Variant>, Stop> {
         };
         if paths.contains(&path) {
             return refuse("this key is already varied; list all its values in one flag");
+        }
+        let set = settings.iter().filter_map(|setting| setting.split('=').next());
+        let lies_within =
+            |earlier: &&str| earlier.strip_prefix(path).is_some_and(|rest| rest.starts_with('.'));
+        if let Some(inner) = paths.iter().copied().chain(set).find(lies_within) {
+            return refuse(&format!(
+                "this would overwrite `{inner}`; vary that key in a later flag"
+            ));
         }
         if variants.len() * values.len() > MAX_VARIANTS {
             return refuse(&format!("that makes more than {MAX_VARIANTS} variants; vary less"));

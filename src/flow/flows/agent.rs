@@ -34,9 +34,9 @@ pub(super) async fn take_turn<'a>(
         conclude(run, &mut Turn::new(agent, TurnRole::Answerer, scope, thread), None).await?;
     thread.settle();
 
-    let mut fault = start.was_hindered(run).then_some(Fault::Incomplete);
+    let mut fault = start.has_fallen_short(run).then_some(Fault::Incomplete);
+    start.judge_replies(run, scope, !verdict.problems.is_empty());
     if !verdict.problems.is_empty() {
-        start.blame_replies(run, scope);
         run.fall_short(format!(
             "{}'s reply is still at fault: {}",
             agent.name,

@@ -53,6 +53,8 @@ pub(super) async fn each<'a>(
     let path = run.effects.fresh_path(path);
     let budget = run.effects.budget.share_for_item(items.len(), &scope.workflow.limits);
     run.effects.emit(Event::Forked { branches: items.len() as u64, items: true });
+    let fingerprints = items.iter().map(fingerprint_of).collect();
+    run.effects.emit(Event::ItemsListed { batch: path.clone(), fingerprints });
     run.sources.share();
 
     let queue = Queue::default();
@@ -60,7 +62,7 @@ pub(super) async fn each<'a>(
         &OutageWatch::new(&path, items.len(), step.max_failures_in_a_row, scope.item.clone());
     let branches = items.into_iter().enumerate().map(|(index, item)| {
         let mut branch = run.branch(format!("{path}[{index}]"), budget.clone());
-        let started = Event::BranchStarted { item: Some(fingerprint(&item.to_string())) };
+        let started = Event::BranchStarted { item: Some(fingerprint_of(&item)) };
         let names = TemplateContext::of("item", item).with("index", index);
         let scope = Scope {
             may_fail: true,
@@ -90,6 +92,10 @@ pub(super) async fn each<'a>(
             .await;
     run.effects.budget.allow_more_calls(ended.iter().map(|branch| branch.spent.model_calls).sum());
     Ok(join(run, scope, ended)?.with_fault(inherited))
+}
+
+fn fingerprint_of(item: &Value) -> String {
+    fingerprint(&item.to_string())
 }
 
 fn items(list: Value, written: &Tree) -> Result<Vec<Value>, Stop> {

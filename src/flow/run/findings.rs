@@ -10,6 +10,8 @@ use crate::text::json;
 pub(in crate::flow) struct Findings {
     warnings: IndexSet<String>,
     shortfalls: u64,
+    /// Those of them that a model of this run brought about, by repeating a call that failed.
+    pub blunders: u64,
     /// From every answer of the run, also those that later steps replaced.
     pub unsupported: IndexSet<Unsupported>,
     pub calls: Vec<CallSummary>,

@@ -8,21 +8,29 @@ pub(in crate::flow) struct TurnStart<'a> {
     agent: &'a str,
     chats: u64,
     shortfalls: u64,
+    blunders: u64,
 }
 
 impl<'a> TurnStart<'a> {
     pub fn new(run: &Run<'_>, agent: &'a str) -> Self {
-        Self { agent, chats: run.effects.chats_of(agent), shortfalls: run.findings.shortfalls() }
+        Self {
+            agent,
+            chats: run.effects.chats_of(agent),
+            shortfalls: run.findings.shortfalls(),
+            blunders: run.findings.blunders,
+        }
     }
 
-    /// Whether a limit, a window or a server has got in the turn's way.
-    pub fn was_hindered(&self, run: &Run<'_>) -> bool {
+    pub fn has_fallen_short(&self, run: &Run<'_>) -> bool {
         run.findings.shortfalls() > self.shortfalls
     }
 
-    /// The replies of a turn that was hindered are not to blame, and a rerun goes on from them.
-    pub fn blame_replies(&self, run: &Run<'_>, scope: &Scope<'_>) {
-        if scope.has(Change::FailedTurnEvent) && !self.was_hindered(run) {
+    /// Has a rerun make the model calls again, if the turn failed by the model's own doing. If a
+    /// limit, a window or a server got in its way, the rerun goes on from them.
+    pub fn judge_replies(&self, run: &Run<'_>, scope: &Scope<'_>, is_at_fault: bool) {
+        let blunders = run.findings.blunders - self.blunders;
+        let was_hindered = run.findings.shortfalls() - self.shortfalls > blunders;
+        if scope.has(Change::FailedTurnEvent) && (is_at_fault || blunders > 0) && !was_hindered {
             let calls = run.effects.chat_ids(self.agent, self.chats);
             run.effects.emit(Event::TurnFailed { calls });
         }

@@ -161,6 +161,7 @@ async fn count_tool_round<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Res
         return Ok(());
     }
     if is_at_limit || turn.is_final() {
+        run.findings.blunders += u64::from(!is_at_limit);
         run.fall_short(why);
     } else {
         run.warn(why);

@@ -2,10 +2,13 @@
 //! cases that runner can see.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::time::Duration;
 
 use super::places::are_side_by_side;
 use crate::host::{Action, Effect, EffectId, Host, Job, Output, ToolOutput, enclosing_scopes};
+use crate::model::Piece;
+use crate::text::fingerprint;
 
 const MAX_DOUBTS: usize = 10;
 
@@ -16,7 +19,17 @@ pub(super) struct Doubts {
     /// The tool of the latest such call in each item, and under "" outside any.
     acts_by_item: RefCell<HashMap<String, String>>,
     files_compared: RefCell<HashSet<(String, String)>>,
+    /// By their root and path, the files whose latest write was reused.
+    writes: RefCell<BTreeMap<(String, String), Write>>,
     found: RefCell<Vec<String>>,
+}
+
+struct Write {
+    id: EffectId,
+    tool: String,
+    timeout: Duration,
+    bytes: usize,
+    fingerprint: String,
 }
 
 impl Doubts {
@@ -24,9 +37,39 @@ impl Doubts {
         self.last_act.replace(Some((id.clone(), job.tool.clone())));
         let item = id.0.rfind(']').map_or("", |end| &id.0[..=end]);
         self.acts_by_item.borrow_mut().insert(item.to_owned(), job.tool.clone());
+        if let Action::WriteFile { root, path, .. } = &job.action {
+            self.writes.borrow_mut().remove(&(root.clone(), path.clone()));
+        }
     }
 
     pub fn note_reuse(&self, id: &EffectId, job: &Job) {
+        self.note_order(id, job);
+        self.note_secrets(job);
+        if let Action::WriteFile { root, path, content } = &job.action {
+            let write = Write {
+                id: id.clone(),
+                tool: job.tool.clone(),
+                timeout: job.timeout,
+                bytes: content.len(),
+                fingerprint: fingerprint(&as_read(content)),
+            };
+            self.writes.borrow_mut().insert((root.clone(), path.clone()), write);
+        }
+    }
+
+    /// A journal holds nothing of a secret's value, by which a change could be told.
+    fn note_secrets(&self, job: &Job) {
+        for piece in job.action.sealed_texts().into_iter().flat_map(|text| text.0) {
+            if let Piece::Secret(name) = piece {
+                self.add(format!(
+                    "a tool that uses the secret {name} kept its recorded result; if that secret \
+                     has changed, --fresh-tools runs the tool again"
+                ));
+            }
+        }
+    }
+
+    fn note_order(&self, id: &EffectId, job: &Job) {
         let (last, by_item) = (self.last_act.borrow(), self.acts_by_item.borrow());
         let last = last.as_ref().filter(|(act, _)| !are_side_by_side(act, id));
         let around = || enclosing_scopes(&id.0).chain([""]).find_map(|item| by_item.get(item));
@@ -60,6 +103,30 @@ impl Doubts {
         }
     }
 
+    /// For the end of a run, since a file may be written more than once.
+    pub async fn compare_writes(&self, host: &dyn Host) {
+        for ((root, path), write) in self.writes.take() {
+            let read = Job {
+                action: Action::ReadFile { root, path: path.clone() },
+                tool: write.tool.clone(),
+                timeout: write.timeout,
+                max_output: write.bytes,
+                stops_run: false,
+                item: None,
+            };
+            let Ok(now) = host.perform(&write.id, &Effect::Tool(Box::new(read))).await else {
+                return;
+            };
+            if !matches!(now.output, Output::Tool(now) if fingerprint(&now.text) == write.fingerprint)
+            {
+                self.add(format!(
+                    "{path} no longer holds what `{}` wrote in the earlier run; --fresh-tools writes it again",
+                    write.tool
+                ));
+            }
+        }
+    }
+
     pub fn take(&self) -> Vec<String> {
         self.found.take()
     }
@@ -70,4 +137,9 @@ impl Doubts {
             found.push(doubt);
         }
     }
+}
+
+/// What `read_file` gives for a file that holds `content`.
+fn as_read(content: &str) -> String {
+    content.strip_prefix('\u{feff}').unwrap_or(content).replace("\r\n", "\n")
 }

@@ -2,25 +2,28 @@
 
 use serde_json::json;
 
+use super::acts::Acts;
 use super::places::Places;
 use super::pool::{Claim, Pool};
-use super::start::lies_in;
-use crate::host::{Effect, EffectId, Event, Output, Status};
+use super::start::Start;
+use crate::host::{Effect, EffectId, Event, Output, Question, Status, approves};
 use crate::journal::Recording;
 use crate::journal::format::Fresh;
 
 pub(super) struct EarlierRun<'a> {
     pub recording: &'a Recording,
+    pub acts: Acts<'a>,
     fresh: &'a Fresh,
     pool: Pool<'a>,
     places: Places<'a>,
-    is_past_start: bool,
+    start: Start<'a>,
 }
 
 impl<'a> EarlierRun<'a> {
     pub fn new(recording: &'a Recording, fresh: &'a Fresh) -> Self {
         let (pool, places) = (Pool::new(recording), Places::new(&recording.events));
-        Self { recording, fresh, pool, places, is_past_start: false }
+        let (acts, start) = (Acts::new(recording), Start::new(fresh.from.as_deref()));
+        Self { recording, acts, fresh, pool, places, start }
     }
 
     /// If it did not, the user may since have raised a limit or enlarged the model's window.
@@ -32,34 +35,39 @@ impl<'a> EarlierRun<'a> {
 
     /// The `--from` that this run has not come to.
     pub fn missed_start(&self) -> Option<&str> {
-        self.fresh.from.as_deref().filter(|_| !self.is_past_start)
+        self.start.missed()
     }
 
     pub fn follow(&mut self, scope: &str, event: &Event) {
-        self.reach(scope);
+        self.start.reach(scope);
+        self.acts.follow(scope, event);
         self.places.follow(scope, event);
     }
 
     /// Whether the user has asked for this effect to be done again.
-    pub fn wants_fresh(&self, effect: &Effect) -> bool {
+    pub fn wants_fresh(&self, id: &EffectId, effect: &Effect) -> bool {
         match effect {
             Effect::Probe { .. } => false,
-            Effect::Chat(_) | Effect::Question(_) => self.is_past_start,
+            Effect::Chat(_) | Effect::Question(_) => self.start.precedes(&id.0),
             Effect::Tool(_) | Effect::ToolList(_) | Effect::Moment => {
-                self.is_past_start || self.fresh.tools
+                self.fresh.tools || self.start.precedes(&id.0)
             }
         }
     }
 
     /// With `any_cap`, a reply that ended by itself serves under each `max_tokens` that it fits.
     pub fn claim(&mut self, id: &EffectId, effect: &Effect, any_cap: bool) -> Claim {
-        self.reach(&id.0);
+        self.start.reach(&id.0);
         let place = self.places.earlier_id(id);
         // All moments are equal requests, so a new item would take that of another.
         if place.is_none() && matches!(effect, Effect::Moment) {
             return Claim::Unknown;
         }
-        match self.pool.claim(place.as_ref(), json!(effect)) {
+        let Some((earlier, claim)) = self.pool.claim(place.as_ref(), json!(effect)) else {
+            return Claim::Unknown;
+        };
+        self.acts.note_match(earlier);
+        match claim {
             Claim::Succeeded { done, cap } if !self.holds(effect, &done.output, cap, any_cap) => {
                 Claim::Tried
             }
@@ -80,12 +88,11 @@ impl<'a> EarlierRun<'a> {
             (Effect::Tool(job), Output::Tool(output)) => {
                 !output.was_cut && output.text.len() <= job.max_output
             }
+            (Effect::Question(Question::Approval { .. }), Output::Answer(answer)) => {
+                approves(&answer.text)
+            }
             (Effect::Probe { .. }, _) => self.went_well(),
             _ => true,
         }
-    }
-
-    fn reach(&mut self, path: &str) {
-        self.is_past_start |= self.fresh.from.as_ref().is_some_and(|from| lies_in(from, path));
     }
 }

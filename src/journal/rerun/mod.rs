@@ -1,5 +1,6 @@
 //! Deciding, for each effect of a new run, whether an earlier run's result can stand for it.
 
+mod acts;
 mod ancestry;
 mod approvals;
 mod doubts;
@@ -9,7 +10,9 @@ mod pool;
 mod start;
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 
+use super::format::Unmatched;
 use crate::host::{Done, Effect, EffectId, Event, Host, Job, Output, Question, Reuse};
 pub(crate) use ancestry::Ancestry;
 use approvals::{Approvals, Approver};
@@ -63,7 +66,8 @@ impl<'a> Rerun<'a> {
     }
 
     /// What was reused and may not have been meant to be.
-    pub fn closing_notices(&self) -> Vec<String> {
+    pub async fn closing_notices(&self, host: &dyn Host) -> Vec<String> {
+        self.doubts.compare_writes(host).await;
         let earlier = self.earlier.borrow();
         let missed = earlier.iter().filter_map(EarlierRun::missed_start);
         let missed = missed.map(|from| format!("this run never came to --from {from}"));
@@ -72,6 +76,12 @@ impl<'a> Rerun<'a> {
 
     pub fn tally(&self) -> Reuse {
         *self.tally.borrow()
+    }
+
+    pub(super) fn unmatched(&self) -> Unmatched {
+        let earlier = self.earlier.borrow();
+        let acts: BTreeSet<_> = earlier.iter().flat_map(|run| run.acts.left()).collect();
+        Unmatched { acts: acts.into_iter().cloned().collect(), has_gaps: self.has_gaps() }
     }
 
     pub(super) fn follow(&self, scope: &str, event: &Event) {
@@ -91,7 +101,7 @@ impl<'a> Rerun<'a> {
         let Claim::Succeeded { done, .. } = claim else {
             self.note_approval(id, effect, Approver::Person);
             let Effect::Tool(job) = effect else { return Decision::Live };
-            let question = self.question(id, job, matches!(claim, Claim::Tried));
+            let question = self.question(id, job, !matches!(claim, Claim::Unknown));
             return question.map_or(Decision::Live, Decision::Ask);
         };
         self.note_approval(id, effect, Approver::Journal);
@@ -120,9 +130,11 @@ impl<'a> Rerun<'a> {
         let (mut best, mut wants_fresh) = (Claim::Unknown, false);
         for run in self.earlier.borrow_mut().iter_mut() {
             let claim = run.claim(id, effect, self.any_cap);
-            wants_fresh |= run.wants_fresh(effect);
+            wants_fresh |= run.wants_fresh(id, effect);
             best = match (best, claim) {
-                (kept @ Claim::Succeeded { .. }, _) | (kept, Claim::Unknown) => kept,
+                (kept @ (Claim::Succeeded { .. } | Claim::Refuted), _) | (kept, Claim::Unknown) => {
+                    kept
+                }
                 _ if wants_fresh => Claim::Tried,
                 (_, claim) => claim,
             };
@@ -136,12 +148,21 @@ impl<'a> Rerun<'a> {
         }
     }
 
+    fn has_gaps(&self) -> bool {
+        let earlier = self.earlier.borrow();
+        self.lost.is_some() || earlier.iter().any(|run| run.recording.unmatched.has_gaps)
+    }
+
+    fn may_repeat(&self, id: &EffectId) -> bool {
+        self.has_gaps() || self.earlier.borrow().iter().any(|run| run.acts.may_be_repeated_by(id))
+    }
+
     fn question(&self, id: &EffectId, job: &Job, was_tried: bool) -> Option<String> {
         let acts = !job.action.is_safe_to_repeat();
         let why = match self.approvals.borrow().of(id) {
             Some(Approver::Person) => return None,
             _ if acts && was_tried => "would repeat what the earlier run did or began",
-            _ if acts && self.lost.is_some() => "may repeat what an earlier run did",
+            _ if acts && self.may_repeat(id) => "may repeat what an earlier run did",
             Some(Approver::Journal) => "was approved only in the earlier run",
             None => return None,
         };

@@ -13,14 +13,10 @@ pub(super) struct Pool<'a> {
     part_numbers: HashMap<&'a str, usize>,
     /// The positions of the unclaimed calls, by their request as it is stored, without its cap.
     by_request: HashMap<String, BTreeSet<usize>>,
-    calls: Vec<RecordedCall>,
-    /// The replies of the turns that failed their checks.
+    /// The `max_tokens` of each call.
+    caps: Vec<Option<u64>>,
+    /// The replies of the turns that failed their checks, and the results that the flow refused.
     refuted: HashSet<&'a EffectId>,
-}
-
-struct RecordedCall {
-    cap: Option<u64>,
-    is_claimed: bool,
 }
 
 pub(super) enum Claim {
@@ -29,17 +25,19 @@ pub(super) enum Claim {
         done: Done,
         cap: Option<u64>,
     },
-    /// The same request failed or never ended, or another was made in its place.
+    /// The same request gave a result that proved bad, which may be one from a still earlier run.
+    Refuted,
+    /// The same request failed or never ended.
     Tried,
     Unknown,
 }
 
 impl<'a> Pool<'a> {
     pub fn new(recording: &'a Recording) -> Self {
-        let (mut by_request, mut calls) = (HashMap::<_, BTreeSet<_>>::new(), Vec::new());
+        let (mut by_request, mut caps) = (HashMap::<_, BTreeSet<_>>::new(), Vec::new());
         for (position, entry) in recording.effects.values().enumerate() {
             let mut request = serde_json::from_str(entry.request.get()).unwrap_or_default();
-            calls.push(RecordedCall { cap: take_cap(&mut request), is_claimed: false });
+            caps.push(take_cap(&mut request));
             by_request.entry(request.to_string()).or_default().insert(position);
         }
         let refuted = recording.events.iter().flat_map(|(_, event)| match event {
@@ -47,26 +45,29 @@ impl<'a> Pool<'a> {
             _ => &[],
         });
         let part_numbers = recording.parts.iter().map(|part| part.get()).zip(0..).collect();
-        Self { recording, part_numbers, by_request, calls, refuted: refuted.collect() }
+        let refuted = refuted.chain(&recording.tool_calls.failed).collect();
+        Self { recording, part_numbers, by_request, caps, refuted }
     }
 
     /// Of equal requests, takes the one that stood at `place`, or else the first.
-    pub fn claim(&mut self, place: Option<&EffectId>, request: Value) -> Claim {
+    pub fn claim(
+        &mut self,
+        place: Option<&EffectId>,
+        request: Value,
+    ) -> Option<(&'a EffectId, Claim)> {
         let own = place.and_then(|id| self.recording.effects.get_index_of(id));
-        let Some(position) = self.take_equal(own, request) else {
-            let was_other = own.is_some_and(|own| !self.calls[own].is_claimed);
-            let was_begun = place.is_some_and(|id| self.recording.uncertain.contains(id));
-            return if was_other || was_begun { Claim::Tried } else { Claim::Unknown };
-        };
-        self.calls[position].is_claimed = true;
+        let position = self.take_equal(own, request)?;
         let entry = &self.recording.effects[position];
-        match self.recording.output(entry) {
-            Ok(Some(output)) if output.failure().is_none() && !self.refuted.contains(&entry.id) => {
+        let output = self.recording.output(entry).ok().flatten();
+        let claim = match output.filter(|output| output.failure().is_none()) {
+            None => Claim::Tried,
+            Some(_) if self.refuted.contains(&entry.id) => Claim::Refuted,
+            Some(output) => {
                 let done = Done { output, took: Duration::from_millis(entry.ms) };
-                Claim::Succeeded { done, cap: self.calls[position].cap }
+                Claim::Succeeded { done, cap: self.caps[position] }
             }
-            _ => Claim::Tried,
-        }
+        };
+        Some((&entry.id, claim))
     }
 
     fn take_equal(&mut self, own: Option<usize>, mut request: Value) -> Option<usize> {

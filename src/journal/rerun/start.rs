@@ -1,15 +1,57 @@
 //! `--from`: the step or the call at which a rerun goes live.
 
+use std::collections::HashMap;
+
 use indexmap::IndexSet;
 
+use super::places::items_around;
 use crate::host::{Event, Stop};
 use crate::journal::Recording;
 use crate::text::names;
 
 const MAX_LISTED: usize = 30;
 
+/// How far a run has come. The items of a batch stand side by side, so each comes to it by itself.
+pub(super) struct Start<'a> {
+    from: Option<&'a str>,
+    /// For the whole run and for each item that has come to it, the batch in which it first did.
+    reached: HashMap<String, Option<String>>,
+}
+
+impl<'a> Start<'a> {
+    pub fn new(from: Option<&'a str>) -> Self {
+        Self { from, reached: HashMap::new() }
+    }
+
+    pub fn reach(&mut self, path: &str) {
+        if self.from.is_some_and(|from| lies_in(from, path)) {
+            for (scope, batch) in levels(path) {
+                self.reached.entry(scope.to_owned()).or_insert_with(|| batch.map(str::to_owned));
+            }
+        }
+    }
+
+    /// Whether `path` is the start, or follows it.
+    pub fn precedes(&self, path: &str) -> bool {
+        levels(path).any(|(scope, batch)| {
+            let first = self.reached.get(scope);
+            first.is_some_and(|first| batch.is_none() || first.as_deref() != batch)
+        })
+    }
+
+    pub fn missed(&self) -> Option<&str> {
+        self.from.filter(|_| self.reached.is_empty())
+    }
+}
+
+/// The whole run and each item around `path`, with the batch through which `path` goes on from there.
+fn levels(path: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
+    let scopes = [""].into_iter().chain(items_around(path).map(|item| item.scope));
+    scopes.zip(items_around(path).map(|item| Some(item.batch)).chain([None]))
+}
+
 /// Whether `from` is `path`, or whole names within it: `draft` names `rows[2]/draft/A/chat#1`.
-pub(super) fn lies_in(from: &str, path: &str) -> bool {
+fn lies_in(from: &str, path: &str) -> bool {
     !from.is_empty()
         && path.match_indices(from).any(|(at, _)| {
             let (before, after) = (&path[..at], &path[at + from.len()..]);

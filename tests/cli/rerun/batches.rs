@@ -87,3 +87,39 @@ fn items_replace_no_other_file() {
     assert_eq!(test.read("team.yaml"), BATCH);
     counting(ONE_AGENT).runner(&["team.yaml", "--items", "items.jsonl"]).stderr_has("is empty");
 }
+
+#[test]
+fn an_item_whose_model_kept_repeating_a_failed_call_is_tried_again() {
+    let tool = "tools: {find: {lookup: {key: x, rows: [{match: [y], result: z}]}}}";
+    let test = Test::new(&format!("{}{tool}", BATCH.replace("{expect", "{tools: [find], expect")));
+    let test = test.model(|request| match request.body["tools"] {
+        Value::Null => text("bad"),
+        _ => call("find", json!({})),
+    });
+    test.runner(&["team.yaml", "--input", "rows=[1]"]).exit(3).stderr_has("three times");
+    assert_eq!(rerun(test.then([text("good")]), &[]).exit(0).calls(1).json(), json!(["good"]));
+}
+
+#[test]
+fn from_a_step_inside_a_batch_holds_for_each_item_by_itself() {
+    let test = counting(
+        "
+agents: {A: {}}
+flow:
+  steps:
+    - {id: first, agent: A, task: Begin}
+    - id: rows
+      each: [a, b, c]
+      jobs: 1
+      steps:
+        - {id: research, agent: A, task: 'Research {{ item }}'}
+        - {id: draft, agent: A, task: 'Draft {{ item }}'}
+        - {id: polish, agent: A, task: 'Polish {{ item }}'}
+    - {id: later, each: [a, b], agent: A, task: 'Sum up {{ item }}'}
+",
+    );
+    test.run().calls(12);
+    for (from, calls) in [("first", 12), ("rows", 11), ("draft", 8), ("rows[1]", 5), ("later", 2)] {
+        test.runner(&["rerun", JOURNAL, "--from", from]).exit(0).calls(calls);
+    }
+}

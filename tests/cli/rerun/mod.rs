@@ -1,5 +1,6 @@
 //! `runner rerun`. What it pays for is counted at the server.
 
+mod acts;
 mod batches;
 mod tools;
 
@@ -162,4 +163,17 @@ fn a_chat_and_a_persons_answers_are_reused() {
     test.run_with(&["--reply", "Oslo"]).stdout("Oslo\n");
     rerun(&test, &[]).exit(0).stdout("Oslo\n");
     rerun(&test, &["--from", "asked", "--reply", "Lisbon"]).exit(0).stdout("Lisbon\n");
+}
+
+#[test]
+fn last_is_no_run_of_an_eval_and_a_setting_that_is_kept_is_shown() {
+    let test = counting(ONE_AGENT);
+    test.run_with(&["--set", "agents.A.temperature=0.5"]);
+    test.runner(&["eval", "team.yaml", "--runs", "1", "--vary", "agents.A.instructions=x,y"])
+        .exit(0);
+    rerun(&test, &["--quiet"])
+        .calls(0)
+        .stdout("r0\n")
+        .stderr_has("keeps the journal's --set agents.A.temperature=0.5");
+    rerun(&test, &["--set", "agents.A.temperature=0"]).calls(1).never_shows("warning");
 }

@@ -3,7 +3,7 @@
 use super::{counting, rerun};
 use crate::support::*;
 
-const SENDING: &str = "
+pub const SENDING: &str = "
 task: Go
 tools:
   send:
@@ -13,11 +13,11 @@ agents: {A: {instructions: Be brief.}}
 flow: {steps: [{id: draft, agent: A}, {id: sent, tool: send, args: {text: '{{ steps.draft.answer }}'}}]}
 ";
 
-fn sending(yaml: &str) -> Test {
+pub fn sending(yaml: &str) -> Test {
     counting(yaml).env("HOOK", "SERVER").route("/send", raw(200, "sent"))
 }
 
-fn sent(ran: Ran) -> usize {
+pub fn sent(ran: Ran) -> usize {
     ran.others.iter().filter(|request| request.path == "/send").count()
 }
 
@@ -27,7 +27,7 @@ fn a_side_effect_is_not_repeated_without_a_question() {
         let test = sending(SENDING);
         assert_eq!(sent(test.run()), 1);
         assert_eq!(sent(rerun(&test, &[]).exit(0).stdout("sent\n")), 0);
-        assert_eq!(sent(rerun(&test, change).exit(6).stderr_has("would repeat")), 0);
+        assert_eq!(sent(rerun(&test, change).exit(6).stderr_has("repeat what")), 0);
         assert_eq!(sent(test.runner(&["resume", "last"]).exit(6)), 0);
         assert_eq!(sent(rerun(&test, &[]).exit(6)), 0);
         assert_eq!(sent(test.runner(&["resume", "last", "--reply", "no"]).exit(1)), 0);
@@ -99,4 +99,67 @@ fn a_result_that_was_cut_is_fetched_again() {
     rerun(test.then([text("all")]), &["--set", "limits.max_tool_output=9000"])
         .exit(0)
         .sent(0, "middle");
+}
+
+#[test]
+fn a_result_that_the_flow_refused_is_fetched_again() {
+    let shaped = "tools: {get: {http: {url: '${HOOK}/value', result: '{{ response.json.v }}'}}}";
+    let as_step = format!("{shaped}\nflow: {{steps: [{{each: [1], tool: get}}]}}");
+    let as_fact = "
+task: Go
+tools: {get: {http: {url: '${HOOK}/value'}}}
+agents: {A: {tools: [get], facts: {value: {tool: get, when: \"{{ 'busy' not in result }}\"}}}}
+flow: {agent: A}
+";
+    for yaml in [&as_step, as_fact] {
+        let test =
+            Test::new(yaml).env("HOOK", "SERVER").route("/value", raw(200, r#"{"e": "busy"}"#));
+        let test = test.model(|request| match request.messages().len() {
+            1 => call("get", json!({})),
+            _ => text("Sorry."),
+        });
+        test.run().exit(3);
+        let summary = rerun(&test, &["--yes", "--json"]).exit(3).json();
+        assert_eq!(summary["reused"]["tool_calls"], 0);
+        assert_ne!(summary["live"]["tool_calls"], 0);
+    }
+}
+
+#[test]
+fn a_refusal_is_not_reused() {
+    let test = sending(&SENDING.replace("    http:", "    approval: ask\n    http:"));
+    assert_eq!(sent(test.run_with(&["--reply", "no"])), 0);
+    assert_eq!(sent(test.runner(&["rerun", JOURNAL]).exit(6)), 0);
+    assert_eq!(sent(test.runner(&["rerun", JOURNAL, "--yes"]).exit(0).calls(0)), 1);
+}
+
+#[test]
+fn a_result_that_came_with_a_secret_is_warned_of() {
+    let yaml = SENDING.replace("method: POST,", "method: POST, headers: {X-Key: '${SITE_KEY}'},");
+    let test = sending(&yaml).env("SITE_KEY", "staging-8f3a91c2");
+    test.run();
+    let test = test.env("SITE_KEY", "live-77d0e4b6");
+    assert_eq!(sent(rerun(&test, &[]).exit(0).stderr_has("uses the secret SITE_KEY")), 0);
+    assert_eq!(sent(rerun(&test, &["--fresh-tools", "--yes"]).never_shows("SITE_KEY kept")), 1);
+}
+
+#[test]
+fn a_file_that_no_longer_holds_its_last_write_is_warned_of() {
+    let test = Test::new(
+        r#"
+tools:
+  save:
+    parameters: {type: object, properties: {text: {type: string}}}
+    write_file: {path: out.md, content: '{{ args.text }}'}
+flow: {steps: [{tool: save, args: {text: draft}}, {tool: save, args: {text: "a\r\nb"}}]}
+"#,
+    );
+    test.run().exit(0);
+    rerun(&test, &[]).exit(0).never_shows("warning");
+    test.write("out.md", "draft");
+    rerun(&test, &[]).exit(0).stderr_has("out.md no longer holds");
+    std::fs::remove_file(test.path("out.md")).unwrap();
+    rerun(&test, &[]).exit(0).stderr_has("out.md no longer holds");
+    test.edit("team.yaml", "nb", "nc");
+    rerun(&test, &["--yes"]).exit(0).never_shows("no longer holds");
 }

@@ -51,8 +51,8 @@ pub(super) async fn final_answer<'a>(
         Err(Halt::Stop(stop)) => return Err(stop),
     };
     problems.retain(|problem| !missing.contains(problem));
+    start.judge_replies(run, &team.scope(), !problems.is_empty());
     if !problems.is_empty() {
-        start.blame_replies(run, &team.scope());
         run.fall_short(format!("{name}'s answer is still at fault: {}", describe(&problems)));
     }
     let value = if answer.is_null() { bare_facts(team) } else { answer };
