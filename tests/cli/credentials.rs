@@ -97,7 +97,7 @@ fn a_journal_is_for_its_owner_alone() {
 
 #[test]
 #[cfg(unix)]
-fn a_credential_in_a_command_line_is_known_by_its_option_or_header() {
+fn a_credential_in_a_command_line_is_warned_of_by_its_option_or_header() {
     for arguments in [
         "-H, 'X-Api-Key: ${DBX}'",
         "-H, 'Authorization: token ${DBX}'",
@@ -108,10 +108,7 @@ fn a_credential_in_a_command_line_is_known_by_its_option_or_header() {
             "tools: {{t: {{command: {{argv: [sh, -c, 'echo \"$@\" > seen', sh, {arguments}]}}}}}}"
         );
         let test = Test::new(&format!("{tool}\nflow: {{steps: [{{tool: t}}]}}")).env("DBX", KEY);
-        test.run().exit(0);
-        assert!(
-            test.read("seen").contains(KEY) && !test.read(JOURNAL).contains(KEY),
-            "{arguments}"
-        );
+        test.run().exit(0).stderr_has("`DBX` seems to hold a credential");
+        assert!(test.read("seen").contains(KEY), "{arguments}");
     }
 }
