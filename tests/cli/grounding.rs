@@ -133,6 +133,45 @@ fn an_answer_that_admits_a_gap_is_not_complete() {
 }
 
 #[test]
+fn a_review_that_admits_a_gap_overrules_a_fluent_reply() {
+    clerk("grounding: check")
+        .replies([call("get_order", json!({"id": "A-17"})), text("It is a cheap kettle.")])
+        .replies([complete("The price is unknown.")])
+        .model(guesser)
+        .run()
+        .exit(0)
+        .stdout("It costs $38.50.\n");
+}
+
+#[test]
+fn a_call_that_stands_for_its_result_is_made() {
+    for written in ["[get_item id:K-204]", "get_item(K-204)", "<get_order id=K-204>"] {
+        clerk("grounding: check")
+            .replies([call("get_order", json!({"id": "A-17"}))])
+            .replies([text(&format!("The kettle costs {written} at present."))])
+            .model(|request| match schema_name(request) {
+                // This model finds nothing amiss with its reply.
+                "review" if !request.text().contains("38.50") => complete("a kettle"),
+                _ => guesser(request),
+            })
+            .run()
+            .exit(0)
+            .stdout("It costs $38.50.\n");
+    }
+}
+
+#[test]
+fn an_answer_may_credit_a_call_that_was_made() {
+    let answer = "It costs $38.50 [get_item id:K-204].";
+    clerk("grounding: check")
+        .replies(both_calls())
+        .replies([text(answer), complete("$38.50")])
+        .run()
+        .exit(0)
+        .stdout_has(answer);
+}
+
+#[test]
 fn a_checked_answer_is_in_the_language_of_its_task() {
     clerk("grounding: check")
         .replies(both_calls())
@@ -200,6 +239,18 @@ fn a_refused_guess_neither_bars_its_tool_nor_stays_in_view() {
         .sent(3, "K-999")
         .withheld(4, "K-999");
     assert!(ran.chats[2].body["response_format"].to_string().contains("get_item"));
+}
+
+#[test]
+fn a_guess_after_a_repeated_call_does_not_bar_its_tool() {
+    let order = || call("get_order", json!({"id": "A-17"}));
+    let ran = clerk("grounding: check")
+        .replies([order(), order(), call("get_item", json!({"id": "K-999"}))])
+        .replies([text("It cannot be determined.")])
+        .model(guesser)
+        .run()
+        .exit(0);
+    assert!(ran.chats[4].body["response_format"].to_string().contains("get_item"));
 }
 
 #[test]

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::{Problem, Subject};
 use crate::flow::run::Sources;
+use crate::flow::tools::ToolUse;
 use crate::workflow::Grounding;
 
 /// In English and Japanese. In other languages only the model's own review finds a gap.
@@ -27,7 +28,6 @@ static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
     .expect("the pattern is valid")
 });
 
-/// A source may use the same words, as in `status: unknown`, and then the answer only repeats them.
 pub(super) fn check(sources: &Sources, subject: &Subject<'_>, answer: &str) -> Option<Problem> {
     if subject.grounding < Grounding::Check
         || !subject.is_final
@@ -35,17 +35,24 @@ pub(super) fn check(sources: &Sources, subject: &Subject<'_>, answer: &str) -> O
     {
         return None;
     }
+    admission_in(answer, sources, subject.uses).map(|phrase| Problem::Admission(phrase.to_owned()))
+}
+
+/// A source may use the same words, as in `status: unknown`, and then the answer only repeats them.
+pub(in crate::flow) fn admission_in<'t>(
+    answer: &'t str,
+    sources: &Sources,
+    uses: &[ToolUse],
+) -> Option<&'t str> {
     let mut phrases = ADMISSION.find_iter(answer).map(|found| found.as_str());
     // After `"in_stock": false`, "unavailable" is a finding.
-    let has_said_no = subject.uses.iter().any(|used| {
+    let has_said_no = uses.iter().any(|used| {
         let result = used.text().to_lowercase();
         used.has_result() && (result.contains("false") || result.contains("availab"))
     });
-    phrases
-        .find(|phrase| {
-            !(sources.have_phrase(phrase) || (has_said_no && phrase.ends_with("available")))
-        })
-        .map(|phrase| Problem::Admission(phrase.to_owned()))
+    phrases.find(|phrase| {
+        !(sources.have_phrase(phrase) || (has_said_no && phrase.ends_with("available")))
+    })
 }
 
 #[cfg(test)]

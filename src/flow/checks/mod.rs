@@ -20,6 +20,7 @@ use crate::model::Reply;
 use crate::text::json::text_of;
 use crate::text::values::Mention;
 use crate::workflow::{Agent, Grounding};
+pub(super) use admission::admission_in;
 use facts::Facts;
 pub(super) use language::language_of_answer;
 pub(super) use problem::{Problem, describe};

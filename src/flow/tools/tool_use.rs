@@ -129,6 +129,10 @@ impl ToolUse {
         self.result.as_ref().is_ok_and(|found| !is_blank(&found.value))
     }
 
+    pub fn failed_as(&self, kind: &FailureKind) -> bool {
+        self.result.as_ref().is_err_and(|failure| failure.kind == *kind)
+    }
+
     /// The result, or why there is none.
     pub fn text(&self) -> String {
         self.result

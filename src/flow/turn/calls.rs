@@ -138,8 +138,11 @@ async fn refuse<'a>(
 }
 
 fn take_in(run: &Run<'_>, turn: &mut Turn<'_, '_>, used: ToolUse) {
-    let is_news = used.result.is_ok() && !turn.uses.contains(&used);
-    turn.attempt.fruitless = if is_news { 0 } else { turn.attempt.fruitless + 1 };
+    if used.result.is_ok() && !turn.uses.contains(&used) {
+        turn.attempt.fruitless.clear();
+    } else {
+        turn.attempt.fruitless.push(used.clone());
+    }
     if used.result.is_ok() {
         turn.attempt.review = None;
     }

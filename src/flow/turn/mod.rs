@@ -12,6 +12,7 @@ mod repair;
 mod review;
 mod schema_calls;
 mod thread;
+mod written_call;
 
 use super::Halt;
 use super::behaviour::Change;
@@ -19,7 +20,7 @@ use super::checks::facts::Facts;
 use super::checks::{self, Subject, Verdict};
 use super::model::{Lineup, ModelCall, ReplyForm};
 use super::run::{Run, Scope, Spending};
-use super::tools::ToolUse;
+use super::tools::{FailureKind, ToolUse};
 use crate::host::{Purpose, Stop};
 use crate::model::{Entry, Priority, Reply};
 use crate::template::TemplateContext;
@@ -90,7 +91,7 @@ pub(super) struct Turn<'a, 't> {
 struct Attempt {
     tool_rounds: u64,
     /// The calls in a row that brought nothing new.
-    fruitless: usize,
+    fruitless: Vec<ToolUse>,
     tools_closed: bool,
     /// What the model last said about the results so far. A new result outdates it.
     review: Option<Review>,
@@ -213,9 +214,8 @@ impl<'a, 't> Turn<'a, 't> {
     /// A small model copies its own guesses, and goes on believing their refusals after it has
     /// looked the value up. So they are withdrawn once they have had their effect.
     fn withdraw_guesses(&mut self) {
-        let guesses = std::mem::take(&mut self.guesses);
-        self.attempt.fruitless = self.attempt.fruitless.saturating_sub(guesses.len());
-        self.thread.withdraw_calls(&guesses);
+        self.attempt.fruitless.retain(|used| !used.failed_as(&FailureKind::NotGiven));
+        self.thread.withdraw_calls(&std::mem::take(&mut self.guesses));
     }
 
     async fn judge(&self, run: &mut Run<'a>, reply: &Reply) -> Result<Verdict, Stop> {

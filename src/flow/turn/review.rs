@@ -6,12 +6,12 @@ use serde_json::{Value, json};
 use super::calls::{OwnedTool, tools_on_offer};
 use super::converse::mark_read;
 use super::schema_calls::{closed_object, with_tool_list};
-use super::{Turn, providers};
+use super::{Turn, providers, written_call};
 use crate::flow::Halt;
-use crate::flow::checks::{Problem, language_of_answer};
+use crate::flow::checks::{Problem, admission_in, language_of_answer};
 use crate::flow::model::ReplyForm;
 use crate::flow::run::{Run, Spending};
-use crate::flow::tools::{Offered, ToolUse};
+use crate::flow::tools::ToolUse;
 use crate::host::Purpose;
 use crate::model::{Entry, Priority, Reply, ReplySchema, Role};
 use crate::template::TemplateContext;
@@ -54,17 +54,9 @@ impl Review {
 
     /// A weak model says that nothing is needed, and then writes the next call as its answer.
     fn minding_calls_to(self, tools: &[OwnedTool<'_>], uses: &[ToolUse]) -> Self {
-        let answer = self.answer();
-        let is_called = |tool: &&Offered<'_>| {
-            let name = &tool.spec.name;
-            // `forecast` is an ordinary word too, and an answer may credit a tool that it has used.
-            let is_used = uses.iter().any(|used| used.tool == tool.key && used.has_result());
-            answer.contains(&format!("{name}("))
-                || (name.contains('_') && answer.contains(name) && !is_used)
-        };
-        match tools.iter().map(|owned| &owned.tool).find(is_called) {
+        match written_call::tool_in(self.answer(), tools, uses) {
             Some(tool) => Self::Incomplete {
-                still_needed: Some(self.still_needed().unwrap_or(&tool.spec.name).to_owned()),
+                still_needed: Some(self.still_needed().unwrap_or(tool).to_owned()),
                 answer: String::new(),
             },
             None => self,
@@ -125,6 +117,9 @@ pub(super) async fn of_reply<'a>(
     let input =
         providers::assemble_input(&mut run.renderer(turn.scope), turn.agent, turn.thread).await?;
     let tools = tools_on_offer(run, turn, &input.tools).await?;
+    if let Some(tool) = written_call::tool_in(reply, &tools, &turn.uses) {
+        return Ok(Review::Incomplete { still_needed: Some(tool.into()), answer: String::new() });
+    }
     let entries = with_tool_list(run, turn, input.entries, &tools).await?;
     let review = ask(run, turn, entries, &tools, Wanted::Gist).await?;
     let in_reply = Index::of(reply);
@@ -132,8 +127,9 @@ pub(super) async fn of_reply<'a>(
         in_reply.supports(mention) || run.sources.support(mention)
     });
     let has_invented = invented.iter().any(|mention| mention.kind == MentionKind::Value);
+    let has_admitted = admission_in(review.answer(), &run.sources, &turn.uses).is_some();
     Ok(match review {
-        Review::Complete { .. } if has_invented => {
+        Review::Complete { .. } if has_invented || has_admitted => {
             Review::Incomplete { still_needed: None, answer: String::new() }
         }
         Review::Complete { .. } => Review::Complete { answer: String::new() },

@@ -44,13 +44,13 @@ pub(super) async fn next_move<'a>(
             incomplete @ Review::Incomplete { .. } => turn.attempt.review = Some(incomplete),
         }
     }
-    if turn.attempt.fruitless >= MOST_FRUITLESS {
+    if turn.attempt.fruitless.len() >= MOST_FRUITLESS {
         return Ok(give_up(run, turn).await?);
     }
 
     // Nobody is made to go on calling once a call has come to nothing: the next could do harm.
     let must_call = choice == ToolChoice::Required || (turn.is_checked() && turn.is_final());
-    let may_stop = !must_call || turn.attempt.fruitless > 0;
+    let may_stop = !must_call || !turn.attempt.fruitless.is_empty();
     match ask_for_call(run, turn, entries, tools, may_stop).await? {
         Some(call) => {
             // A model that is asked for call after call may well repeat one.
@@ -130,15 +130,12 @@ async fn ask_for_call<'a>(
 
 /// A tool whose arguments must be given, and that has just failed, would only be asked the same again.
 fn worth_trying<'o, 'a>(turn: &Turn<'a, '_>, tools: &'o [OwnedTool<'a>]) -> Vec<&'o OwnedTool<'a>> {
-    let recent = &turn.uses[turn.uses.len().saturating_sub(turn.attempt.fruitless)..];
     let is_spent = |owned: &OwnedTool<'_>| {
         let needs_given =
             matches!(owned.tool.origin, Origin::Declared(tool) if !tool.given.is_empty());
-        let mut own = recent.iter().filter(|used| used.tool == owned.tool.key);
+        let mut own = turn.attempt.fruitless.iter().filter(|used| used.tool == owned.tool.key);
         needs_given
-            && own.any(|used| {
-                used.result.as_ref().is_err_and(|failure| failure.kind != FailureKind::BadArguments)
-            })
+            && own.any(|used| used.result.is_err() && !used.failed_as(&FailureKind::BadArguments))
     };
     let fresh: Vec<_> = tools.iter().filter(|owned| !is_spent(owned)).collect();
     if fresh.is_empty() { tools.iter().collect() } else { fresh }
