@@ -2,6 +2,7 @@
 //! whole process, against a scripted server on loopback. It needs Linux and GNU `time`.
 //! `cargo bench -- NAME` takes only the measures whose names hold NAME.
 
+mod files;
 mod measure;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/cli/support/served.rs"]
@@ -30,7 +31,7 @@ flow: {steps: [{id: rows, each: '{{ range(inputs.n) | list }}', jobs: 32, agent:
 
 type Measure = fn(&mut Targets);
 
-const MEASURES: [(&str, Measure); 9] = [
+const MEASURES: [(&str, Measure); 11] = [
     ("replays", replays),
     ("long_output", long_output),
     ("items_in_flight", items_in_flight),
@@ -40,6 +41,8 @@ const MEASURES: [(&str, Measure); 9] = [
     ("long_report", long_report),
     ("growth", growth),
     ("served_tasks", served_tasks),
+    ("large_folder", files::large_folder),
+    ("long_table", files::long_table),
 ];
 
 fn main() -> ExitCode {

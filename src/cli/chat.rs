@@ -18,6 +18,9 @@ pub(super) struct ChatArgs {
     /// A value for one of the workflow's inputs; NAME=@FILE reads a file
     #[arg(long, value_name = "NAME=VALUE")]
     input: Vec<String>,
+    /// A picture to talk about
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<String>,
     /// Write the journal here, not under .runner/runs
     #[arg(long, value_name = "JOURNAL")]
     record: Option<PathBuf>,
@@ -40,8 +43,13 @@ async fn finish(
     display: DisplayFlags,
     interrupt: CancellationToken,
 ) -> Result<Finished, Stop> {
-    let given =
-        Given { chat: true, inputs: args.input, overrides: args.settings.set, ..Given::default() };
+    let given = Given {
+        chat: true,
+        attached: args.attach,
+        inputs: args.input,
+        overrides: args.settings.set,
+        ..Given::default()
+    };
     let prepared = Prepared::live(&args.file, &given)?;
     if io::stdin().is_terminal() && !args.quiet {
         output::note("Type a message; Ctrl-D ends the chat.");

@@ -26,6 +26,9 @@ pub(super) struct RunArgs {
     /// A value for one of the workflow's inputs; NAME=@FILE reads a file, and NAME=@- standard input
     #[arg(long, value_name = "NAME=VALUE")]
     input: Vec<String>,
+    /// A picture that goes with the task
+    #[arg(long, value_name = "FILE")]
+    attach: Vec<String>,
     #[command(flatten)]
     settings: OverrideFlags,
     /// Write the journal here, not under .runner/runs
@@ -79,7 +82,8 @@ async fn dry_run(args: &RunArgs, interrupt: &CancellationToken) -> Result<(), St
 impl RunArgs {
     async fn given(&self, interrupt: &CancellationToken) -> Result<Given, Stop> {
         let task = self.task.clone().or(self.task_argument.clone());
-        given(task, &self.input, &self.settings, interrupt).await
+        let given = given(task, &self.input, &self.settings, interrupt).await?;
+        Ok(Given { attached: self.attach.clone(), ..given })
     }
 }
 

@@ -67,7 +67,7 @@ fn tools_named_in(workflow: &Workflow) -> BTreeSet<&String> {
         match &step.work {
             Work::Tool { name, .. } => tools.extend([name]),
             Work::Flow(flow) => flows.push(flow),
-            Work::Parallel(_) => {}
+            Work::Parallel(_) | Work::Route(_) | Work::Set(_) | Work::Stop(_) => {}
         }
     }
     for flow in flows {

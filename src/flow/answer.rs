@@ -7,6 +7,17 @@ pub(super) struct Answer {
     /// Text, a value under a schema, or null.
     pub value: Value,
     pub fault: Option<Fault>,
+    pub origin: AnswerOrigin,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) enum AnswerOrigin {
+    #[default]
+    Work,
+    /// A step under `may_fail` that did fail, with its error.
+    Failure(Box<str>),
+    /// A `stop` step, so nothing may follow it.
+    Stop,
 }
 
 /// Why an answer cannot be relied on, from the mildest to the gravest. Whatever causes a fault also
@@ -22,8 +33,16 @@ pub(super) enum Fault {
 }
 
 impl Answer {
+    pub fn new(value: Value, fault: Option<Fault>) -> Self {
+        Self { value, fault, origin: AnswerOrigin::Work }
+    }
+
+    pub fn ends_run(&self) -> bool {
+        self.origin == AnswerOrigin::Stop
+    }
+
     pub fn missing(fault: Fault) -> Self {
-        Self { value: Value::Null, fault: Some(fault) }
+        Self::new(Value::Null, Some(fault))
     }
 
     /// Keeps the graver of its own fault and this one.

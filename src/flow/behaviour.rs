@@ -30,6 +30,8 @@ pub(super) enum Change {
     NumberedTools,
     /// An event names the calls of a turn that failed. A resumed run counts its events.
     FailedTurnEvent,
+    /// `after` rules also follow a tool that a step calls.
+    RulesAfterSteps,
 }
 
 impl Change {
@@ -44,7 +46,8 @@ impl Change {
             | Self::GuardsFailClosed
             | Self::UnreadText
             | Self::NumberedTools
-            | Self::FailedTurnEvent => 2,
+            | Self::FailedTurnEvent
+            | Self::RulesAfterSteps => 2,
         }
     }
 }

@@ -43,13 +43,14 @@ pub(crate) enum Start<'a> {
     Chat,
 }
 
-/// `inputs` are already checked.
+/// `inputs` are already checked. `attached` are the paths of pictures.
 pub(crate) async fn run(
     host: &dyn Host,
     workflow: &Workflow,
     behaviour: Behaviour,
     start: Start<'_>,
     inputs: &Map<String, Value>,
+    attached: &[String],
 ) -> Outcome {
     let mut run = Run::new(host, workflow);
     let scope = Scope::new(workflow, behaviour, inputs);
@@ -57,13 +58,7 @@ pub(crate) async fn run(
     for input in inputs.values() {
         run.sources.add_given(text_of(input));
     }
-    let ended = match start {
-        Start::Task(task) => {
-            run.sources.add_given(task.unwrap_or_default());
-            flows::workflow::run(&mut run, &scope, task).await
-        }
-        Start::Chat => flows::agent::chat(&mut run, &scope).await.map(|()| Ended::default()),
-    };
+    let ended = work(&mut run, &scope, start, attached).await;
 
     let Run { effects, findings, mut store, .. } = run;
     let outcome = Outcome {
@@ -81,5 +76,24 @@ pub(crate) async fn run(
             }
         }
         Err(stop) => findings.into_outcome(outcome).stopped(stop),
+    }
+}
+
+async fn work<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    start: Start<'_>,
+    attached: &[String],
+) -> Result<Ended, Stop> {
+    let scope = &match flows::attach::read(&mut run.effects, scope, attached).await {
+        Err(Stop::ToolFailed(why)) => return Err(Stop::Invalid(why)),
+        pictures => scope.with_pictures(pictures?),
+    };
+    match start {
+        Start::Task(task) => {
+            run.sources.add_given(task.unwrap_or_default());
+            flows::workflow::run(run, scope, task).await
+        }
+        Start::Chat => flows::agent::chat(run, scope).await.map(|()| Ended::default()),
     }
 }

@@ -9,13 +9,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use super::{BatchItem, Output, Stop};
-use crate::model::{Sealed, SealedJson};
+use super::{BatchItem, LocalAction, Output, Stop};
+use crate::model::{Picture, Sealed, SealedJson};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Job {
     #[serde(flatten)]
     pub action: Action,
+    /// A picture is given as one, and not only named.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub takes_pictures: bool,
     #[serde(skip)]
     pub tool: String,
     #[serde(skip)]
@@ -39,6 +42,9 @@ pub(crate) enum Action {
         process: Process,
         stdin: Option<String>,
         ok_exit_codes: Vec<i32>,
+        /// Its exit code and stderr are wanted too.
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        gives_details: bool,
     },
     Http {
         method: String,
@@ -47,15 +53,6 @@ pub(crate) enum Action {
         headers: Vec<(String, Sealed)>,
         json: Option<SealedJson>,
     },
-    ReadFile {
-        root: String,
-        path: String,
-    },
-    WriteFile {
-        root: String,
-        path: String,
-        content: String,
-    },
     Mcp {
         #[serde(flatten)]
         connection: Connection,
@@ -63,6 +60,8 @@ pub(crate) enum Action {
         arguments: Value,
     },
     A2a(RemoteCall),
+    #[serde(untagged)]
+    Local(LocalAction),
 }
 
 /// A message to a remote agent. As with a model, its address is not recorded.
@@ -127,6 +126,17 @@ pub(crate) struct ToolOutput {
     /// An HTTP response's status.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub status: Option<u16>,
+    /// A result that is not text, or a command's details.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub data: Option<Value>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub pictures: Vec<Picture>,
+    /// Warnings for the person, such as of a file that could not be read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+    /// Why the result is probably not what was meant.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<String>,
 }
 
 impl Job {
@@ -179,18 +189,14 @@ impl Action {
             ]
             .concat(),
             Self::A2a(call) => values(&call.headers),
-            Self::ReadFile { .. } | Self::WriteFile { .. } => Vec::new(),
+            Self::Local(_) => Vec::new(),
         }
     }
 
     pub fn is_safe_to_repeat(&self) -> bool {
         match self {
-            Self::ReadFile { .. } => true,
-            Self::Command { .. }
-            | Self::Http { .. }
-            | Self::WriteFile { .. }
-            | Self::Mcp { .. }
-            | Self::A2a(_) => false,
+            Self::Local(action) => action.changed_file().is_none(),
+            Self::Command { .. } | Self::Http { .. } | Self::Mcp { .. } | Self::A2a(_) => false,
         }
     }
 }
@@ -217,10 +223,7 @@ impl fmt::Display for Action {
                 pairs(f, "header", headers)?;
                 json.iter().try_for_each(|json| write!(f, "\njson {}", json.clone().into_shown()))
             }
-            Self::ReadFile { root, path } => write!(f, "read {} in {}", quoted(path), quoted(root)),
-            Self::WriteFile { root, path, content } => {
-                write!(f, "write {} in {}:\n{content}", quoted(path), quoted(root))
-            }
+            Self::Local(action) => action.fmt(f),
             Self::Mcp { connection, tool, arguments } => {
                 write!(f, "call {tool} on {} with {arguments}", connection.server)
             }

@@ -5,6 +5,7 @@ mod action;
 mod effect;
 mod event;
 mod item;
+mod local;
 mod omitted;
 mod outcome;
 mod results;
@@ -24,6 +25,7 @@ pub(crate) use effect::{
 };
 pub(crate) use event::{Event, Ledger, Purpose};
 pub(crate) use item::{BatchItem, EndedItem};
+pub(crate) use local::{LocalAction, TableFiles, diff};
 pub(crate) use omitted::{ItemCount, Omitted};
 pub(crate) use outcome::{CallSummary, Outcome, Status, Unsupported, Usage};
 pub(crate) use results::{ChatResult, FromOutput, JobResult};

@@ -32,6 +32,9 @@ pub(crate) struct Header {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rerun_of: Option<Origin>,
     pub task: Option<String>,
+    /// The pictures that the command line named.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attached: Vec<String>,
     pub inputs: Map<String, Value>,
     pub overrides: Vec<String>,
     pub variables: BTreeMap<String, String>,
@@ -84,6 +87,7 @@ impl Default for Header {
             folder: None,
             digests: BTreeSet::new(),
             task: None,
+            attached: Vec::new(),
             chat: false,
             accepted: false,
             rerun_of: None,
@@ -106,6 +110,11 @@ pub(super) enum Line {
     Part {
         number: usize,
         value: Box<RawValue>,
+    },
+    /// The bytes that go with a digest, before the first result that has it.
+    Picture {
+        sha256: String,
+        base64: String,
     },
     /// A call that may change the outside is about to be made.
     Started {

@@ -137,6 +137,9 @@ impl<'a> Journal<'a> {
     fn record(&self, id: &EffectId, effect: &Effect, result: &Result<Done, Stop>, at_ms: u64) {
         self.write(|writer| {
             let done = result.as_ref().ok();
+            if let Some(Done { output: Output::Tool(output), .. }) = done {
+                output.pictures.iter().try_for_each(|picture| writer.store_picture(picture))?;
+            }
             let reply = match done {
                 Some(Done { output: Output::Reply(completion), .. }) => {
                     Some(raw(&completion.reply)?)

@@ -1,9 +1,10 @@
 //! Reading a journal. Only a torn last line may be dropped.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -23,6 +24,8 @@ pub(crate) struct Recording {
     /// The latest entry for each effect.
     pub(super) effects: IndexMap<EffectId, EffectRecord>,
     pub(super) parts: Vec<Box<RawValue>>,
+    /// In base64, by their digests.
+    pub(super) pictures: HashMap<String, Arc<str>>,
     /// The calls that were started, and of which nobody knows how they ended.
     pub(super) uncertain: HashSet<EffectId>,
     pub(super) tool_calls: ToolCalls,
@@ -75,7 +78,8 @@ impl Recording {
         let (first, mut whole) = lines.next().ok_or_else(|| damaged(1, &"the journal is empty"))?;
         let header = parse_header(first, path)?
             .ok_or_else(|| damaged(whole, &"this is not the start of a journal"))?;
-        let (events, effects, parts, uncertain, tool_calls, unmatched) = Default::default();
+        let (events, effects, parts, pictures, uncertain, tool_calls, unmatched) =
+            Default::default();
         let mut recording = Self {
             path: path.to_owned(),
             header,
@@ -83,6 +87,7 @@ impl Recording {
             outcome: None,
             effects,
             parts,
+            pictures,
             uncertain,
             tool_calls,
             unmatched,
@@ -133,6 +138,9 @@ impl Recording {
                 self.tool_calls.note_effect(&entry.id);
                 self.effects.insert(entry.id.clone(), entry);
             }
+            Line::Picture { sha256, base64 } => {
+                self.pictures.insert(sha256, base64.into());
+            }
             Line::Started { id } => {
                 self.uncertain.insert(id);
             }
@@ -166,6 +174,12 @@ impl Recording {
         let mut output = entry.stored_output()?;
         if let (Some(Output::Reply(completion)), None) = (&mut output, &entry.reply) {
             completion.reply = raw_reply::read(&completion.raw, &self.request(entry));
+        }
+        if let Some(Output::Tool(output)) = &mut output {
+            for picture in &mut output.pictures {
+                let stored = self.pictures.get(&picture.sha256).cloned();
+                picture.base64 = stored.ok_or("the journal is damaged: a picture is missing")?;
+            }
         }
         Ok(output)
     }

@@ -1,6 +1,6 @@
 //! The one owner of a journal file. It holds the lock, and hands each line to the system at once.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -12,6 +12,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::format::{Header, Line};
 use super::{Recording, parts};
 use crate::host::Stop;
+use crate::model::Picture;
 
 /// Added to the name of a journal that will replace another once its run has an answer.
 const PARTIAL: &str = "partial";
@@ -23,6 +24,8 @@ pub(crate) struct Writer {
     _replaced: Option<File>,
     parts: HashMap<String, usize>,
     part_count: usize,
+    /// The digests of those that are stored.
+    pictures: HashSet<String>,
 }
 
 impl Writer {
@@ -39,8 +42,8 @@ impl Writer {
         if exists {
             file.set_len(0).map_err(|error| cannot_write(&path, &error))?;
         }
-        let mut writer =
-            Self { file, path, _replaced: replaced, parts: HashMap::new(), part_count: 0 };
+        let (parts, pictures) = Default::default();
+        let mut writer = Self { file, path, _replaced: replaced, parts, part_count: 0, pictures };
         writer.write(header)?;
         Ok(writer)
     }
@@ -77,8 +80,12 @@ impl Writer {
             file = rewrite(path, &file, &whole).map_err(cannot)?;
         }
         let parts = recording.parts.iter().map(|part| part.get().to_owned()).zip(0..).collect();
-        let part_count = recording.parts.len();
-        Ok((Self { file, path: path.to_owned(), _replaced: None, parts, part_count }, recording))
+        let (part_count, pictures) =
+            (recording.parts.len(), recording.pictures.keys().cloned().collect());
+        Ok((
+            Self { file, path: path.to_owned(), _replaced: None, parts, part_count, pictures },
+            recording,
+        ))
     }
 
     pub fn partial_path(replaced: &Path) -> PathBuf {
@@ -121,6 +128,16 @@ impl Writer {
             *slot = known.unwrap_or(number).into();
         }
         raw(&request)
+    }
+
+    pub(super) fn store_picture(&mut self, picture: &Picture) -> Result<(), Stop> {
+        if !self.pictures.insert(picture.sha256.clone()) {
+            return Ok(());
+        }
+        self.write(&Line::Picture {
+            sha256: picture.sha256.clone(),
+            base64: picture.base64.to_string(),
+        })
     }
 
     /// Replaces the recording that this one was written beside, if there is one.

@@ -1,11 +1,13 @@
 //! The host that does things. An effect holds all that it needs, apart from secrets' values.
 
+mod documents;
 mod dry;
 mod home;
 mod http;
 mod model;
 mod ordinary;
 mod person;
+mod pictures;
 mod protected;
 mod tools;
 mod vault;
@@ -16,6 +18,7 @@ use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
 use crate::host::{Done, Effect, EffectId, Event, Host, Moment, Output, Pulse, Stop, Watcher};
+pub(crate) use documents::{Document, Format};
 pub(crate) use dry::Dry;
 pub(crate) use home::expand_home;
 #[cfg(feature = "otel")]

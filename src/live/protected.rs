@@ -17,6 +17,8 @@ pub(crate) struct Protected {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Access {
     Read,
+    /// Reading where a model looks around for itself. It sees no file that it could not write.
+    Browse,
     Write,
 }
 
@@ -48,6 +50,10 @@ impl Protected {
             || self.is_or_replaces_journal(&target)
         {
             Some("it is a journal")
+        } else if names.windows(2).any(|pair| pair == [".runner", "index"])
+            || (access == Access::Browse && names.iter().any(|name| name == ".runner"))
+        {
+            Some("it is runner's own")
         } else {
             None
         }

@@ -162,7 +162,9 @@ impl Vault {
             Output::Answer(answer) => mask(&mut answer.text),
             Output::Failed(why) => mask(why),
             Output::Tool(output) => {
-                output.text = self.mask_encoded(std::mem::take(&mut output.text))
+                output.text = self.mask_encoded(std::mem::take(&mut output.text));
+                output.data = output.data.take().map(|data| self.mask_json(data));
+                output.notes.iter_mut().chain(&mut output.doubt).for_each(mask);
             }
             Output::Tools(tools) => {
                 for tool in tools {

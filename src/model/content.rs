@@ -6,10 +6,19 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
+use super::Picture;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum ContentPart {
     Text(String),
+    Picture(Picture),
+}
+
+impl ContentPart {
+    fn text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -31,12 +40,19 @@ impl MessageContent {
     pub fn text(&self) -> Cow<'_, str> {
         match self.only_text() {
             Some(text) => text.into(),
-            None => self.0.iter().map(|ContentPart::Text(text)| text.as_str()).collect(),
+            None => self.0.iter().filter_map(ContentPart::text).collect(),
         }
     }
 
+    pub fn picture_count(&self) -> usize {
+        self.0.iter().filter(|part| matches!(part, ContentPart::Picture(_))).count()
+    }
+
     pub(super) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        self.0.iter_mut().map(|ContentPart::Text(text)| text)
+        self.0.iter_mut().filter_map(|part| match part {
+            ContentPart::Text(text) => Some(text),
+            ContentPart::Picture(_) => None,
+        })
     }
 
     pub(super) fn is_blank(&self) -> bool {
@@ -61,6 +77,12 @@ impl MessageContent {
 impl From<String> for MessageContent {
     fn from(text: String) -> Self {
         Self(vec![ContentPart::Text(text)])
+    }
+}
+
+impl FromIterator<Picture> for MessageContent {
+    fn from_iter<I: IntoIterator<Item = Picture>>(pictures: I) -> Self {
+        Self(pictures.into_iter().map(ContentPart::Picture).collect())
     }
 }
 

@@ -1,6 +1,6 @@
 //! A conversation as entries that know their priority, and how they become a request's messages.
 
-use super::{Message, Reasoning, Role};
+use super::{Message, Picture, Reasoning, Role};
 
 /// Stands for the part of a conversation that is no longer sent.
 const OMISSION: &str = "[…]";
@@ -44,6 +44,12 @@ impl Entry {
 
     pub fn user(text: impl Into<String>, priority: Priority) -> Self {
         Self::new(Message::new(Role::User, text), priority)
+    }
+
+    /// Servers take pictures only from the user.
+    pub fn pictures(pictures: Vec<Picture>, priority: Priority) -> Self {
+        let content = pictures.into_iter().collect();
+        Self::new(Message { content, ..Message::new(Role::User, "") }, priority)
     }
 
     pub fn assistant(text: impl Into<String>, priority: Priority) -> Self {

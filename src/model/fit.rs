@@ -1,6 +1,6 @@
 //! Fitting a request to a model's window.
 
-use super::{Entry, Priority, Role};
+use super::{Entry, Picture, Priority, Role};
 use crate::text::cut_middle;
 
 /// A role header and its separators.
@@ -22,7 +22,9 @@ impl Entry {
             .iter()
             .map(|call| estimate_tokens(&call.name) + estimate_tokens(&call.arguments.to_string()));
         let reasoning = message.reasoning.iter().map(|reasoning| estimate_tokens(&reasoning.text));
-        MESSAGE_TOKENS + estimate_tokens(&message.text()) + calls.chain(reasoning).sum::<u64>()
+        let pictures = message.content.picture_count() as u64 * Picture::TOKENS;
+        let text = estimate_tokens(&message.text());
+        MESSAGE_TOKENS + text + pictures + calls.chain(reasoning).sum::<u64>()
     }
 }
 

@@ -8,6 +8,7 @@ mod fit;
 mod markup;
 mod mention;
 mod message;
+mod picture;
 #[cfg(test)]
 mod properties;
 mod reply;
@@ -22,6 +23,7 @@ pub(crate) use endpoint::{Api, Endpoint, is_http, is_loopback};
 pub(crate) use entry::{Entry, Layout, Priority, assemble, opening_reply};
 pub(crate) use fit::{Room, Trimmed, estimate_tokens, fit};
 pub(crate) use message::{Message, Opaque, Reasoning, Role, ToolCall};
+pub(crate) use picture::Picture;
 pub(crate) use reply::{Call, Reply, Tokens};
 pub(crate) use request::{Feature, ReplySchema, Request, Sampling, ToolChoice, ToolSpec};
 pub(crate) use schema::{Mismatch, Schema};

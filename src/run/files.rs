@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use crate::host::Stop;
+use crate::live::{Document, Format};
 use crate::text::decode;
 use crate::workflow::{Case, Environment, Sources, load_cases, parse_dotenv};
 
@@ -20,13 +21,23 @@ pub(super) fn read_at_most(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
 /// Of the text, so that line ends make no difference.
 pub(super) fn digest(bytes: &[u8]) -> String {
     let text = decode(bytes);
-    let digest =
-        ring::digest::digest(&ring::digest::SHA256, text.as_ref().map_or(bytes, String::as_bytes));
-    digest.as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+    crate::text::sha256(text.as_ref().map_or(bytes, String::as_bytes))
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<String, Stop> {
     text_of(&path.display().to_string(), read_at_most(path, MAX_INPUT + 1))
+}
+
+/// The same for an input, which may be a PDF, docx or xlsx file.
+pub(super) fn read_document(path: &Path, notices: &mut Vec<String>) -> Result<String, Stop> {
+    let (name, format) = (path.display().to_string(), Format::of(path, true));
+    if format == Format::Plain {
+        return read_text(path);
+    }
+    let read =
+        File::open(path).and_then(|file| Document::read(file, format).map_err(io::Error::other));
+    notices.extend(read.iter().flat_map(|read| &read.gap).map(|gap| format!("{name} {gap}")));
+    text_of(&name, read.map(|read| read.text().into_bytes()))
 }
 
 pub(crate) fn read_stdin() -> Result<String, Stop> {

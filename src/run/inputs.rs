@@ -39,7 +39,9 @@ impl InputReader<'_> {
                     invalid("standard input is in use here; give a file, as name=@file")
                 })?
                 .to_owned(),
-            Some(file) => files::read_text(&expand_home(file).map_err(Stop::Invalid)?)?,
+            Some(file) => {
+                files::read_document(&expand_home(file).map_err(Stop::Invalid)?, notices)?
+            }
             None => written.to_owned(),
         };
         let parsed = self.workflow.inputs.parse(name, &text);

@@ -165,6 +165,7 @@ impl Prepared {
             self.behaviour,
             Start::Task(self.header.task.as_deref()),
             &self.inputs,
+            &self.header.attached,
         )
         .await;
         match dry.into_first() {
@@ -212,8 +213,15 @@ impl Prepared {
         let start =
             if self.header.chat { Start::Chat } else { Start::Task(self.header.task.as_deref()) };
         let flow = async {
-            let outcome =
-                flow::run(&journal, &self.workflow, self.behaviour, start, &self.inputs).await;
+            let outcome = flow::run(
+                &journal,
+                &self.workflow,
+                self.behaviour,
+                start,
+                &self.inputs,
+                &self.header.attached,
+            )
+            .await;
             // Whatever writes to a pipe may be slower to start than this run was.
             notices.tell(self.notices());
             if let (Some(rerun), None) = (&rerun, &outcome.stop) {

@@ -21,6 +21,8 @@ use crate::workflow::{self, Environment, Sources, Used, Workflow};
 pub(crate) struct Given {
     pub task: Option<String>,
     pub chat: bool,
+    /// The paths of pictures.
+    pub attached: Vec<String>,
     /// Each `name=value` or `name=@file`.
     pub inputs: Vec<String>,
     /// Standard input, read for the input that is `name=@-`.
@@ -149,6 +151,9 @@ impl Prepared {
         (header.variables, header.secrets) = (used.variables.clone(), used.secrets.clone());
         (header.server_variables, header.digests) = (used.server_variables.clone(), digests);
         header.chat |= given.chat;
+        if !given.attached.is_empty() {
+            header.attached.clone_from(&given.attached);
+        }
 
         if !header.chat
             && header.task.as_ref().map_or(workflow.lacks_task(), |task| task.trim().is_empty())

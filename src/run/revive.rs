@@ -53,6 +53,10 @@ impl Revival<'_> {
         let mut doubts = Vec::new();
         if !is_own {
             doubts.extend(trust::far_workflow(&path, &self.recording.path));
+            let attached = header.attached.iter().filter(|_| self.given.attached.is_empty());
+            doubts.extend(
+                attached.map(|file| format!("attach {file}, which only the journal names")),
+            );
             doubts.extend(trust::steering(&prepared, header, self.given)?);
         }
         if self.aim != Aim::RecordAgain {

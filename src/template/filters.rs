@@ -45,6 +45,7 @@ fn from_json(text: &str, line: Option<usize>) -> Result<Value, Error> {
 fn from_csv(state: &State<'_, '_>, text: &str, given: Kwargs) -> Result<Value, Error> {
     let separator = given.get::<Option<&str>>("sep")?.map(csv::Separator::parse);
     let options = csv::Options {
+        given_as_keys: false,
         separator: separator.transpose().map_err(invalid)?,
         skip: given.get("skip")?,
     };

@@ -4,8 +4,12 @@ pub(crate) mod credentials;
 pub(crate) mod csv;
 pub(crate) mod json;
 pub(crate) mod names;
+pub(crate) mod passages;
 mod plain;
 pub(crate) mod script;
+pub(crate) mod terms;
 pub(crate) mod values;
 
-pub(crate) use plain::{cut_middle, decode, fingerprint, join_ends, percent_encoded};
+pub(crate) use plain::{
+    cut_middle, decode, fingerprint, join_ends, percent_encoded, sha256, without_float_noise,
+};

@@ -1,6 +1,7 @@
 //! Plain text: decoding it, shortening it, and encoding it for a URL.
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use ring::digest::{SHA256, digest};
 
 const CUT_MARK: &str = "\n[…]\n";
 
@@ -30,9 +31,18 @@ pub(crate) fn fingerprint(text: &str) -> String {
     format!("{:016x}", text.bytes().fold(0xcbf2_9ce4_8422_2325, mix))
 }
 
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    digest(&SHA256, bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 /// `text` as one component of a URL: only RFC 3986's unreserved characters stay.
 pub(crate) fn percent_encoded(text: &str) -> String {
     const ENCODED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
     utf8_percent_encode(text, ENCODED).to_string()
+}
+
+/// `number` to the 15 digits that a spreadsheet shows, so that 0.1 + 0.2 is 0.3.
+pub(crate) fn without_float_noise(number: f64) -> f64 {
+    format!("{number:.14e}").parse().unwrap_or(number)
 }

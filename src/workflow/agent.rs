@@ -36,6 +36,7 @@ pub(crate) enum Grounding {
     Off,
     Warn,
     Check,
+    Cite,
 }
 
 impl Speaker {
@@ -62,7 +63,7 @@ impl Speaker {
 }
 
 impl Agent {
-    /// Whether it has `tool`, by that name or with the whole of its MCP server.
+    /// Whether it has `tool`, by that name or with the whole of its set or MCP server.
     pub(super) fn has(&self, tool: &str) -> bool {
         let server = tool.split_once('.').map(|(server, _)| server);
         self.tools

@@ -1,5 +1,7 @@
 //! A workflow's `flow`, and the steps that flows are made of.
 
+use indexmap::IndexMap;
+
 use super::{Magentic, Template, Tree};
 
 pub(crate) enum Flow {
@@ -24,16 +26,26 @@ pub(crate) struct Step {
     pub id: Option<String>,
     pub when: Option<Template>,
     pub task: Option<Template>,
+    pub attach: Option<Vec<Template>>,
     pub each: Option<Tree>,
     pub jobs: usize,
     pub max_failures_in_a_row: usize,
+    /// A tool's failure is noted, and the run goes on.
+    pub may_fail: bool,
     pub work: Work,
 }
 
 pub(crate) enum Work {
     Flow(Flow),
-    Tool { name: String, args: Option<Tree> },
+    Tool {
+        name: String,
+        args: Option<Tree>,
+    },
     Parallel(Vec<Step>),
+    /// A turn of the agent that this names.
+    Route(Template),
+    Set(IndexMap<String, Tree>),
+    Stop(Template),
 }
 
 impl Flow {
@@ -72,7 +84,8 @@ impl Step {
             (Some(task), _) => task.reads("task"),
             (None, Work::Flow(flow)) => flow.needs_task(),
             (None, Work::Parallel(steps)) => steps.iter().any(Self::needs_task),
-            (None, Work::Tool { .. }) => false,
+            (None, Work::Route(_)) => true,
+            (None, Work::Tool { .. } | Work::Set(_) | Work::Stop(_)) => false,
         }
     }
 
@@ -82,13 +95,17 @@ impl Step {
             && self.when.as_ref().is_some_and(|when| when.reads("item") || when.reads("index"))
     }
 
-    /// This step and every step inside it.
-    pub fn with_inner(&self) -> Vec<&Self> {
-        let inner = match &self.work {
+    /// The steps directly inside it.
+    pub fn inner(&self) -> &[Self] {
+        match &self.work {
             Work::Flow(flow) => flow.steps(),
             Work::Parallel(steps) => steps,
-            Work::Tool { .. } => &[],
-        };
-        std::iter::once(self).chain(inner.iter().flat_map(Self::with_inner)).collect()
+            Work::Tool { .. } | Work::Route(_) | Work::Set(_) | Work::Stop(_) => &[],
+        }
+    }
+
+    /// This step and every step inside it.
+    pub fn with_inner(&self) -> Vec<&Self> {
+        std::iter::once(self).chain(self.inner().iter().flat_map(Self::with_inner)).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 mod action;
 mod agent;
+mod built_in_tools;
 mod cases;
 mod fact;
 mod flow;
@@ -21,13 +22,14 @@ mod yaml;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
 pub(crate) use crate::model::Schema;
 pub(crate) use crate::template::{Template, TemplateContext};
 pub(crate) use action::{ActionTemplate, CommandTemplate, HttpTemplate};
 pub(crate) use agent::{Agent, Grounding, Speaker};
+pub(crate) use built_in_tools::{BuiltInTool, FileOperation};
 pub(crate) use cases::Case;
 pub(crate) use fact::FactRule;
 pub(crate) use flow::{Flow, Loop, LoopBody, Step, Work};
@@ -50,6 +52,7 @@ pub(crate) struct Workflow {
     pub name: String,
     pub description: Option<String>,
     pub task: Option<Template>,
+    pub attach: Vec<Template>,
     pub inputs: Inputs,
     pub agents: IndexMap<String, Speaker>,
     pub tools: IndexMap<String, Tool>,
@@ -110,14 +113,56 @@ impl Workflow {
         std::iter::once(self).chain(included).collect()
     }
 
-    /// The agents that its flow names, at any depth.
+    /// The agents that its flow may come to, at any depth, and as one another's tools.
     pub fn agents_in_flow(&self) -> impl Iterator<Item = &String> {
         let steps = self.flow.steps().iter().flat_map(Step::with_inner);
-        let inner = steps.filter_map(|step| match &step.work {
-            Work::Flow(flow) => Some(flow),
-            Work::Tool { .. } | Work::Parallel(_) => None,
-        });
-        inner.chain([&self.flow]).flat_map(Flow::agents)
+        let mut reached: IndexSet<_> = self.flow.agents().into_iter().collect();
+        reached.extend(steps.flat_map(|step| self.agents_of(step)));
+        self.with_delegates(reached).into_iter()
+    }
+
+    /// These agents, and all that they reach as tools.
+    pub fn with_delegates<'w>(&'w self, mut reached: IndexSet<&'w String>) -> IndexSet<&'w String> {
+        let mut position = 0;
+        while let Some(name) = reached.get_index(position).copied() {
+            reached.extend(self.delegates_of(name));
+            position += 1;
+        }
+        reached
+    }
+
+    /// The agents that a step may call itself, and not through an inner step.
+    pub fn agents_of<'w>(&'w self, step: &'w Step) -> Vec<&'w String> {
+        match &step.work {
+            Work::Flow(flow) => flow.agents(),
+            Work::Route(_) => self.agents.keys().collect(),
+            Work::Tool { name, .. } => self.agent_as_tool(name).map(|_| name).into_iter().collect(),
+            Work::Parallel(_) | Work::Set(_) | Work::Stop(_) => Vec::new(),
+        }
+    }
+
+    /// A tool or an MCP server goes before an agent of the same name.
+    pub fn agent_as_tool(&self, key: &str) -> Option<&Speaker> {
+        let is_taken = self.tools_at(key).next().is_some() || self.mcp_servers.contains_key(key);
+        self.agents.get(key).filter(|_| !is_taken)
+    }
+
+    /// The agents that are written among the tools of `name`.
+    pub fn delegates_of(&self, name: &str) -> impl Iterator<Item = &String> + use<'_> {
+        let agent = self.agents.get(name).and_then(Speaker::local);
+        let tools =
+            agent.into_iter().flat_map(|agent| agent.tools.iter().chain(&agent.provided_tools));
+        tools.filter(|key| self.agent_as_tool(key).is_some())
+    }
+
+    /// The tool that `key` names, or each tool of that set.
+    pub fn tools_at<'k>(
+        &self,
+        key: &'k str,
+    ) -> impl Iterator<Item = (&String, &Tool)> + use<'_, 'k> {
+        self.tools.iter().filter(move |(name, _)| {
+            name.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        })
     }
 
     /// Each model that an agent uses, once. Those of included workflows count too.

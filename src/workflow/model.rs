@@ -15,6 +15,8 @@ pub(crate) struct Model {
     pub structured_output: bool,
     pub sampling: Sampling,
     pub tool_calls: ToolCalls,
+    /// Whether it sees pictures, if the workflow says.
+    pub vision: Option<bool>,
 }
 
 /// How a model is asked for its tool calls.

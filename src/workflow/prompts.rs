@@ -51,11 +51,13 @@ prompts! {
     ToolFailure "tool_failure" ["failure"],
     LedgerFault "ledger_fault" ["fault"],
     ToolList "tool_list" ["tools"],
+    ToolDescription "tool_description" ["kind", "description", "tables"],
     NextCall "next_call" ["still_needed", "may_stop"],
     ToolResult "tool_result" ["tool", "args", "result", "failed"],
     Review "review" ["request", "wanted", "language"],
     BackToTools "back_to_tools" ["problems"],
     NotFound "not_found" ["answer", "problems", "results", "language"],
+    CitedAnswer "cited_answer" ["answer", "citations"],
     WrapUp "wrap_up" [],
     NextTurn "next_turn" ["answer"],
 }
@@ -75,10 +77,12 @@ pub(super) const SENT_TO_ANY_AGENT: &[Prompt] = &[
     Prompt::ToolError,
     Prompt::ToolFailure,
     Prompt::ToolList,
+    Prompt::ToolDescription,
     Prompt::NextCall,
     Prompt::Review,
     Prompt::BackToTools,
     Prompt::NotFound,
+    Prompt::CitedAnswer,
     Prompt::WrapUp,
 ];
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{ActionTemplate, Schema, Template, Tree, Workflow};
+use super::{ActionTemplate, BuiltInTool, Schema, Template, Tree, Workflow};
 use crate::model::ToolSpec;
 use crate::text::names;
 
@@ -25,6 +25,10 @@ pub(crate) enum ToolKind {
 }
 
 impl ToolKind {
+    pub fn built_in(&self) -> Option<&BuiltInTool> {
+        if let Self::Action(action) = self { action.built_in() } else { None }
+    }
+
     /// The templates that a call renders. An included workflow sees only its arguments.
     pub fn templates(&self) -> Vec<&Template> {
         match self {

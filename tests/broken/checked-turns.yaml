@@ -20,7 +20,7 @@ agents:
     model: [small, large, small]
     tools: [get_weather]
     context: [clock]
-    grounding: cite
+    grounding: sure
     facts:
       weather: {tool: get_weather, when: "{{ 'error' not in reslt }}"}
       ticket: {tool: get_ticket}

@@ -19,7 +19,7 @@ pub(super) fn unsupported(
     let is_looked_for = match subject.grounding {
         Grounding::Off => false,
         Grounding::Warn => subject.is_final,
-        Grounding::Check => true,
+        Grounding::Check | Grounding::Cite => true,
     };
     if !is_looked_for {
         return Vec::new();

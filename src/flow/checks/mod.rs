@@ -2,6 +2,7 @@
 //! Each check is a file.
 
 mod admission;
+mod citation;
 mod expect;
 pub(super) mod facts;
 mod grounding;
@@ -21,6 +22,7 @@ use crate::text::json::text_of;
 use crate::text::values::Mention;
 use crate::workflow::{Agent, Grounding};
 pub(super) use admission::admission_in;
+use citation::Citation;
 use facts::Facts;
 pub(super) use language::language_of_answer;
 pub(super) use problem::{Problem, describe};
@@ -45,6 +47,7 @@ pub(super) struct Verdict {
     pub problems: Vec<Problem>,
     /// The values and names in the answer that no source has.
     pub unsupported: Vec<Mention>,
+    pub citations: Vec<Citation>,
 }
 
 impl Verdict {
@@ -76,7 +79,12 @@ pub(super) async fn judge<'a>(
         problems.extend(grounding::check(subject, &unsupported));
         problems.extend(admission::check(&run.sources, subject, &text));
         problems.extend(language::check(scope, subject, &text));
-        verdict = Verdict { answer, text, problems: Vec::new(), unsupported };
+        let (citations, uncited) = citation::check(&run.sources, subject, &scope.task, &text);
+        // An answer that admits a gap has nothing to cite.
+        if !problems.iter().any(Problem::needs_a_call) {
+            problems.extend(uncited);
+        }
+        verdict = Verdict { answer, text, problems: Vec::new(), unsupported, citations };
     }
     // The checks on the work behind it.
     problems.extend(subject.facts.iter().flat_map(|known| facts::check(known)));

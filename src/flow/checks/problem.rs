@@ -19,6 +19,8 @@ pub(in crate::flow) enum Problem {
     Invented(String),
     /// A value that no source has.
     Unsupported(String),
+    /// A sentence that rests on no sentence of a result.
+    Uncited(String),
     /// The task's language, which the answer is not in.
     Language(&'static str),
     Ledger(String),
@@ -54,6 +56,7 @@ impl Problem {
             | Self::Quote(_)
             | Self::Invented(_)
             | Self::Unsupported(_)
+            | Self::Uncited(_)
             | Self::Language(_)
             | Self::Ledger(_) => true,
             Self::MissingFact { .. }
@@ -75,6 +78,7 @@ impl Problem {
         matches!(
             self,
             Self::Unsupported(_)
+                | Self::Uncited(_)
                 | Self::NoResult
                 | Self::FailedCall { .. }
                 | Self::StillNeeded(_)
@@ -95,6 +99,7 @@ impl fmt::Display for Problem {
             Self::Invented(value) | Self::Unsupported(value) => {
                 write!(f, "it states {value}, which no tool gave")
             }
+            Self::Uncited(sentence) => write!(f, "no result says \"{sentence}\""),
             Self::Language(language) => write!(f, "it is not in {language}, as the task is"),
             Self::Ledger(why) => f.write_str(why),
             Self::MissingFact { name, failure: None } => {

@@ -11,7 +11,7 @@ use crate::model::Priority;
 use crate::text::cut_middle;
 use crate::workflow::{Flow, Speaker};
 
-pub(super) async fn take_turn<'a>(
+pub(in crate::flow) async fn take_turn<'a>(
     run: &mut Run<'a>,
     scope: &Scope<'a>,
     speaker: &'a Speaker,
@@ -24,7 +24,7 @@ pub(super) async fn take_turn<'a>(
         Speaker::Local(agent) => agent,
         Speaker::Remote(agent) => {
             let turn = remote_turn(run, scope, agent, TurnRole::Answerer, thread, input).await?;
-            return Ok(Answer { value: turn.answer, fault: turn.failure.map(|_| Fault::Failed) });
+            return Ok(Answer::new(turn.answer, turn.failure.map(|_| Fault::Failed)));
         }
     };
     let is_first = thread.entries().is_empty();
@@ -44,13 +44,13 @@ pub(super) async fn take_turn<'a>(
         ));
         fault = Some(Fault::Failed);
     }
-    Ok(Answer { value: verdict.answer, fault })
+    Ok(Answer::new(verdict.answer, fault))
 }
 
 /// An `agent` flow keeps its thread from one message to the next. Any other flow takes each
 /// message as a new task.
 pub(in crate::flow) async fn chat<'a>(run: &mut Run<'a>, scope: &Scope<'a>) -> Result<(), Stop> {
-    let mut thread = Thread::default();
+    let (mut thread, scope) = (Thread::default(), workflow::with_own_pictures(run, scope).await?);
     while let Some(message) = run.effects.next_message().await? {
         let scope = &scope.with_task(&message);
         run.sources.add_given(&message);

@@ -245,7 +245,7 @@ fn join(run: &mut Run<'_>, scope: &Scope<'_>, ended: Vec<Branch>) -> Result<Answ
         run.warn(warning);
     }
     let fault = answers.iter().any(|answer| answer.fault.is_some()).then_some(Fault::Incomplete);
-    Ok(Answer { value: answers.into_iter().map(|answer| answer.value).collect(), fault })
+    Ok(Answer::new(answers.into_iter().map(|answer| answer.value).collect(), fault))
 }
 
 /// Reads windows and tool lists once before a fork, so that no branch has to. An MCP server is not
@@ -259,16 +259,18 @@ async fn prepare_servers<'a>(
     let may_be_skipped =
         may_be_skipped || step.with_inner()[1..].iter().any(|inner| inner.when.is_some());
     for step in step.with_inner() {
-        let (agents, mut tools) = match &step.work {
-            Work::Flow(flow) => (flow.agents(), Vec::new()),
-            Work::Tool { name, .. } => (Vec::new(), vec![name.clone()]),
-            Work::Parallel(_) => continue,
+        let mut tools = match &step.work {
+            Work::Tool { name, .. } => vec![name.clone()],
+            Work::Flow(_) | Work::Route(_) => Vec::new(),
+            Work::Parallel(_) | Work::Set(_) | Work::Stop(_) => continue,
         };
+        let agents =
+            scope.workflow.with_delegates(scope.workflow.agents_of(step).into_iter().collect());
         let mut agents: Vec<_> =
             agents.into_iter().filter_map(|name| scope.speaker(name).local()).collect();
         tools.extend(agents.iter().flat_map(|agent| agent.tools.clone()));
         for name in &tools {
-            match scope.workflow.tools.get(name).map(|tool| &tool.kind) {
+            match scope.workflow.tools_at(name).next().map(|(_, tool)| &tool.kind) {
                 Some(ToolKind::Workflow(nested)) => agents.extend(nested.local_agents()),
                 None if !may_be_skipped => {
                     drop(offer(run, scope, std::slice::from_ref(name)).await?)

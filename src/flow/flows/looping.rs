@@ -47,6 +47,9 @@ pub(super) async fn run<'a>(
             }
         };
         let Some(answer) = run.within_limits(answer)? else { return Ok(unfinished(best, until)) };
+        if answer.ends_run() {
+            return Ok(answer);
+        }
         if let Some(condition) = &settings.until {
             until = test_until(&mut run.renderer(scope), condition, &answer).await?;
         }

@@ -1,6 +1,7 @@
 //! The flows that a workflow can declare.
 
 pub(super) mod agent;
+pub(super) mod attach;
 mod fork;
 mod guard;
 mod looping;
@@ -8,6 +9,7 @@ mod magentic;
 mod outage;
 mod schedule;
 mod steps;
+mod tool_step;
 pub(super) mod workflow;
 
 use futures::FutureExt;

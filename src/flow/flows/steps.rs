@@ -2,19 +2,23 @@
 
 use futures::FutureExt;
 use futures::future::LocalBoxFuture;
-use serde_json::{Map, Value};
+use indexmap::IndexMap;
+use serde_json::Value;
 
-use super::guard::{Guard, test_when};
-use super::{fork, run_flow};
+use super::agent::take_turn;
+use super::guard::{Guard, failed_answer_in, test_when};
+use super::tool_step::{call_as_step, inherited_fault};
+use super::{attach, fork, run_flow};
 use crate::flow::Halt;
-use crate::flow::answer::{Answer, Fault};
+use crate::flow::answer::{Answer, AnswerOrigin, Fault};
 use crate::flow::behaviour::Change;
-use crate::flow::run::{Limit, Run, Scope, Store};
-use crate::flow::tools::{Caller, FoundIn, call_tool, offer_one};
+use crate::flow::run::{Run, Scope, StateChange};
+use crate::flow::turn::Thread;
 use crate::host::{Event, Stop};
 use crate::template::TemplateContext;
 use crate::text::json::text_of;
-use crate::workflow::{Step, ToolKind, Tree, Work};
+use crate::text::{cut_middle, names};
+use crate::workflow::{Step, Template, Tree, Work};
 
 /// What came of a step.
 pub(super) enum Stepped {
@@ -27,7 +31,7 @@ impl Stepped {
     pub fn into_answer(self) -> Answer {
         match self {
             Self::Ran(answer) => answer,
-            Self::LeftOut(fault) => Answer { value: Value::Null, fault },
+            Self::LeftOut(fault) => Answer::new(Value::Null, fault),
         }
     }
 }
@@ -50,10 +54,15 @@ pub(super) async fn sequence<'a>(
             Stepped::Ran(answer) if !scope.has(Change::GuardsFailClosed) && !takes_turns(step) => {
                 Answer { fault: last.fault, ..answer }
             }
+            Stepped::Ran(_) if matches!(step.work, Work::Set(_)) => last,
+            // An error is its own step's, and not that of the steps around it.
+            Stepped::Ran(Answer { origin: AnswerOrigin::Failure(_), .. }) => Answer::default(),
             Stepped::Ran(answer) => answer,
             Stepped::LeftOut(fault) => last.with_fault(fault),
         };
-        if last.fault == Some(Fault::Unguarded) {
+        if last.ends_run() {
+            break;
+        } else if last.fault == Some(Fault::Unguarded) {
             leave_out(run, &steps[position + 1..]);
             break;
         }
@@ -102,7 +111,7 @@ pub(super) fn run_step<'f, 'a>(
         if let Some(id) = &step.id {
             let answer = match &stepped {
                 Stepped::Ran(answer) => answer.clone(),
-                Stepped::LeftOut(fault) => Answer { value: Value::Null, fault: *fault },
+                Stepped::LeftOut(fault) => Answer::new(Value::Null, *fault),
             };
             run.store.set_step(id, answer.into());
         }
@@ -118,7 +127,7 @@ pub(super) async fn do_work<'a>(
     step: &'a Step,
 ) -> Result<Stepped, Stop> {
     let inherited = inherited_fault(&run.store, scope, step);
-    let scope = &match &step.task {
+    let mut scope = match &step.task {
         Some(task) => {
             match run.renderer(scope).value_if_possible(task, &TemplateContext::default()).await? {
                 Some(task) => scope.with_task(&text_of(&task)),
@@ -127,13 +136,24 @@ pub(super) async fn do_work<'a>(
         }
         None => scope.clone(),
     };
+    if let Some(files) = &step.attach {
+        scope.pictures = attach::listed(run, &scope, files).await?;
+    }
+    let scope = &scope;
     let answer = match &step.work {
         Work::Flow(flow) if flow.steps().is_empty() && scope.task.trim().is_empty() => {
             run.fall_short("the step was left out, because its task is empty".into());
             Ok(Answer::missing(Fault::Incomplete))
         }
         Work::Flow(flow) => run_flow(run, scope, flow).await,
-        Work::Tool { name, args } => call_as_step(run, scope, name, args.as_ref()).await,
+        Work::Tool { name, args } => {
+            call_as_step(run, scope, name, args.as_ref(), step.may_fail).await
+        }
+        Work::Route(name) => route(run, scope, name).await,
+        Work::Set(values) => {
+            set_state(run, scope, values).await.map(|()| Answer::default()).map_err(Halt::Stop)
+        }
+        Work::Stop(answer) => stop(run, scope, answer).await,
         Work::Parallel(steps) => {
             let jobs = if step.each.is_some() { usize::MAX } else { step.jobs };
             fork::parallel(run, scope, steps, jobs).await.map_err(Halt::Stop)
@@ -145,36 +165,55 @@ pub(super) async fn do_work<'a>(
     })
 }
 
-/// A tool only passes on what it is given, so what it makes of a failed answer is in doubt too.
-/// An agent may mend a failed answer, and its own has been checked.
-fn inherited_fault(store: &Store, scope: &Scope<'_>, step: &Step) -> Option<Fault> {
-    let Work::Tool { name, args } = &step.work else { return None };
-    let own = scope.workflow.tools.get(name).into_iter().flat_map(|tool| tool.kind.templates());
-    let templates = args.iter().flat_map(Tree::templates).chain(&step.task).chain(own);
-    templates.filter_map(|template| store.gravest_fault_read_by(template)).max()
+/// The agent's name may have been written by a model, with its slips.
+async fn route<'a>(run: &mut Run<'a>, scope: &Scope<'a>, name: &Template) -> Result<Answer, Halt> {
+    let mut renderer = run.renderer(scope);
+    if let Some(path) = failed_answer_in(&renderer, name) {
+        run.fall_short(format!(
+            "the step was left out, because a failed answer left `{path}` in doubt"
+        ));
+        return Ok(Answer::missing(Fault::Incomplete));
+    }
+    let written = renderer.text(name, &TemplateContext::default()).await?;
+    let known: Vec<_> = scope.workflow.agents.keys().map(String::as_str).collect();
+    let Some(name) = names::same(written.trim(), &known) else {
+        let (written, known) = (cut_middle(written.trim(), 80), known.join(", "));
+        run.fall_short(format!(
+            "the step was left out, because `{written}` is none of the agents: {known}"
+        ));
+        return Ok(Answer::missing(Fault::Failed));
+    };
+    take_turn(run, scope, scope.speaker(name), &mut Thread::default(), scope.task.to_string()).await
 }
 
-async fn call_as_step<'a>(
+/// Every value is worked out from the state as it was before the step.
+async fn set_state<'a>(
     run: &mut Run<'a>,
     scope: &Scope<'a>,
-    name: &str,
-    args: Option<&Tree>,
-) -> Result<Answer, Halt> {
-    let takes_time =
-        scope.workflow.tools.get(name).is_none_or(|tool| matches!(tool.kind, ToolKind::Action(_)));
-    if takes_time && run.effects.budget.time_for_tool(true).is_zero() {
-        return Err(Halt::Limit(Limit::Time));
+    values: &IndexMap<String, Tree>,
+) -> Result<(), Stop> {
+    let mut changes = Vec::new();
+    for (name, tree) in values {
+        let name = name.clone();
+        let is_in_doubt = |template| run.store.gravest_fault_read_by(template).is_some();
+        changes.push(if tree.templates().into_iter().any(is_in_doubt) {
+            StateChange::Missed { name }
+        } else {
+            StateChange::Set {
+                name,
+                value: run.renderer(scope).plain(tree, &TemplateContext::default()).await?,
+            }
+        });
     }
-    let args = match args {
-        Some(args) => run.renderer(scope).plain(args, &TemplateContext::default()).await?,
-        None => Map::new().into(),
-    };
-    let Value::Object(args) = args else {
-        return Err(Stop::tool_failed(name, "the step's `args` must be a map").into());
-    };
-    let tool = offer_one(run, scope, name).await?;
-    let used = call_tool(run, scope, Caller::Step, &tool, args).await?;
-    let found = used.result.map_err(|failure| Stop::tool_failed(name, &failure.message))?;
-    let fault = if let FoundIn::Answer(fault) = found.from { fault } else { None };
-    Ok(Answer { value: found.value, fault: fault.min(Some(Fault::Incomplete)) })
+    for change in changes {
+        if let Err(why) = run.change_state(scope, change) {
+            run.fall_short(why);
+        }
+    }
+    Ok(())
+}
+
+async fn stop<'a>(run: &mut Run<'a>, scope: &Scope<'a>, answer: &Template) -> Result<Answer, Halt> {
+    let value = run.renderer(scope).value(answer, &TemplateContext::default()).await?;
+    Ok(Answer { value, fault: run.store.gravest_fault_read_by(answer), origin: AnswerOrigin::Stop })
 }

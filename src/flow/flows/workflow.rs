@@ -1,6 +1,6 @@
 //! A whole workflow: its task, its flow, its `answer` and its `fail_when`.
 
-use super::run_flow;
+use super::{attach, run_flow};
 use crate::flow::answer::{Answer, Fault};
 use crate::flow::behaviour::Change;
 use crate::flow::run::{Renderer, Run, Scope};
@@ -41,6 +41,7 @@ pub(in crate::flow) async fn run<'a>(
     let scope = &scope.with_task(&task);
     run.effects
         .emit(Event::Started { workflow: workflow.name.clone(), task: scope.task.to_string() });
+    let scope = &with_own_pictures(run, scope).await?;
     let answer = run_flow(run, scope, &workflow.flow).await;
     let answer = run.within_limits(answer)?.unwrap_or(Answer::missing(Fault::Incomplete));
     let answer = shape(&mut run.renderer(scope), answer).await?;
@@ -51,9 +52,20 @@ pub(in crate::flow) async fn run<'a>(
     Ok(Ended { answer, fail_when })
 }
 
+/// The workflow's pictures go before those that were given.
+pub(super) async fn with_own_pictures<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+) -> Result<Scope<'a>, Stop> {
+    let own = attach::listed(run, scope, &scope.workflow.attach).await?;
+    Ok(scope.with_pictures([own, scope.pictures.clone()].concat()))
+}
+
 /// The workflow's `answer`, made from the flow's.
 pub(super) async fn shape(renderer: &mut Renderer<'_, '_>, answer: Answer) -> Result<Answer, Stop> {
-    let Some(template) = &renderer.scope.workflow.answer else { return Ok(answer) };
+    let (Some(template), false) = (&renderer.scope.workflow.answer, answer.ends_run()) else {
+        return Ok(answer);
+    };
     let shaped =
         renderer.value_if_possible(template, &TemplateContext::of("answer", &answer.value)).await?;
     let inherited = renderer.store.gravest_fault_read_by(template);

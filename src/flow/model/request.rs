@@ -31,7 +31,7 @@ pub(super) async fn build<'a>(
     call: &ModelCall<'_>,
 ) -> Result<Fitted, Stop> {
     let known = run.servers.of(model).clone();
-    let mut entries = call.entries.clone();
+    let mut entries = with_pictures(scope, model, call)?;
     if !known.accepts(Feature::Tools) {
         entries = with_calls_as_text(&mut run.renderer(scope), entries).await?;
     }
@@ -86,6 +86,27 @@ pub(super) async fn build<'a>(
         sampling: Sampling { max_tokens: Some(cap), ..sampling },
     };
     Ok(Fitted { request, estimate, trimmed })
+}
+
+/// The task's pictures open the conversation, where a server's cache keeps them.
+fn with_pictures(
+    scope: &Scope<'_>,
+    model: &Model,
+    call: &ModelCall<'_>,
+) -> Result<Vec<Entry>, Stop> {
+    let mut entries = call.entries.clone();
+    if scope.pictures.is_empty() {
+        return Ok(entries);
+    } else if model.vision == Some(false) {
+        return Err(Stop::Invalid(format!(
+            "{}'s task has a picture, and its model `{}` has `vision: false`; give it a model that \
+             sees, or give its step `attach: []`",
+            call.agent.name, model.entry
+        )));
+    }
+    let start = entries.iter().take_while(|entry| entry.message.role == Role::System).count();
+    entries.insert(start, Entry::pictures(scope.pictures.clone(), Priority::Essential));
+    Ok(entries)
 }
 
 /// A chat template without tools drops or refuses calls and results, so they become plain messages.

@@ -22,7 +22,7 @@ pub(super) use findings::Findings;
 pub(super) use queue::{Queue, Ticket};
 pub(super) use render::Renderer;
 pub(super) use scope::Scope;
-pub(super) use sources::Sources;
+pub(super) use sources::{Quotable, Sources};
 pub(super) use store::{StateChange, StepResult, Store};
 pub(super) use turn_start::TurnStart;
 
@@ -42,7 +42,7 @@ impl<'a> Run<'a> {
             effects: Effects::new(host, Budget::new(&workflow.limits)),
             findings: Findings::default(),
             store: Store::new(workflow),
-            sources: Sources::default(),
+            sources: Sources::new(workflow),
             servers: Servers::default(),
             listings: Listings::default(),
         }
@@ -60,9 +60,26 @@ impl<'a> Run<'a> {
         }
     }
 
+    /// Takes over what the run of a tool has spent and found, and gives that run's store.
+    pub fn take_back(&mut self, inner: Self) -> Store {
+        self.servers = inner.servers;
+        self.effects.budget.spent.add(inner.effects.budget.spent);
+        self.findings.merge(inner.findings);
+        self.sources.merge(inner.sources);
+        inner.store
+    }
+
     pub fn renderer<'r>(&'r mut self, scope: &'r Scope<'a>) -> Renderer<'r, 'a> {
         let Self { effects, findings, store, sources, .. } = self;
         Renderer { effects, findings, store, sources, scope }
+    }
+
+    /// The error says why the change was dropped.
+    pub fn change_state(&mut self, scope: &Scope<'_>, change: StateChange) -> Result<(), String> {
+        if let Some(event) = self.store.change(scope.workflow, change)? {
+            self.effects.emit(event);
+        }
+        Ok(())
     }
 
     pub fn warn(&mut self, message: String) {

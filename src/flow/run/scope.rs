@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::Ticket;
 use crate::flow::behaviour::{Behaviour, Change};
 use crate::host::BatchItem;
-use crate::model::Mismatch;
+use crate::model::{Mismatch, Picture};
 use crate::template::TemplateContext;
 use crate::workflow::{Prompt, Prompts, Speaker, Template, Workflow};
 
@@ -17,6 +17,8 @@ pub(in crate::flow) struct Scope<'a> {
     pub workflow: &'a Workflow,
     pub behaviour: Behaviour,
     pub task: Rc<str>,
+    /// Those that go with the task.
+    pub pictures: Vec<Picture>,
     /// What templates see here, apart from `state` and `steps`.
     pub names: TemplateContext,
     /// A Magentic team's own prompts, inside that team.
@@ -27,6 +29,8 @@ pub(in crate::flow) struct Scope<'a> {
     pub ticket: Option<Ticket>,
     /// The item of a batch that fails if this part does.
     pub item: Option<Rc<dyn BatchItem>>,
+    /// The agents that are at work here as tools, the outermost first.
+    pub delegates: Vec<&'a str>,
 }
 
 impl<'a> Scope<'a> {
@@ -39,17 +43,23 @@ impl<'a> Scope<'a> {
             workflow,
             behaviour,
             task: "".into(),
+            pictures: Vec::new(),
             names,
             team_prompts: None,
             may_fail: false,
             ticket: None,
             item: None,
+            delegates: Vec::new(),
         }
     }
 
     pub fn with_task(&self, task: &str) -> Self {
         let task = task.trim_end();
         Self { task: task.into(), ..self.with_names(&TemplateContext::of("task", task)) }
+    }
+
+    pub fn with_pictures(&self, pictures: Vec<Picture>) -> Self {
+        Self { pictures, ..self.clone() }
     }
 
     pub fn with_names(&self, more: &TemplateContext) -> Self {

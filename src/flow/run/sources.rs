@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::template::Excerpt;
 use crate::text::json::text_of;
 use crate::text::values::{Index, Mention};
-use crate::workflow::Workflow;
+use crate::workflow::{Grounding, Workflow};
 
 #[derive(Default)]
 pub(in crate::flow) struct Sources {
@@ -18,6 +18,8 @@ pub(in crate::flow) struct Sources {
     /// How many of those came from the run that this one branched from.
     inherited: usize,
     own: Vec<Source>,
+    /// Some agent cites, so the places of results are kept.
+    pub keeps_places: bool,
     /// A tool has been called, whatever came of it.
     pub has_call: bool,
     /// A tool has given something that is not blank.
@@ -26,8 +28,18 @@ pub(in crate::flow) struct Sources {
     has_new_result: bool,
 }
 
+/// A part of a result, and where it is from.
+pub(in crate::flow) struct Quotable {
+    pub place: String,
+    /// Of its start, if the place is a file.
+    pub line: Option<u64>,
+    pub text: String,
+}
+
+#[derive(Default)]
 struct Source {
     text: String,
+    quotables: Vec<Quotable>,
     /// What a template read to make this text. A model may have written that, so the template
     /// vouches only for what it added. What it passed on counts where it has a source of its own.
     passed_on: Option<Excerpt>,
@@ -46,6 +58,21 @@ impl Source {
 }
 
 impl Sources {
+    pub fn new(workflow: &Workflow) -> Self {
+        let mut agents = workflow.with_included().into_iter().flat_map(Workflow::local_agents);
+        let keeps_places = agents.any(|agent| agent.grounding == Some(Grounding::Cite));
+        Self { keeps_places, ..Self::default() }
+    }
+
+    /// Notes the places of a result. That does not make a source of it.
+    pub fn add_quotables(&mut self, quotables: Vec<Quotable>) {
+        self.own.push(Source { quotables, ..Source::default() });
+    }
+
+    pub fn quotables(&self) -> impl Iterator<Item = &Quotable> {
+        self.all().flat_map(|source| &source.quotables)
+    }
+
     pub fn note_call(&mut self, has_result: bool) {
         self.has_call = true;
         self.has_result |= has_result;
@@ -83,12 +110,7 @@ impl Sources {
             known.text == text && (known.passed_on.is_none() || passed_on.is_some())
         };
         if !text.trim().is_empty() && !self.own.iter().rev().take(RECENT).any(is_same) {
-            self.own.push(Source {
-                text,
-                passed_on,
-                index: OnceCell::new(),
-                passed_on_index: OnceCell::new(),
-            });
+            self.own.push(Source { text, passed_on, ..Source::default() });
         }
     }
 
@@ -108,8 +130,11 @@ impl Sources {
 
     /// The newest come first, since they are the likeliest.
     fn any(&self, has: &impl Fn(&Index) -> bool) -> bool {
-        let all = self.shared.iter().flat_map(|sources| sources.iter()).chain(&self.own);
-        all.rev().any(|source| source.holds(has))
+        self.all().rev().any(|source| source.holds(has))
+    }
+
+    fn all(&self) -> impl DoubleEndedIterator<Item = &Source> {
+        self.shared.iter().flat_map(|sources| sources.iter()).chain(&self.own)
     }
 
     /// Makes all that is known so far visible to the branches that are about to start.

@@ -5,17 +5,19 @@ use std::rc::Rc;
 
 use serde_json::{Map, Value, json};
 
-use crate::flow::answer::{Answer, Fault};
+use crate::flow::answer::{Answer, AnswerOrigin, Fault};
 use crate::host::Event;
 use crate::model::Schema;
 use crate::template::TemplateContext;
-use crate::workflow::{Template, Workflow};
+use crate::workflow::{Step, Template, Workflow};
 
 pub(in crate::flow) struct Store {
     state: Rc<Map<String, Value>>,
     /// The state that a failed reply should have changed.
     stale: BTreeSet<String>,
     steps: Rc<BTreeMap<String, StepResult>>,
+    /// The steps under `may_fail`, which have an `error`.
+    fallible: Rc<BTreeSet<String>>,
     /// The state and the steps as templates see them. A batch's answers are too long to convert
     /// for every render.
     names: TemplateContext,
@@ -56,13 +58,20 @@ impl Store {
             .iter()
             .map(|(name, schema)| (name.clone(), schema.default().cloned().into()));
         let state: Map<String, Value> = initial.collect();
-        let unanswered: BTreeMap<_, _> =
-            workflow.step_ids().map(|id| (id, json!({"answer": null}))).collect();
+        let steps = || workflow.flow.steps().iter().flat_map(Step::with_inner);
+        let fallible: Rc<BTreeSet<_>> = Rc::new(
+            steps().filter(|step| step.may_fail).filter_map(|step| step.id.clone()).collect(),
+        );
+        let unanswered: BTreeMap<_, _> = workflow
+            .step_ids()
+            .map(|id| (id, shown(Answer::default(), fallible.contains(id))))
+            .collect();
         let names = TemplateContext::of("state", &state).with("steps", unanswered);
         Self {
             state: Rc::new(state),
             stale: BTreeSet::new(),
             steps: Rc::default(),
+            fallible,
             names,
             changes: Vec::new(),
         }
@@ -74,6 +83,7 @@ impl Store {
             state,
             stale: self.stale.clone(),
             steps,
+            fallible: self.fallible.clone(),
             names: self.names.clone(),
             changes: Vec::new(),
         }
@@ -91,8 +101,8 @@ impl Store {
     pub fn take_steps(&mut self, workflow: &Workflow) -> Map<String, Value> {
         let mut results = Rc::unwrap_or_clone(std::mem::take(&mut self.steps));
         let step = |id: &str| {
-            let answer = results.remove(id).map(|result| Rc::unwrap_or_clone(result).value);
-            (id.to_owned(), Value::from_iter([("answer", answer)]))
+            let answer = results.remove(id).map(Rc::unwrap_or_clone).unwrap_or_default();
+            (id.to_owned(), shown(answer, self.fallible.contains(id)))
         };
         workflow.step_ids().map(step).collect()
     }
@@ -106,7 +116,7 @@ impl Store {
     }
 
     pub fn set_step(&mut self, id: &str, result: StepResult) {
-        self.names.set_member("steps", id, json!({"answer": result.value}));
+        self.names.set_member("steps", id, shown((*result).clone(), self.fallible.contains(id)));
         Rc::make_mut(&mut self.steps).insert(id.to_owned(), result);
     }
 
@@ -201,6 +211,17 @@ impl Store {
         Rc::make_mut(&mut self.state).insert(name.clone(), value);
         Ok(former)
     }
+}
+
+/// A step as templates see it.
+fn shown(answer: Answer, has_error: bool) -> Value {
+    let mut step = Value::from_iter([("answer", answer.value)]);
+    match answer.origin {
+        AnswerOrigin::Failure(error) => step["error"] = json!(error),
+        AnswerOrigin::Work | AnswerOrigin::Stop if has_error => step["error"] = Value::Null,
+        AnswerOrigin::Work | AnswerOrigin::Stop => {}
+    }
+    step
 }
 
 fn changed(mut value: Value, changes: &[&StateChange], schema: &Schema) -> Value {

@@ -1,10 +1,13 @@
 //! From a tool that touches the outside to the action that says exactly what will happen.
 
+use std::time::Duration;
+
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use super::built_in;
 use crate::flow::run::Renderer;
-use crate::host::{Action, Connection, Process, Stop, Transport};
+use crate::host::{Action, Connection, LocalAction, Process, Stop, Transport};
 use crate::model::Sealed;
 use crate::template::TemplateContext;
 use crate::text::json::text_of;
@@ -13,8 +16,10 @@ use crate::workflow::{ActionTemplate, McpServer, McpTransport, Template, Tree};
 pub(super) async fn action(
     renderer: &mut Renderer<'_, '_>,
     declared: &ActionTemplate,
-    names: &TemplateContext,
+    args: &Value,
+    timeout: Option<Duration>,
 ) -> Result<Action, Stop> {
+    let names = &TemplateContext::of("args", args);
     Ok(match declared {
         ActionTemplate::Command(command) => Action::Command {
             process: Process {
@@ -27,6 +32,7 @@ pub(super) async fn action(
             },
             stdin: renderer.optional_text(command.stdin.as_ref(), names).await?,
             ok_exit_codes: command.ok_exit_codes.clone(),
+            gives_details: command.result.is_some(),
         },
         ActionTemplate::Http(http) => Action::Http {
             method: http.method.clone(),
@@ -38,15 +44,23 @@ pub(super) async fn action(
                 None => None,
             },
         },
-        ActionTemplate::ReadFile { root, path } => Action::ReadFile {
-            root: folder(renderer, root.as_ref()).await?,
-            path: renderer.text(path, names).await?,
-        },
-        ActionTemplate::WriteFile { root, path, content } => Action::WriteFile {
-            root: folder(renderer, root.as_ref()).await?,
-            path: renderer.text(path, names).await?,
-            content: renderer.text(content, names).await?,
-        },
+        ActionTemplate::ReadFile { root, path, drops_markup } => {
+            Action::Local(LocalAction::ReadFile {
+                root: folder(renderer, root.as_ref()).await?,
+                path: renderer.text(path, names).await?,
+                drops_markup: *drops_markup,
+            })
+        }
+        ActionTemplate::WriteFile { root, path, content } => {
+            Action::Local(LocalAction::WriteFile {
+                root: folder(renderer, root.as_ref()).await?,
+                path: renderer.text(path, names).await?,
+                content: renderer.text(content, names).await?,
+            })
+        }
+        ActionTemplate::BuiltIn(tool) => {
+            Action::Local(built_in::action(renderer, tool, args, timeout).await?)
+        }
     })
 }
 
@@ -70,13 +84,16 @@ pub(super) async fn connection(
     Ok(Connection { server: name.to_owned(), transport, start_timeout: server.start_timeout })
 }
 
-async fn folder(renderer: &mut Renderer<'_, '_>, root: Option<&Template>) -> Result<String, Stop> {
+pub(super) async fn folder(
+    renderer: &mut Renderer<'_, '_>,
+    root: Option<&Template>,
+) -> Result<String, Stop> {
     let root = renderer.optional_text(root, &TemplateContext::default()).await?;
     Ok(root.filter(|root| !root.is_empty()).unwrap_or_else(|| ".".into()))
 }
 
 /// A list is spliced, and a null is left out.
-async fn argv(
+pub(in crate::flow) async fn argv(
     renderer: &mut Renderer<'_, '_>,
     templates: &[Template],
     names: &TemplateContext,

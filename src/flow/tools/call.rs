@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::execute::execute;
 use super::offer::Origin;
 use super::tool_use::is_blank;
-use super::{Caller, Cause, Failure, FailureKind, FoundIn, Offered, ToolUse};
+use super::{Caller, Cause, Failure, FailureKind, FoundIn, Offered, ToolUse, quotable};
 use crate::flow::behaviour::Change;
 use crate::flow::run::{Renderer, Run, Scope};
 use crate::host::{CallSummary, Event, Stop};
@@ -55,7 +55,7 @@ pub(in crate::flow) async fn call_tool<'a>(
                 Err(Failure::of(&mut run.renderer(scope), Cause::TooLong { limit }).await?);
         }
         Caller::Step => {}
-        Caller::Agent { name, facts } => {
+        Caller::Agent { name, facts, .. } => {
             if is_too_long {
                 report_cut(run, scope, name, &used.tool);
             }
@@ -64,6 +64,9 @@ pub(in crate::flow) async fn call_tool<'a>(
     }
     if used.result.as_ref().is_ok_and(|found| found.from == FoundIn::Outside) {
         run.sources.add_given(used.text());
+    }
+    if run.sources.keeps_places {
+        run.sources.add_quotables(quotable::parts_of(tool, &used));
     }
     report(run, agent, &used);
     Ok(used)
@@ -103,7 +106,7 @@ pub(in crate::flow) fn complete_arguments(
     let Some(schema) = &tool.parameters else { return Ok(args.into()) };
     let declared = match tool.origin {
         Origin::Declared(_) => schema.json["properties"].as_object(),
-        Origin::Mcp { .. } => None,
+        Origin::Mcp { .. } | Origin::Agent(_) => None,
     };
     if schema.check(&args.clone().into()).is_err() {
         // Models write null for an argument that they mean to leave out.

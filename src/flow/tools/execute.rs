@@ -5,10 +5,11 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::call::report_cut;
+use super::delegate::delegate;
 use super::offer::Origin;
 use super::{
     Caller, Cause, DEFAULT_TIMEOUT, Failure, FailureKind, Found, Offered, ToolResult, action,
-    lookup, nested,
+    built_in, lookup, nested,
 };
 use crate::flow::run::{Renderer, Run, Scope};
 use crate::host::{Action, Job, Question, Stop, ToolOutput, approves};
@@ -17,7 +18,7 @@ use crate::text::cut_middle;
 use crate::text::json::{self, without_half_characters};
 use crate::workflow::{ActionTemplate, Template, ToolKind, Tree};
 
-/// How much of an HTTP response a `result` template may read.
+/// How much of a response, or of a command's output, a `result` template may read.
 const MAX_RESPONSE: usize = 16 << 20;
 
 /// An action that is ready to be carried out.
@@ -26,8 +27,8 @@ struct Prepared<'p> {
     action: Action,
     needs_approval: bool,
     timeout: Option<Duration>,
-    /// Turns an HTTP response into the result.
-    shape: Option<&'p Template>,
+    /// `None` for an MCP server's tool.
+    declared: Option<&'p ActionTemplate>,
 }
 
 pub(super) async fn execute<'a>(
@@ -40,6 +41,7 @@ pub(super) async fn execute<'a>(
     let (key, names) = (&offered.key, &TemplateContext::of("args", args));
     let tool = match &offered.origin {
         Origin::Declared(tool) => *tool,
+        Origin::Agent(agent) => return delegate(run, scope, caller, agent, args).await,
         Origin::Mcp { name, server, tool } => {
             let connection = action::connection(&mut run.renderer(scope), name, server).await?;
             let action = Action::Mcp { connection, tool: tool.clone(), arguments: args.clone() };
@@ -48,7 +50,7 @@ pub(super) async fn execute<'a>(
                 run,
                 scope,
                 caller,
-                Prepared { key, action, needs_approval, timeout, shape: None },
+                Prepared { key, action, needs_approval, timeout, declared: None },
                 names,
             )
             .await;
@@ -76,18 +78,14 @@ pub(super) async fn execute<'a>(
             nested::run_nested(run, scope, caller, key, workflow, args).await
         }
         ToolKind::Action(declared) => {
-            let action = action::action(&mut run.renderer(scope), declared, names).await?;
-            let shape = if let ActionTemplate::Http(http) = &**declared {
-                http.result.as_ref()
-            } else {
-                None
-            };
+            let action =
+                action::action(&mut run.renderer(scope), declared, args, tool.timeout).await?;
             let (needs_approval, timeout) = (tool.needs_approval, tool.timeout);
             carry_out(
                 run,
                 scope,
                 caller,
-                Prepared { key, action, needs_approval, timeout, shape },
+                Prepared { key, action, needs_approval, timeout, declared: Some(declared) },
                 names,
             )
             .await
@@ -117,16 +115,25 @@ async fn carry_out<'a>(
     prepared: Prepared<'_>,
     names: &TemplateContext,
 ) -> Result<ToolResult, Stop> {
-    let Prepared { key, action, needs_approval, timeout, shape } = prepared;
-    if needs_approval
-        && let Some(refusal) =
-            ask_approval(&mut run.renderer(scope), key, &action.to_string()).await?
-    {
-        return Ok(Err(refusal));
+    let Prepared { key, action, needs_approval, timeout, declared } = prepared;
+    if needs_approval {
+        let mut renderer = run.renderer(scope);
+        let preview = match (&action, declared.and_then(ActionTemplate::built_in)) {
+            (Action::Local(action), Some(_)) => {
+                built_in::preview(&mut renderer, key, action).await?
+            }
+            _ => None,
+        };
+        let shown = preview.unwrap_or_else(|| action.to_string());
+        if let Some(refusal) = ask_approval(&mut renderer, key, &shown).await? {
+            return Ok(Err(refusal));
+        }
     }
+    let shape = declared.and_then(ActionTemplate::result);
     let limit = if shape.is_some() { MAX_RESPONSE } else { scope.workflow.limits.max_tool_output };
     let job = Job {
         action,
+        takes_pictures: caller.sees() && shape.is_none(),
         tool: key.to_owned(),
         timeout: timeout
             .unwrap_or(DEFAULT_TIMEOUT)
@@ -135,20 +142,40 @@ async fn carry_out<'a>(
         stops_run: caller.is_step() && !scope.may_fail,
         item: if caller.is_step() { scope.item.clone() } else { None },
     };
-    let ToolOutput { text, was_cut, status, .. } = match run.effects.run_job(job).await? {
-        Ok(output) => output,
-        Err(why) => return Ok(Err(Failure::new(FailureKind::Failed, why))),
-    };
+    let ToolOutput { text, was_cut, status, data, pictures, notes, doubt } =
+        match run.effects.run_job(job).await? {
+            Ok(output) => output,
+            Err(why) => return Ok(Err(Failure::new(FailureKind::Failed, why))),
+        };
+    for note in notes {
+        run.warn(note);
+    }
     if was_cut && (caller.is_step() || shape.is_some()) {
         return Failure::of(&mut run.renderer(scope), Cause::TooLong { limit }).await.map(Err);
     } else if was_cut {
         report_cut(run, scope, caller.agent(), key);
     }
-    let Some(shape) = shape else { return Ok(Ok(Found::from_outside(text.into()))) };
+    // An author's query may well find nothing. A model's is sent back.
+    match doubt {
+        Some(doubt) if caller.is_step() => {
+            run.findings.warn_here(&run.effects, format!("{key}: {doubt}"))
+        }
+        Some(doubt) => return Ok(Err(Failure::new(FailureKind::Failed, doubt))),
+        None => {}
+    }
+    let Some(shape) = shape else {
+        return Ok(Ok(Found { pictures, ..Found::from_outside(data.unwrap_or(text.into())) }));
+    };
 
-    let json = json::data(&without_half_characters(&text)).unwrap_or_default();
-    let names =
-        names.clone().with("response", json!({"status": status, "json": json, "text": text}));
+    let names = match data {
+        Some(details) => (names.clone().with("stdout", &text))
+            .with("stderr", &details["stderr"])
+            .with("exit_code", &details["exit_code"]),
+        None => {
+            let json = json::data(&without_half_characters(&text)).unwrap_or_default();
+            names.clone().with("response", json!({"status": status, "json": json, "text": text}))
+        }
+    };
     let mut renderer = run.renderer(scope);
     Ok(match renderer.value_from_outside(shape, &names).await? {
         Some(value) => Ok(Found::from_outside(value)),

@@ -16,7 +16,7 @@ pub(super) async fn look_up(
         let value = renderer.value(&row.result, names).await?;
         let from =
             if row.is_in(&renderer.scope.task) { FoundIn::Workflow } else { FoundIn::UnaskedRow };
-        return Ok(Ok(Found { value, from }));
+        return Ok(Ok(Found::new(value, from)));
     }
     Ok(Err(match renderer.optional_text(lookup.otherwise.as_ref(), names).await? {
         Some(message) => Failure::new(FailureKind::NoRow(key), message),

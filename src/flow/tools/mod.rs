@@ -1,18 +1,22 @@
 //! Tools: which are on offer, and what comes of calling one.
 
 mod action;
+mod built_in;
 mod call;
+mod delegate;
 mod execute;
 mod lookup;
 mod nested;
 mod offer;
+mod quotable;
 mod tool_use;
 
 use std::time::Duration;
 
 use crate::workflow::FactRule;
+pub(super) use action::argv;
 pub(super) use call::{call_tool, complete_arguments, report};
-pub(super) use offer::{Listings, Offered, Origin, offer, offer_one};
+pub(super) use offer::{Listings, Offered, Origin, describe, offer, offer_one};
 pub(super) use tool_use::{Cause, Failure, FailureKind, Found, FoundIn, ToolResult, ToolUse};
 
 pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
@@ -23,6 +27,8 @@ pub(super) enum Caller<'c> {
         name: &'c str,
         /// The facts that hold in its turn.
         facts: &'c [&'c FactRule],
+        /// Its models can be shown pictures.
+        sees: bool,
     },
     /// Takes the result whole or not at all.
     Step,
@@ -31,6 +37,10 @@ pub(super) enum Caller<'c> {
 impl<'c> Caller<'c> {
     fn is_step(self) -> bool {
         matches!(self, Self::Step)
+    }
+
+    fn sees(self) -> bool {
+        matches!(self, Self::Agent { sees: true, .. })
     }
 
     /// Empty for a step.

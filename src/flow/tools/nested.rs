@@ -50,10 +50,7 @@ pub(super) async fn run_nested<'a>(
         ..Scope::new(workflow, scope.behaviour, &inputs)
     };
     let ended = Box::pin(workflow::run(&mut nested, &inner, task.as_deref())).await;
-    run.servers = nested.servers;
-    run.effects.budget.spent.add(nested.effects.budget.spent);
-    run.findings.merge(nested.findings);
-    run.sources.merge(nested.sources);
+    run.take_back(nested);
 
     let Ended { answer, fail_when } = match ended {
         Ok(ended) => ended,
@@ -64,7 +61,7 @@ pub(super) async fn run_nested<'a>(
     };
     let cause = match fail_when {
         FailWhen::Passes => {
-            return Ok(Ok(Found { value: answer.value, from: FoundIn::Answer(answer.fault) }));
+            return Ok(Ok(Found::new(answer.value, FoundIn::Answer(answer.fault))));
         }
         FailWhen::Holds => Cause::Flagged { answer: &text_of(&answer.value) },
         FailWhen::Undecided => Cause::Undecided,

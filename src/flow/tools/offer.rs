@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::action;
+use serde_json::json;
+
+use super::{action, built_in};
 use crate::flow::behaviour::Change;
 use crate::flow::run::{Run, Scope};
 use crate::host::Stop;
 use crate::model::{Schema, ToolSpec};
 use crate::text::names;
-use crate::workflow::{McpServer, Tool, ToolKind};
+use crate::workflow::{BuiltInTool, McpServer, Speaker, Tool, ToolKind};
 
 #[derive(Clone)]
 pub(in crate::flow) struct Offered<'a> {
@@ -24,6 +26,7 @@ pub(in crate::flow) struct Offered<'a> {
 pub(in crate::flow) enum Origin<'a> {
     Declared(&'a Tool),
     Mcp { name: &'a str, server: &'a McpServer, tool: String },
+    Agent(&'a Speaker),
 }
 
 /// One tool of an MCP server.
@@ -38,19 +41,30 @@ struct Listed {
 
 type Listing = Rc<[Listed]>;
 
-/// What each MCP server has listed, by its name.
+/// What has been found out about tools.
 #[derive(Clone, Default)]
-pub(in crate::flow) struct Listings(BTreeMap<String, Listing>);
+pub(in crate::flow) struct Listings {
+    /// What each MCP server has listed, by its name.
+    servers: BTreeMap<String, Listing>,
+    /// Of each built-in tool, with the task that it was written for.
+    descriptions: BTreeMap<String, (Rc<str>, String)>,
+}
 
-impl Offered<'_> {
+impl<'a> Offered<'a> {
+    pub fn built_in(&self) -> Option<&'a BuiltInTool> {
+        if let Origin::Declared(tool) = self.origin { tool.kind.built_in() } else { None }
+    }
+
     /// Whether a call may change something, or trouble somebody, so that a second one is not free.
     pub fn reaches_outside(&self) -> bool {
         match &self.origin {
+            // What it reads may have been edited since.
+            _ if self.built_in().is_some_and(BuiltInTool::only_reads) => false,
             Origin::Declared(tool) => match tool.kind {
                 ToolKind::Template(_) | ToolKind::Lookup(_) => false,
                 ToolKind::Ask { .. } | ToolKind::Workflow(_) | ToolKind::Action(_) => true,
             },
-            Origin::Mcp { .. } => true,
+            Origin::Mcp { .. } | Origin::Agent(_) => true,
         }
     }
 }
@@ -63,7 +77,8 @@ pub(in crate::flow) async fn offer<'a>(
 ) -> Result<Vec<Offered<'a>>, Stop> {
     let mut offered: Vec<Offered<'a>> = Vec::new();
     for key in keys {
-        for tool in tools_named(run, scope, key).await? {
+        for mut tool in tools_named(run, scope, key).await? {
+            describe(run, scope, &mut tool).await?;
             match offered.iter().find(|other| other.spec.name == tool.spec.name) {
                 None => offered.push(tool),
                 Some(same) if same.key == tool.key => {}
@@ -91,20 +106,54 @@ pub(in crate::flow) async fn offer_one<'a>(
         .ok_or_else(|| Stop::Invalid(format!("there is no tool `{key}`")))
 }
 
+/// Gives a built-in tool its description.
+pub(in crate::flow) async fn describe<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    offered: &mut Offered<'a>,
+) -> Result<(), Stop> {
+    let (Origin::Declared(declared), Some(tool)) = (&offered.origin, offered.built_in()) else {
+        return Ok(());
+    };
+    let key = &offered.key;
+    if run.listings.descriptions.get(key).is_none_or(|(task, _)| *task != scope.task) {
+        let text = built_in::describe(&mut run.renderer(scope), key, declared, tool).await?;
+        run.listings.descriptions.insert(key.clone(), (scope.task.clone(), text));
+    }
+    offered.spec.description.clone_from(&run.listings.descriptions[key].1);
+    Ok(())
+}
+
 async fn tools_named<'a>(
     run: &mut Run<'a>,
     scope: &Scope<'a>,
     key: &str,
 ) -> Result<Vec<Offered<'a>>, Stop> {
     let workflow = scope.workflow;
-    if let Some(tool) = workflow.tools.get(key) {
-        let (spec, parameters) = (tool.spec.clone(), tool.parameters.clone());
+    if let Some(agent) = workflow.agent_as_tool(key) {
+        let task = json!({"type": "object", "properties": {"task": {"type": "string"}}, "required": ["task"]});
+        let description = Some(agent.description()).filter(|text| !text.is_empty());
+        let shown =
+            names::acceptable_and_distinct(&Vec::from_iter(workflow.agents.keys().cloned()));
+        let shown = workflow.agents.get_index_of(key).map_or(key, |position| &shown[position]);
+        let spec = ToolSpec::new(shown, description.or(Some(key)), Some(&task));
+        let parameters = Schema::compile(task).ok();
         return Ok(vec![Offered {
             key: key.to_owned(),
             spec,
             parameters,
-            origin: Origin::Declared(tool),
+            origin: Origin::Agent(agent),
         }]);
+    }
+    let declared = workflow.tools_at(key).map(|(key, tool)| Offered {
+        key: key.clone(),
+        spec: tool.spec.clone(),
+        parameters: tool.parameters.clone(),
+        origin: Origin::Declared(tool),
+    });
+    let declared: Vec<_> = declared.collect();
+    if !declared.is_empty() {
+        return Ok(declared);
     }
     let (server, wanted) =
         key.split_once('.').map_or((key, None), |(server, tool)| (server, Some(tool)));
@@ -143,7 +192,7 @@ async fn listing<'a>(
     name: &str,
     server: &McpServer,
 ) -> Result<Listing, Stop> {
-    if let Some(listing) = run.listings.0.get(name) {
+    if let Some(listing) = run.listings.servers.get(name) {
         return Ok(listing.clone());
     }
     let connection = action::connection(&mut run.renderer(scope), name, server).await?;
@@ -173,6 +222,6 @@ async fn listing<'a>(
     for tool in server.approvals.keys() {
         find(&listing, name, tool)?;
     }
-    run.listings.0.insert(name.to_owned(), listing.clone());
+    run.listings.servers.insert(name.to_owned(), listing.clone());
     Ok(listing)
 }

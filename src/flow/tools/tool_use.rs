@@ -6,6 +6,7 @@ use serde_json::Value;
 use crate::flow::answer::Fault;
 use crate::flow::run::Renderer;
 use crate::host::Stop;
+use crate::model::Picture;
 use crate::template::TemplateContext;
 use crate::text::json::text_of;
 use crate::workflow::Prompt;
@@ -26,6 +27,7 @@ pub(in crate::flow) type ToolResult = Result<Found, Failure>;
 pub(in crate::flow) struct Found {
     pub value: Value,
     pub from: FoundIn,
+    pub pictures: Vec<Picture>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,12 +43,16 @@ pub(in crate::flow) enum FoundIn {
 }
 
 impl Found {
+    pub fn new(value: Value, from: FoundIn) -> Self {
+        Self { value, from, pictures: Vec::new() }
+    }
+
     pub fn from_outside(value: Value) -> Self {
-        Self { value, from: FoundIn::Outside }
+        Self::new(value, FoundIn::Outside)
     }
 
     pub fn in_workflow(value: Value) -> Self {
-        Self { value, from: FoundIn::Workflow }
+        Self::new(value, FoundIn::Workflow)
     }
 }
 

@@ -53,7 +53,7 @@ pub(super) async fn run_calls<'a>(
     reply: Reply,
     offered: &[OwnedTool<'a>],
 ) -> Result<(), Stop> {
-    let (mut calls, mut results) = (Vec::new(), Vec::new());
+    let (mut calls, mut results, mut pictures) = (Vec::new(), Vec::new(), Vec::new());
     for call in &reply.calls {
         let used = run_call(run, turn, call, offered).await?;
         let id = turn.thread.call_id(call.id.clone());
@@ -68,6 +68,7 @@ pub(super) async fn run_calls<'a>(
             }
             Ok(_) | Err(_) => {}
         }
+        pictures.extend(used.result.iter().flat_map(|found| found.pictures.clone()));
         calls.push(ToolCall::answering(id, call));
         take_in(run, turn, used);
     }
@@ -75,6 +76,9 @@ pub(super) async fn run_calls<'a>(
         .push_fading(Entry::new(Message::calls(calls, &reply), Priority::Context), Priority::Old);
     for result in results {
         turn.thread.push_fading(Entry::new(result, Priority::Unread), Priority::Old);
+    }
+    if !pictures.is_empty() {
+        turn.thread.push_fading(Entry::pictures(pictures, Priority::Unread), Priority::Old);
     }
     Ok(())
 }
@@ -110,8 +114,9 @@ async fn run_call<'a>(
 
     turn.facts.set_rules(providers::facts(&mut run.renderer(scope), turn.agent).await?);
     let team_facts = turn.team.as_ref().map_or(&[][..], |team| team.facts.rules());
-    let caller =
-        Caller::Agent { name: &owner.name, facts: &[turn.facts.rules(), team_facts].concat() };
+    let facts = &[turn.facts.rules(), team_facts].concat();
+    let sees = turn.agent.models.iter().all(|model| model.vision == Some(true));
+    let caller = Caller::Agent { name: &owner.name, facts, sees };
     let used = tools::call_tool(run, scope, caller, tool, args).await?;
     if let Ok(found) = &used.result {
         let names = TemplateContext::of("args", &used.args).with("result", &found.value);

@@ -48,6 +48,10 @@ pub(in crate::flow) async fn conclude<'a>(
     warn_of_doubts(run, turn, &mut verdict);
     if turn.is_checked() && turn.is_final() && verdict.problems.iter().any(Problem::leaves_a_gap) {
         decline(run, turn, &mut verdict).await?;
+    } else if !verdict.citations.is_empty() {
+        let names =
+            TemplateContext::of("answer", &verdict.text).with("citations", &verdict.citations);
+        verdict.answer = turn.prompt(run, Prompt::CitedAnswer, &names).await?.into();
     }
 
     turn.thread.push_fading(Entry::assistant(&verdict.text, Priority::Context), Priority::Old);
@@ -122,10 +126,9 @@ async fn decline<'a>(
         verdict.answer = Value::Null;
         return Ok(());
     }
-    let has_invented = verdict
-        .problems
-        .iter()
-        .any(|problem| matches!(problem, Problem::Unsupported(_) | Problem::Invented(_)));
+    let has_invented = verdict.problems.iter().any(|problem| {
+        matches!(problem, Problem::Unsupported(_) | Problem::Invented(_) | Problem::Uncited(_))
+    });
     let is_kept = !has_invented && run.sources.has_result;
     let mut results: Vec<_> =
         turn.uses.iter().filter(|used| used.has_result()).map(ToolUse::text).collect();

@@ -8,7 +8,7 @@ use crate::flow::Halt;
 use crate::flow::behaviour::Change;
 use crate::flow::model::ReplyForm;
 use crate::flow::run::{Run, Spending};
-use crate::flow::tools::{Failure, Offered, offer_one};
+use crate::flow::tools::{Failure, Offered, describe, offer_one};
 use crate::host::Purpose;
 use crate::model::{Call, Entry, Priority, Reply, ReplySchema, ToolChoice};
 use crate::template::TemplateContext;
@@ -156,7 +156,8 @@ async fn try_way<'a>(
     rule: &FactRule,
     reports: bool,
 ) -> Result<Fetched, Halt> {
-    let tool = offer_one(run, turn.scope, &rule.tool).await?;
+    let mut tool = offer_one(run, turn.scope, &rule.tool).await?;
+    describe(run, turn.scope, &mut tool).await?;
     let (name, names) = (&turn.agent.name, fact_names(rule, &tool));
     let choice = match way {
         Way::Ask => ToolChoice::Auto,

@@ -29,7 +29,7 @@ pub(super) use conclude::conclude;
 pub(super) use converse::converse;
 pub(super) use fetch::{Fetched, fact_names, fetch};
 pub(super) use inquiry::{Inquiry, inquire, take_up};
-pub(super) use providers::{assemble_input, has_rules_after_turns};
+pub(super) use providers::{after_step, assemble_input, has_rules_after_turns};
 use recheck::recheck;
 pub(super) use remote::remote_turn;
 pub(super) use repair::correction;

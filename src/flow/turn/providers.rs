@@ -2,7 +2,7 @@
 //! their `after` rules change the state. Nothing that a provider adds is kept in the thread.
 
 use serde::de::DeserializeOwned;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Thread;
 use crate::flow::behaviour::Change;
@@ -193,7 +193,32 @@ pub(super) async fn after<'a>(
     tool: Option<&str>,
     names: &TemplateContext,
 ) -> Result<(), Stop> {
-    for provider in providers_of(scope, agent) {
+    follow(run, scope, providers_of(scope, agent), tool, names).await
+}
+
+/// A step has no providers of its own, so the rules of all of them follow its tool.
+pub(in crate::flow) async fn after_step<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    tool: &str,
+    args: &Value,
+    result: &Value,
+) -> Result<(), Stop> {
+    if scope.workflow.context.is_empty() {
+        return Ok(());
+    }
+    let names = TemplateContext::of("args", args).with("result", result);
+    follow(run, scope, scope.workflow.context.values(), Some(tool), &names).await
+}
+
+async fn follow<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    providers: impl Iterator<Item = &'a Provider>,
+    tool: Option<&str>,
+    names: &TemplateContext,
+) -> Result<(), Stop> {
+    for provider in providers {
         let rules: Vec<_> =
             provider.after.iter().filter(|rule| rule.tool.as_deref() == tool).collect();
         if rules.is_empty()
@@ -246,9 +271,7 @@ pub(in crate::flow) fn has_rules_after_turns<'a>(scope: &Scope<'a>, agent: &'a A
 }
 
 fn change_state(run: &mut Run<'_>, scope: &Scope<'_>, change: StateChange) {
-    match run.store.change(scope.workflow, change) {
-        Ok(Some(event)) => run.effects.emit(event),
-        Ok(None) => {}
-        Err(warning) => run.warn(warning),
+    if let Err(warning) = run.change_state(scope, change) {
+        run.warn(warning);
     }
 }

@@ -6,7 +6,7 @@ use super::{Thread, TurnRole};
 use crate::flow::Halt;
 use crate::flow::run::{Effects, Limit, Run, Scope};
 use crate::flow::tools::DEFAULT_TIMEOUT;
-use crate::host::{Action, Event, Job, Question, RemoteCall, RemoteEnding, RemoteReply};
+use crate::host::{Action, Event, Job, Question, RemoteCall, RemoteEnding, RemoteReply, Stop};
 use crate::text::cut_middle;
 use crate::text::json::text_of;
 use crate::workflow::RemoteAgent;
@@ -27,6 +27,12 @@ pub(in crate::flow) async fn remote_turn(
     mut text: String,
 ) -> Result<RemoteTurn, Halt> {
     let (name, limits) = (&agent.name, &scope.workflow.limits);
+    if !scope.pictures.is_empty() {
+        return Err(Stop::Invalid(format!(
+            "`{name}` is a remote agent, and cannot be sent pictures; give its step `attach: []`"
+        ))
+        .into());
+    }
     let (mut task_id, mut questions) = (None, 0);
     let (answer, failure) = loop {
         let call = RemoteCall {
@@ -80,6 +86,7 @@ async fn send(
     }
     let job = Job {
         action: Action::A2a(call),
+        takes_pictures: false,
         tool: agent.name.clone(),
         timeout: agent.timeout.unwrap_or(DEFAULT_TIMEOUT).min(time_left),
         max_output: scope.workflow.limits.max_tool_output,

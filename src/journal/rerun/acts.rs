@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Deserialize;
 
 use super::places::items_around;
-use crate::host::{EffectId, Event};
+use crate::host::{EffectId, Event, LocalAction};
 use crate::journal::Recording;
 use crate::journal::format::EffectRecord;
 
@@ -95,7 +95,7 @@ fn acts(entry: &EffectRecord) -> bool {
     }
     entry.id.0.contains("/call#")
         && serde_json::from_str(entry.request.get())
-            .is_ok_and(|ToolRequest { action }| action != "read_file")
+            .is_ok_and(|ToolRequest { action }| !LocalAction::ONLY_READING.contains(&&*action))
 }
 
 /// Of the items of one run, by their scopes.

@@ -4,7 +4,7 @@
 use std::fs;
 use std::path::Path;
 
-use ring::digest::{SHA256, digest};
+use crate::text::sha256;
 
 use crate::host::Stop;
 use crate::journal::Recording;
@@ -63,8 +63,4 @@ impl Origin {
         let bytes = fs::read(path).ok().filter(|bytes| sha256(bytes) == self.sha256)?;
         Recording::parse(path, &bytes).ok().map(|(recording, _)| recording)
     }
-}
-
-fn sha256(bytes: &[u8]) -> String {
-    digest(&SHA256, bytes).as_ref().iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -6,7 +6,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::time::Duration;
 
 use super::places::are_side_by_side;
-use crate::host::{Action, Effect, EffectId, Host, Job, Output, ToolOutput, enclosing_scopes};
+use crate::host::{
+    Action, Effect, EffectId, Host, Job, LocalAction, Output, ToolOutput, enclosing_scopes,
+};
 use crate::model::Piece;
 use crate::text::fingerprint;
 
@@ -18,7 +20,7 @@ pub(super) struct Doubts {
     last_act: RefCell<Option<(EffectId, String)>>,
     /// The tool of the latest such call in each item, and under "" outside any.
     acts_by_item: RefCell<HashMap<String, String>>,
-    files_compared: RefCell<HashSet<(String, String)>>,
+    compared: RefCell<HashSet<String>>,
     /// By their root and path, the files whose latest write was reused.
     writes: RefCell<BTreeMap<(String, String), Write>>,
     found: RefCell<Vec<String>>,
@@ -37,15 +39,14 @@ impl Doubts {
         self.last_act.replace(Some((id.clone(), job.tool.clone())));
         let item = id.0.rfind(']').map_or("", |end| &id.0[..=end]);
         self.acts_by_item.borrow_mut().insert(item.to_owned(), job.tool.clone());
-        if let Action::WriteFile { root, path, .. } = &job.action {
-            self.writes.borrow_mut().remove(&(root.clone(), path.clone()));
-        }
+        self.forget_write(job);
     }
 
     pub fn note_reuse(&self, id: &EffectId, job: &Job) {
         self.note_order(id, job);
         self.note_secrets(job);
-        if let Action::WriteFile { root, path, content } = &job.action {
+        self.forget_write(job);
+        if let Action::Local(LocalAction::WriteFile { root, path, content }) = &job.action {
             let write = Write {
                 id: id.clone(),
                 tool: job.tool.clone(),
@@ -54,6 +55,14 @@ impl Doubts {
                 fingerprint: fingerprint(&as_read(content)),
             };
             self.writes.borrow_mut().insert((root.clone(), path.clone()), write);
+        }
+    }
+
+    fn forget_write(&self, job: &Job) {
+        if let Action::Local(action) = &job.action
+            && let Some((root, path)) = action.changed_file()
+        {
+            self.writes.borrow_mut().remove(&(root.clone(), path.clone()));
         }
     }
 
@@ -82,22 +91,38 @@ impl Doubts {
         }
     }
 
+    /// For a call that only reads this machine's files, and so can be made again to compare.
     pub async fn compare_file(&self, host: &dyn Host, id: &EffectId, job: &Job, then: &ToolOutput) {
-        let Action::ReadFile { root, path } = &job.action else { return };
-        if !self.files_compared.borrow_mut().insert((root.clone(), path.clone())) {
+        let Action::Local(action) = &job.action else { return };
+        let subject = match action {
+            LocalAction::Attach { path }
+            | LocalAction::ReadFile { path, .. }
+            | LocalAction::ReadLines { path, .. } => path.clone(),
+            LocalAction::ListFiles { root, .. }
+            | LocalAction::GrepFiles { root, .. }
+            | LocalAction::Search { root, .. } => root.clone(),
+            LocalAction::DescribeTables { tables, .. } | LocalAction::Query { tables, .. } => {
+                tables.files.join(" or ")
+            }
+            LocalAction::WriteFile { .. } | LocalAction::EditFile { .. } => return,
+        };
+        if !self.compared.borrow_mut().insert(format!("{action:?}")) {
             return;
         }
         let read = Job {
-            action: Action::ReadFile { root: root.clone(), path: path.clone() },
+            action: Action::Local(action.clone()),
             tool: job.tool.clone(),
             stops_run: false,
             item: None,
             ..*job
         };
         let Ok(now) = host.perform(id, &Effect::Tool(Box::new(read))).await else { return };
-        if !matches!(now.output, Output::Tool(now) if now.text == then.text) {
+        let is_same = |now: &ToolOutput| {
+            (&now.text, &now.data, &now.pictures) == (&then.text, &then.data, &then.pictures)
+        };
+        if !matches!(&now.output, Output::Tool(now) if is_same(now)) {
             self.add(format!(
-                "{path} has changed, and `{}` kept its recorded text; --fresh-tools reads it again",
+                "{subject} has changed, and `{}` kept its recorded text; --fresh-tools reads it again",
                 job.tool
             ));
         }
@@ -107,7 +132,12 @@ impl Doubts {
     pub async fn compare_writes(&self, host: &dyn Host) {
         for ((root, path), write) in self.writes.take() {
             let read = Job {
-                action: Action::ReadFile { root, path: path.clone() },
+                action: Action::Local(LocalAction::ReadFile {
+                    root,
+                    path: path.clone(),
+                    drops_markup: false,
+                }),
+                takes_pictures: false,
                 tool: write.tool.clone(),
                 timeout: write.timeout,
                 max_output: write.bytes,

@@ -80,7 +80,7 @@ impl Capture {
         }
     }
 
-    fn lossy(&self, vault: &Vault) -> ToolOutput {
+    pub fn lossy(&self, vault: &Vault) -> ToolOutput {
         let mask = |parts: &[&str]| vault.mask(parts.concat());
         let (text, was_cut) = if self.has_gap {
             (join_ends(&mask(&[&self.head]), &mask(&[&self.tail]), self.limit), true)
@@ -88,7 +88,7 @@ impl Capture {
             let whole = mask(&[&self.head, &self.tail]);
             (cut_middle(&whole, self.limit), whole.len() > self.limit)
         };
-        ToolOutput { text, was_cut, status: None }
+        ToolOutput { text, was_cut, ..ToolOutput::default() }
     }
 }
 

@@ -4,6 +4,7 @@ use std::pin::pin;
 use std::time::Duration;
 
 use futures::future::maybe_done;
+use serde_json::json;
 use tokio::io::AsyncWriteExt;
 use tokio::time::timeout;
 
@@ -19,11 +20,13 @@ pub(super) async fn run(
     process: &Process,
     input: &str,
     ok_exit_codes: &[i32],
+    gives_details: bool,
     limit: usize,
     vault: &Vault,
 ) -> Result<ToolOutput, String> {
     let (mut child, Pipes { mut stdin, stdout, stderr }) = Child::spawn(process, vault)?;
-    let (mut output, mut errors) = (Capture::new(limit), Capture::new(DIAGNOSIS));
+    let mut output = Capture::new(limit);
+    let mut errors = Capture::new(if gives_details { limit } else { DIAGNOSIS });
     // A program need not read its input. The pipe closes when this ends.
     let feed = async move { _ = stdin.write_all(input.as_bytes()).await };
     let (status, read) = {
@@ -40,7 +43,13 @@ pub(super) async fn run(
 
     let status = read.and(status).map_err(|error| format!("its output was lost: {error}"))?;
     if status.code().is_some_and(|code| ok_exit_codes.contains(&code)) {
-        return output.output(vault);
+        let output = output.output(vault)?;
+        if !gives_details {
+            return Ok(output);
+        }
+        let errors = errors.lossy(vault);
+        let data = Some(json!({"exit_code": status.code(), "stderr": errors.text}));
+        return Ok(ToolOutput { data, was_cut: output.was_cut || errors.was_cut, ..output });
     }
     Err(format!(
         "the command ended with {status}{}{}",

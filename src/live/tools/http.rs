@@ -7,8 +7,8 @@ use url::Url;
 
 use super::capture::{Capture, DIAGNOSIS};
 use crate::host::ToolOutput;
-use crate::live::Vault;
 use crate::live::http::{self, Clients};
+use crate::live::{Vault, pictures};
 use crate::model::{Sealed, SealedJson};
 
 pub(super) fn request(
@@ -35,6 +35,7 @@ pub(super) fn request(
 pub(super) async fn send(
     request: RequestBuilder,
     limit: usize,
+    takes_pictures: bool,
     vault: &Vault,
 ) -> Result<ToolOutput, String> {
     let failed = |error: reqwest::Error| {
@@ -43,6 +44,16 @@ pub(super) async fn send(
     };
     let mut response = request.send().await.map_err(failed)?;
     let status = response.status();
+    let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
+    if takes_pictures && status.is_success() && kind.is_some_and(pictures::is_media_type) {
+        let mut bytes = Vec::new();
+        while bytes.len() <= pictures::MAX_BYTES
+            && let Some(chunk) = response.chunk().await.map_err(failed)?
+        {
+            bytes.extend(chunk);
+        }
+        return pictures::of_bytes(bytes).map(pictures::as_result);
+    }
     let mut body = Capture::decoding(
         charset(&response).unwrap_or(UTF_8),
         if status.is_success() { limit } else { DIAGNOSIS },

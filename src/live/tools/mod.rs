@@ -6,8 +6,11 @@ mod capture;
 mod command;
 mod files;
 mod http;
+mod local;
 mod mcp;
 mod process;
+mod search;
+mod sql;
 #[cfg(target_os = "linux")]
 mod strays;
 
@@ -17,7 +20,7 @@ use tokio::time::timeout;
 
 use super::http::Clients;
 use super::{Protected, Vault};
-use crate::host::{Action, Connection, Job, Output, Stop, ToolOutput};
+use crate::host::{Action, Connection, Job, Output, Stop};
 
 /// Ends every program that tools have started, for a process that cannot end in order.
 pub(crate) fn end_all_programs() {
@@ -33,6 +36,7 @@ const GOODBYE: Duration = Duration::from_secs(1);
 pub(super) struct ToolRunner {
     pub protected: Protected,
     sessions: mcp::Sessions,
+    databases: sql::Databases,
     #[cfg(feature = "a2a")]
     remote_tasks: a2a::Tasks,
 }
@@ -66,31 +70,29 @@ impl ToolRunner {
     async fn act(&self, job: &Job, clients: &Clients, vault: &Vault) -> Result<Output, String> {
         let limit = job.max_output;
         let output = match &job.action {
-            Action::Command { process, stdin, ok_exit_codes } => {
+            Action::Command { process, stdin, ok_exit_codes, gives_details } => {
                 let input = stdin.as_deref().unwrap_or_default();
-                in_time(job, command::run(process, input, ok_exit_codes, limit, vault)).await
+                let running =
+                    command::run(process, input, ok_exit_codes, *gives_details, limit, vault);
+                in_time(job, running).await
             }
             Action::Http { method, url, query, headers, json } => {
                 let request =
                     http::request(method, url, query, headers, json.as_ref(), clients, vault)?;
-                in_time(job, http::send(request, limit, vault)).await
+                in_time(job, http::send(request, limit, job.takes_pictures, vault)).await
             }
-            Action::ReadFile { root, path } => {
-                let read = in_time(job, files::read(root, path, limit, &self.protected)).await?;
-                let output = (read.output(vault))
-                    .map_err(|_| format!("cannot read `{path}`: it is not UTF-8 text"))?;
-                Ok(ToolOutput { text: output.text.replace("\r\n", "\n"), ..output })
-            }
-            Action::WriteFile { root, path, content } => {
-                in_time(job, files::write(root, path, content.clone(), &self.protected)).await?;
-                Ok(ToolOutput {
-                    text: format!("wrote {} bytes to {path}", content.len()),
-                    ..ToolOutput::default()
-                })
+            Action::Local(action) => {
+                let work = local::run(action, job, &self.protected, &self.databases, vault);
+                in_time(job, work).await
             }
             Action::Mcp { connection, tool, arguments } => {
-                let call =
-                    mcp::ToolCall { tool, arguments, timeout: job.timeout, max_output: limit };
+                let call = mcp::ToolCall {
+                    tool,
+                    arguments,
+                    timeout: job.timeout,
+                    max_output: limit,
+                    takes_pictures: job.takes_pictures,
+                };
                 self.sessions.call_tool(connection, call, clients, vault).await
             }
             #[cfg(feature = "a2a")]
@@ -107,6 +109,19 @@ impl ToolRunner {
 
 async fn in_time<T>(job: &Job, work: impl Future<Output = Result<T, String>>) -> Result<T, String> {
     timeout(job.timeout, work).await.unwrap_or_else(|_| Err(overdue(job.timeout)))
+}
+
+/// Changes whenever the file does.
+fn stamp(file: &std::fs::Metadata) -> String {
+    // A copy can keep the old time of modification, but not this one.
+    #[cfg(unix)]
+    let changed = {
+        use std::os::unix::fs::MetadataExt;
+        (file.ctime(), file.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let changed = file.created().ok();
+    format!("{} {:?} {changed:?}", file.len(), file.modified().ok())
 }
 
 fn overdue(limit: Duration) -> String {

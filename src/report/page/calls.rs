@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::host::{Completion, Exchange, Output};
+use crate::host::{Completion, Exchange, Output, ToolOutput};
 use crate::text::json::text_of;
 
 #[derive(Serialize)]
@@ -80,7 +80,16 @@ fn message(message: &Value) -> Block {
 fn answer(output: Output) -> Vec<Block> {
     let (label, text) = match output {
         Output::Reply(completion) => return reply(*completion),
-        Output::Tool(output) => ("result", output.text),
+        Output::Tool(ToolOutput { text, data, .. }) => {
+            let data = data.map(|data| data.to_string());
+            (
+                "result",
+                Vec::from_iter(Some(text).into_iter().chain(data))
+                    .join("\n")
+                    .trim_start_matches('\n')
+                    .into(),
+            )
+        }
         Output::Answer(answer) => ("answer", answer.text),
         Output::Failed(why) => ("failed", why),
         other => ("result", json!(other).to_string()),

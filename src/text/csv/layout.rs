@@ -24,8 +24,25 @@ impl<'a> TableLayout<'a> {
         options: Options,
         notes: &mut Vec<String>,
     ) -> Result<Self, String> {
+        let layout = Self::best(text, first_line, options, notes)?;
+        if let (1.., Some(Row { line, .. })) = (layout.title_rows, layout.rows.first()) {
+            notes.push(format!(
+                "line {line} of the CSV was taken as its header, and what is above it was left \
+                 out; if that is right, say so with {}",
+                options.spelling(&[("skip", &(line - 1))])
+            ));
+        }
+        Ok(layout)
+    }
+
+    fn best(
+        text: &'a str,
+        first_line: usize,
+        options: Options,
+        notes: &mut Vec<String>,
+    ) -> Result<Self, String> {
         let under = |separator| {
-            let mut rows = split(text, first_line, separator);
+            let mut rows: Vec<_> = split(text, first_line, separator).collect();
             let title_rows = if options.skip.is_some() { 0 } else { title_length(&rows) };
             rows.drain(..title_rows);
             Self { separator, rows, title_rows }
@@ -42,15 +59,15 @@ impl<'a> TableLayout<'a> {
             (Some(best), Some(next)) if best.fit() == next.fit() => {
                 let [one, other] = [&best, &next].map(|layout| layout.separator.unwrap_or(','));
                 Err(format!(
-                    "line {} of the CSV splits as well at {one:?} as at {other:?}; say which with \
-                     `from_csv(sep={one:?})`",
-                    best.rows[0].line
+                    "line {} of the CSV splits as well at {one:?} as at {other:?}; say which with {}",
+                    best.rows[0].line,
+                    options.spelling(&[("sep", &format!("{one:?}"))])
                 ))
             }
             (Some(best), _) => Ok(best),
             (None, _) => {
                 let column = under(None);
-                notes.extend(column.doubt_about_one_column());
+                notes.extend(column.doubt_about_one_column(options));
                 Ok(column)
             }
         }
@@ -64,7 +81,7 @@ impl<'a> TableLayout<'a> {
         (regular.count(), Reverse(self.title_rows))
     }
 
-    fn doubt_about_one_column(&self) -> Option<String> {
+    fn doubt_about_one_column(&self, options: Options) -> Option<String> {
         let (header, body) = self.rows.split_first()?;
         let separator = SEPARATORS.into_iter().find(|separator| {
             let holds_it =
@@ -73,8 +90,10 @@ impl<'a> TableLayout<'a> {
         })?;
         Some(format!(
             "the CSV was read as one column under the header on line {}, though most rows hold \
-             {separator:?}; settle it with `from_csv(sep=\"\")`, or `from_csv(sep={separator:?}, skip=…)`",
-            header.line
+             {separator:?}; settle it with {}, or {}",
+            header.line,
+            options.spelling(&[("sep", &"\"\"")]),
+            options.spelling(&[("sep", &format!("{separator:?}")), ("skip", &"…")])
         ))
     }
 }

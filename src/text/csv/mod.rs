@@ -3,6 +3,7 @@
 
 mod layout;
 mod rows;
+mod stream;
 #[cfg(test)]
 mod tests;
 
@@ -11,6 +12,7 @@ use indexmap::IndexMap;
 use super::json::unfenced;
 use layout::TableLayout;
 use rows::Row;
+pub(crate) use stream::Table;
 
 type Record = IndexMap<String, String>;
 
@@ -20,6 +22,18 @@ pub(crate) struct Options {
     pub separator: Option<Separator>,
     /// The number of lines above the header.
     pub skip: Option<usize>,
+    /// They are keys of a tool, and not arguments of `from_csv`.
+    pub given_as_keys: bool,
+}
+
+impl Options {
+    /// How the author writes these settings, for a message that advises them.
+    fn spelling(self, settings: &[(&str, &dyn std::fmt::Display)]) -> String {
+        let sign = if self.given_as_keys { ": " } else { "=" };
+        let each = settings.iter().map(|(name, value)| format!("{name}{sign}{value}"));
+        let all = each.collect::<Vec<_>>().join(", ");
+        if self.given_as_keys { format!("`{all}`") } else { format!("`from_csv({all})`") }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -50,27 +64,16 @@ impl Separator {
 
 pub(crate) fn parse(
     text: &str,
-    mut options: Options,
+    options: Options,
     notes: &mut Vec<String>,
 ) -> Result<Vec<Record>, String> {
     let text = text.trim_start_matches('\u{feff}');
     let text = if text.starts_with("```") { unfenced(text) } else { text };
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    let mut skipped = options.skip.unwrap_or(0);
-    // Excel's own way to name the separator.
-    if let [b's', b'e', b'p', b'=', named, b'\n', ..] = text.as_bytes() {
-        options.separator.get_or_insert(Separator::Character(char::from(*named)));
-        skipped = skipped.max(1);
-    }
-    let start: usize = text.split_inclusive('\n').take(skipped).map(str::len).sum();
-    let layout = TableLayout::find(&text[start..], skipped.saturating_add(1), options, notes)?;
-
+    let (body, first_line, options) = body_of(&text, options);
+    let layout = TableLayout::find(body, first_line, options, notes)?;
     if let Some(row) = layout.rows.iter().find(|row| row.has_stray_quote) {
-        return Err(format!(
-            "line {} of the CSV opens a quote that does not close its cell; put the whole cell in \
-             quotes, and double each quote inside it",
-            row.line
-        ));
+        return Err(stray_quote(row));
     }
     let Some((header, body)) = layout.rows.split_first() else {
         return match options.skip {
@@ -80,14 +83,7 @@ pub(crate) fn parse(
             _ => Ok(Vec::new()),
         };
     };
-    if layout.title_rows > 0 {
-        notes.push(format!(
-            "line {} of the CSV was taken as its header, and what is above it was left out; if that \
-             is right, say so with `from_csv(skip={})`",
-            header.line,
-            header.line - 1
-        ));
-    } else if options.skip.is_none() && stands_apart(body) {
+    if layout.title_rows == 0 && options.skip.is_none() && stands_apart(body) {
         notes.push(format!(
             "line {} of the CSV was taken as its header, though an empty line parts it from the \
              rows; say how many lines are above the header with `from_csv(skip=…)`",
@@ -100,6 +96,26 @@ pub(crate) fn parse(
     let names = column_names(header, &body, notes)?;
     note_odd_rows(&body, &names, layout.separator, notes);
     body.iter().map(|row| record(row, &names, header.line)).collect()
+}
+
+/// What follows the lines to skip, the number of its first line, and all that is known of it.
+fn body_of(text: &str, mut options: Options) -> (&str, usize, Options) {
+    let mut skipped = options.skip.unwrap_or(0);
+    // Excel's own way to name the separator.
+    if let [b's', b'e', b'p', b'=', named, b'\n', ..] = text.as_bytes() {
+        options.separator.get_or_insert(Separator::Character(char::from(*named)));
+        skipped = skipped.max(1);
+    }
+    let start: usize = text.split_inclusive('\n').take(skipped).map(str::len).sum();
+    (&text[start..], skipped.saturating_add(1), options)
+}
+
+fn stray_quote(row: &Row<'_>) -> String {
+    format!(
+        "line {} of the CSV opens a quote that does not close its cell; put the whole cell in \
+         quotes, and double each quote inside it",
+        row.line
+    )
 }
 
 /// Whether an empty row stands above the first of these rows, and no other.

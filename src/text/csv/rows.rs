@@ -20,33 +20,41 @@ impl Row<'_> {
 }
 
 /// The rows that are not empty. With no `separator`, each has one cell.
-pub(super) fn split(text: &str, first_line: usize, separator: Option<char>) -> Vec<Row<'_>> {
-    let (mut rows, mut rest, mut line, mut is_after_gap) = (Vec::new(), text, first_line, false);
-    while !rest.is_empty() {
-        let start = rest;
-        let (mut cells, mut has_stray_quote) = (Vec::new(), false);
-        loop {
-            let (cell, after) = cell(rest, separator).unwrap_or_else(|| {
-                has_stray_quote = true;
-                bare(rest, separator)
-            });
-            cells.push(cell);
-            let mut after = after.chars();
-            let end = after.next();
-            rest = after.as_str();
-            if matches!(end, None | Some('\n')) {
-                break;
-            }
-        }
-        let text = &start[..start.len() - rest.len()];
-        let row = Row { line, text, cells, is_after_gap, has_stray_quote };
-        line += text.matches('\n').count();
+pub(super) fn split(
+    text: &str,
+    first_line: usize,
+    separator: Option<char>,
+) -> impl Iterator<Item = Row<'_>> {
+    let (mut rest, mut line, mut is_after_gap) = (text, first_line, false);
+    let all = std::iter::from_fn(move || {
+        let row = Row { line, is_after_gap, ..first_row(rest, separator)? };
+        rest = &rest[row.text.len()..];
+        line += row.text.matches('\n').count();
         is_after_gap = row.filled() == 0;
-        if !is_after_gap {
-            rows.push(row);
+        Some(row)
+    });
+    all.filter(|row| row.filled() > 0)
+}
+
+fn first_row(text: &str, separator: Option<char>) -> Option<Row<'_>> {
+    if text.is_empty() {
+        return None;
+    }
+    let (mut rest, mut cells, mut has_stray_quote) = (text, Vec::new(), false);
+    loop {
+        let (cell, after) = cell(rest, separator).unwrap_or_else(|| {
+            has_stray_quote = true;
+            bare(rest, separator)
+        });
+        cells.push(cell);
+        let mut after = after.chars();
+        let end = after.next();
+        rest = after.as_str();
+        if matches!(end, None | Some('\n')) {
+            let text = &text[..text.len() - rest.len()];
+            return Some(Row { line: 1, text, cells, is_after_gap: false, has_stray_quote });
         }
     }
-    rows
 }
 
 /// The cell that `text` starts with, and what follows it. `None` if it is unclear where it ends.

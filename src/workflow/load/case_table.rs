@@ -10,7 +10,7 @@ const OWN_COLUMNS: [&str; 4] = ["name", "task", "replies", "expect"];
 
 /// Any other column is an input. An empty cell gives nothing.
 pub(super) fn parse(loader: &Loader<'_>, source: &SourceFile) -> Result<Node, String> {
-    let (options, mut notes) = (csv::Options { separator: None, skip: Some(0) }, Vec::new());
+    let (options, mut notes) = (csv::Options { skip: Some(0), ..Default::default() }, Vec::new());
     let in_file = |message| format!("{}: {message}", source.name);
     let records = csv::parse(&source.text, options, &mut notes).map_err(in_file)?;
     if records.is_empty() {

@@ -97,6 +97,7 @@ pub(super) fn read_workflow(
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     let (root, inherited) = (NodeCursor::root(&file), includer.map(|includer| includer.models));
     let workflow = sections::workflow::read(root, &name, inherited)?;
+    super::cycles::report(root, &workflow);
     if loader.lints {
         lints::run(root, &workflow);
     }

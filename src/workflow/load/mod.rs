@@ -7,6 +7,7 @@
 mod case_table;
 mod credentials;
 mod cursor;
+mod cycles;
 mod fields;
 mod file;
 mod keys;

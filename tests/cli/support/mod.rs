@@ -1,5 +1,6 @@
 //! The builder that runs the binary, and what it is given to talk to.
 
+pub mod documents;
 mod ran;
 mod replies;
 #[cfg(feature = "a2a")]

@@ -46,7 +46,7 @@ pub(super) async fn final_answer<'a>(
         Ok(verdict) => verdict,
         Err(Halt::Limit(limit)) => {
             run.fall_short(format!("{limit} left {name} no room to write the answer"));
-            return Ok(Answer { value: bare_facts(team), fault: Some(Fault::Incomplete) });
+            return Ok(Answer::new(bare_facts(team), Some(Fault::Incomplete)));
         }
         Err(Halt::Stop(stop)) => return Err(stop),
     };
@@ -56,7 +56,7 @@ pub(super) async fn final_answer<'a>(
         run.fall_short(format!("{name}'s answer is still at fault: {}", describe(&problems)));
     }
     let value = if answer.is_null() { bare_facts(team) } else { answer };
-    Ok(Answer { value, fault: (!problems.is_empty()).then_some(Fault::Failed) })
+    Ok(Answer::new(value, (!problems.is_empty()).then_some(Fault::Failed)))
 }
 
 async fn write_answer<'a>(

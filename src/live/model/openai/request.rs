@@ -124,6 +124,10 @@ fn message(message: &Message) -> Value {
 fn content(content: &MessageContent) -> Value {
     let part = |part: &ContentPart| match part {
         ContentPart::Text(text) => json!({"type": "text", "text": text}),
+        ContentPart::Picture(picture) => {
+            let url = format!("data:{};base64,{}", picture.media_type, picture.base64);
+            json!({"type": "image_url", "image_url": {"url": url}})
+        }
     };
     match content.only_text() {
         Some(text) => text.into(),

@@ -39,6 +39,7 @@ pub(super) struct ToolCall<'a> {
     /// For the call alone, without the server's start.
     pub timeout: Duration,
     pub max_output: usize,
+    pub takes_pictures: bool,
 }
 
 impl Sessions {
@@ -92,13 +93,20 @@ impl Sessions {
         };
         // A session that is retired ends with its last open call.
         session.end(vault).await;
-        let result = result?;
+        let mut result = result?;
+        let (pictures, notes) = result::take_pictures(&mut result, &call);
         let whole = vault.mask(result::text_of(&result));
         let text = cut_middle(&whole, call.max_output);
         if result.is_error == Some(true) {
             Err(text)
         } else {
-            Ok(ToolOutput { text, was_cut: whole.len() > call.max_output, status: None })
+            Ok(ToolOutput {
+                text,
+                was_cut: whole.len() > call.max_output,
+                pictures,
+                notes,
+                ..ToolOutput::default()
+            })
         }
     }
 

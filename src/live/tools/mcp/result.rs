@@ -3,9 +3,12 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use rmcp::model::CallToolResult;
+use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
+use super::ToolCall;
+use crate::live::pictures;
+use crate::model::Picture;
 use crate::text::json;
 
 /// So many of the data's values are looked for in the text.
@@ -16,6 +19,31 @@ static PICTURE: LazyLock<Option<Regex>> = LazyLock::new(|| {
     let start = r"data:image\\?/[a-z+.-]+;base64,|\\?/9j\\?/|iVBORw0KGgo|R0lGOD|UklGR";
     Regex::new(&format!(r"(?:{start})(?:[A-Za-z0-9+]|\\?/){{48,}}=*")).ok()
 });
+
+/// Leaves a mark for each picture that the model will see. Also gives a note on each of the others.
+pub(super) fn take_pictures(
+    result: &mut CallToolResult,
+    call: &ToolCall<'_>,
+) -> (Vec<Picture>, Vec<String>) {
+    let (mut taken, mut notes) = (Vec::new(), Vec::new());
+    for part in &mut result.content {
+        let read = match part.as_image() {
+            Some(image) if call.takes_pictures => pictures::of_base64(&image.data),
+            Some(_) => Err(pictures::UNSEEN.into()),
+            None => continue,
+        };
+        match read {
+            Ok(picture) => {
+                taken.push(picture);
+                *part = ContentBlock::text(pictures::MARK);
+            }
+            Err(why) => {
+                notes.push(format!("part of what `{}` gave was left out: {why}", call.tool))
+            }
+        }
+    }
+    (taken, notes)
+}
 
 pub(super) fn text_of(result: &CallToolResult) -> String {
     let mut texts: Vec<_> = result.content.iter().map(|part| describe(&json!(part))).collect();

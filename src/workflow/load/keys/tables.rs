@@ -3,13 +3,15 @@
 use super::Shape::*;
 use super::{Key, Keys, Section, names};
 use crate::model::{Api, Role};
-use crate::workflow::{Gather, Grounding, ToolCalls};
+use crate::workflow::{FileOperation, Gather, Grounding, ToolCalls};
 use crate::workflow::load::fields::{Field, Fields};
 
 pub const APPROVALS: &[(&str, bool)] = &[("never", false), ("ask", true)];
 pub const APIS: &[(&str, Option<Api>)] = &[("auto", None), ("openai", Some(Api::OpenAi)), ("azure", Some(Api::Azure))];
+pub const FILE_OPERATIONS: &[(&str, FileOperation)] = &[("list", FileOperation::List), ("grep", FileOperation::Grep), ("read", FileOperation::Read), ("edit", FileOperation::Edit), ("write", FileOperation::Write)];
+pub const HTML_FORMS: &[(&str, bool)] = &[("source", false), ("text", true)];
 pub const GATHERS: &[(&str, Gather)] = &[("managed", Gather::Managed), ("first", Gather::First)];
-pub const GROUNDINGS: &[(&str, Grounding)] = &[("off", Grounding::Off), ("warn", Grounding::Warn), ("check", Grounding::Check)];
+pub const GROUNDINGS: &[(&str, Grounding)] = &[("off", Grounding::Off), ("warn", Grounding::Warn), ("check", Grounding::Check), ("cite", Grounding::Cite)];
 pub const TOOL_CALLS: &[(&str, ToolCalls)] = &[("auto", ToolCalls::Auto), ("native", ToolCalls::Native), ("schema", ToolCalls::Schema)];
 pub const ROLES: &[(&str, Role)] = &[("user", Role::User), ("assistant", Role::Assistant), ("system", Role::System)];
 
@@ -24,6 +26,7 @@ section! { WorkflowKeys "workflow" {
     name: Text, "The workflow's name. Default: the file's.";
     description: Text, "What the workflow is for; shown to a model that has it as a tool.";
     task: Prose, "What to work on, unless the command line gives a task.";
+    attach: List(&Prose), "Picture files that go with the task.";
     inputs: Named(&Schema), "Values given with --input. Each is required unless it has a default.";
     models: Named(&Map(ModelKeys::section)), "Model servers by name.";
     agents: Named(&Map(AgentKeys::section)), "Agents by name.";
@@ -76,13 +79,14 @@ section! { ModelKeys "model", shares sampling: SamplingKeys {
     timeout: Duration, "The time for one whole call. Default: 60m.";
     structured_output: Flag, "False puts schemas in the prompt only. Default: true.";
     tool_calls: Choice(|| names(TOOL_CALLS)), "Whether calls are asked for natively, or as JSON under a schema. Default: auto, native until that fails.";
+    vision: Flag, "True also shows it the pictures that tools give. False refuses a task that has a picture.";
 }}
 
 section! { AgentKeys "agent", shares sampling: SamplingKeys {
     description: Text, "What a Magentic manager is told of this agent.";
     instructions: Prose, "The system message.";
     model: List(&Text), "A name under models, or several: each takes over when the one before it fails. Default: default, or the only one.";
-    tools: List(&Text), "Tools, MCP servers, or server.tool.";
+    tools: List(&Text), "Tools, agents, MCP servers, or server.tool.";
     context: List(&Text), "Its context providers, in order.";
     output_schema: Schema, "The schema of its reply.";
     expect: List(&Prose), "Conditions on its answer; a failure gets one correction.";
@@ -107,6 +111,9 @@ section! { ToolKeys "tool", one of ToolKindKey {
     http: Map(HttpKeys::section), "Sends a request, and gives the response." => Http;
     read_file: Map(ReadFileKeys::section), "Gives a file's text." => ReadFile;
     write_file: Map(WriteFileKeys::section), "Writes a file." => WriteFile;
+    search: Map(SearchKeys::section), "Gives the passages of a folder that best match a query." => Search;
+    sql: Map(SqlKeys::section), "Runs a query that only reads, over SQLite, CSV and xlsx files." => Sql;
+    files: Map(FilesKeys::section), "A set of tools that list, search, read and change a folder's files." => Files;
 }}
 
 section! { LookupKeys "lookup" {
@@ -131,6 +138,7 @@ section! { CommandKeys "command" {
     cwd: Prose, "The folder that it runs in.";
     env: Named(&Any), ENV;
     ok_exit_codes: List(&Count), "The exit codes that mean success. Default: 0.";
+    result: Prose, "What the tool gives; sees exit_code, stdout and stderr. Default: stdout.";
 }}
 
 section! { HttpKeys "http" {
@@ -145,6 +153,23 @@ section! { HttpKeys "http" {
 section! { ReadFileKeys "read_file" {
     path: Required(&Prose), PATH;
     root: Prose, ROOT;
+    html: Choice(|| names(HTML_FORMS)), "Whether an HTML file keeps its markup. Default: source.";
+}}
+
+section! { SearchKeys "search" {
+    root: Prose, "The folder to search. Default: the current one.";
+    top: Count, "How many passages to give. Default: 3.";
+}}
+
+section! { SqlKeys "sql" {
+    files: Required(&List(&Prose)), "The SQLite, CSV and xlsx files.";
+    sep: Text, "The character between a CSV file's cells. Default: the one that fits.";
+    skip: Count, "The number of lines or rows above a header.";
+}}
+
+section! { FilesKeys "files" {
+    root: Prose, ROOT;
+    allow: List(&Choice(|| names(FILE_OPERATIONS))), "The tools of the set. Default: list, grep and read.";
 }}
 
 section! { WriteFileKeys "write_file" {
@@ -200,7 +225,7 @@ section! { RuleKeys "rule" {
 
 section! { FlowKeys "flow", one of FlowKindKey {
     magentic: Map(MagenticKeys::section), "A manager plans, picks speakers and answers." => Magentic;
-    agent: Text, "One turn of this agent." => Agent;
+    agent: Text, "One turn of this agent. In a step, an expression may give its name." => Agent;
     r#loop: Map(LoopKeys::section), "Turns or steps, again and again." => Loop;
     steps: List(&Map(StepKeys::section)), "Steps in order; the last that ran gives the answer." => Steps;
 }}
@@ -209,11 +234,15 @@ section! { StepKeys "step", shares flow: FlowKeys, one of StepKindKey {
     id: Text, "Later steps see steps.ID.answer.";
     when: Prose, "A condition; if it fails, the step is skipped.";
     task: Prose, "The step's task. Default: the run's.";
+    attach: List(&Prose), "Picture files that go with the step's task. Default: the run's.";
     each: Any, "A list: the step runs once for each item.";
     jobs: Count, "How many items or parallel steps run at once. Default: 1 item, or every step.";
     max_failures_in_a_row: Count, "So many neighbouring items that fail are an outage, which stops the run. Default: 10.";
     tool: Text, "A tool to call with no model." => Tool;
     args: Any, "The tool's arguments.";
+    may_fail: Flag, "Whether the run goes on if the tool fails, with steps.ID.error. Default: false.";
+    set: Named(&Any), "New values for the state." => Set;
+    stop: Prose, "Ends the run, with this as its answer." => Stop;
     parallel: List(&Map(StepKeys::section)), "Steps to run at once." => Parallel;
 }}
 

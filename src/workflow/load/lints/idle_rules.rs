@@ -2,7 +2,7 @@
 
 use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::yaml::{Diagnostic, Node, NodeKind, Place};
-use crate::workflow::{Agent, Provider, Workflow};
+use crate::workflow::{Agent, Provider, Step, Work, Workflow};
 
 pub(super) fn warn(root: NodeCursor<'_>, workflow: &Workflow) {
     let Some(NodeKind::Map(written)) = root.node.get("context").map(|node| &node.kind) else {
@@ -13,22 +13,27 @@ pub(super) fn warn(root: NodeCursor<'_>, workflow: &Workflow) {
         let Some(provider) = workflow.context.get(name) else { continue };
         let users: Vec<_> =
             workflow.local_agents().filter(|agent| agent.context.contains(name)).collect();
-        if users.is_empty() {
+        let is_step = |tool: &str| {
+            let mut steps = workflow.flow.steps().iter().flat_map(Step::with_inner);
+            steps.any(|step| matches!(&step.work, Work::Tool { name, .. } if name == tool))
+        };
+        let followed = || provider.after.iter().filter_map(|rule| rule.tool.as_deref());
+        if users.is_empty() && !followed().any(is_step) {
             let place = Place { spot: key_spot.clone(), ..root.place() };
             let message = format!("no agent has the provider `{name}`, so it does nothing");
             let help = format!("add `context: [{name}]` to an agent");
             loader.warn(Diagnostic::new(place, message, help).underline(name));
             continue;
         }
-        for tool in provider.after.iter().filter_map(|rule| rule.tool.as_deref()) {
+        for tool in followed().filter(|tool| !is_step(tool)) {
             if !users.iter().any(|agent| may_call(workflow, agent, tool)) {
                 let place = root.to(where_named(node, tool)).place();
                 let message = format!(
                     "this rule can never fire: no agent with the provider `{name}` has the tool `{tool}`"
                 );
                 let help = format!(
-                    "add `{tool}` to the `tools` of `{}`, or `{name}` to the `context` of the agent that calls it",
-                    users[0].name
+                    "add `{tool}` to the `tools` of {}, or `{name}` to the `context` of the agent that calls it",
+                    users.first().map_or("an agent".into(), |user| format!("`{}`", user.name))
                 );
                 loader.warn(Diagnostic::new(place, message, help).underline(tool));
             }

@@ -24,9 +24,9 @@ pub(super) fn for_each<'a>(
     workflow: &'a Workflow,
     visit: &mut dyn FnMut(&'a Template, &FlowPosition<'a>),
 ) {
-    let mut walker = Walker { workflow, visit };
+    let mut walker = Walker { workflow, visit, callers: Vec::new() };
     let mut around = FlowPosition::default();
-    walker.templates(&workflow.task, &around);
+    walker.templates(workflow.task.iter().chain(&workflow.attach), &around);
     walker.flow(&workflow.flow, &around);
     around.finished.extend(workflow.flow.steps().iter().flat_map(visible_ids));
     walker.templates(workflow.answer.iter().chain(&workflow.fail_when), &around);
@@ -34,6 +34,8 @@ pub(super) fn for_each<'a>(
 
 struct Walker<'a, 'v> {
     workflow: &'a Workflow,
+    /// The agents through which the walk has come to a tool.
+    callers: Vec<String>,
     visit: &'v mut dyn FnMut(&'a Template, &FlowPosition<'a>),
 }
 
@@ -99,13 +101,24 @@ impl<'a> Walker<'a, '_> {
             self.templates(items.templates(), &inside);
             (inside.has_item, inside.has_index) = (true, true);
         }
-        self.templates(step.when.iter().chain(&step.task), &inside);
+        self.templates(
+            step.when.iter().chain(&step.task).chain(step.attach.iter().flatten()),
+            &inside,
+        );
         match &step.work {
             Work::Flow(flow) => self.flow(flow, &inside),
             Work::Tool { name, args } => {
                 self.templates(args.iter().flat_map(Tree::templates), &inside);
                 self.tool(name, &inside);
             }
+            Work::Route(name) => {
+                self.templates([name], &inside);
+                for name in self.workflow.agents.keys() {
+                    self.agent(name, &inside);
+                }
+            }
+            Work::Set(values) => self.templates(values.values().flat_map(Tree::templates), &inside),
+            Work::Stop(answer) => self.templates([answer], &inside),
             Work::Parallel(steps) => {
                 for step in steps {
                     self.step(step, &inside);
@@ -144,7 +157,15 @@ impl<'a> Walker<'a, '_> {
         if let Some(server) = self.workflow.mcp_servers.get(server) {
             self.templates(server.templates(), around);
         }
-        let Some(tool) = self.workflow.tools.get(name) else { return };
+        if self.workflow.agent_as_tool(name).is_some()
+            && !self.callers.iter().any(|caller| caller == name)
+        {
+            self.callers.push(name.to_owned());
+            self.agent(name, around);
+            self.callers.pop();
+        }
+        // The tools of a set have the same templates.
+        let Some((_, tool)) = self.workflow.tools_at(name).next() else { return };
         match &tool.kind {
             ToolKind::Ask { question, each } => {
                 self.templates(each.iter().flat_map(Tree::templates), around);
@@ -161,11 +182,6 @@ impl<'a> Walker<'a, '_> {
 
 /// The ids whose answers can be read after `step`. Those under an `each` stay with their item.
 fn visible_ids(step: &Step) -> Vec<&str> {
-    let inner = match &step.work {
-        _ if step.each.is_some() => &[],
-        Work::Flow(flow) => flow.steps(),
-        Work::Parallel(steps) => steps,
-        Work::Tool { .. } => &[],
-    };
+    let inner = if step.each.is_some() { &[] } else { step.inner() };
     inner.iter().flat_map(visible_ids).chain(step.id.as_deref()).collect()
 }

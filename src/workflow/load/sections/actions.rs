@@ -4,8 +4,10 @@ use super::tools::ARGS;
 use super::transport::{env, header_templates, url_template};
 use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::Field;
-use crate::workflow::load::keys::{CommandKeys, HttpKeys, Keys, ReadFileKeys, WriteFileKeys};
-use crate::workflow::load::scalars::{numeric, parsed};
+use crate::workflow::load::keys::{
+    CommandKeys, HTML_FORMS, HttpKeys, Keys, ReadFileKeys, WriteFileKeys,
+};
+use crate::workflow::load::scalars::{choice, numeric, parsed};
 use crate::workflow::load::substitute::Secrets;
 use crate::workflow::load::templates::{prose, typed_prose};
 use crate::workflow::load::trees::{text_tree, tree};
@@ -16,12 +18,14 @@ const METHODS: [&str; 7] = ["GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OP
 pub(super) fn command(at: NodeCursor<'_>) -> Option<ActionTemplate> {
     let keys = CommandKeys::read(at)?;
     let codes = keys.ok_exit_codes.list(|at| numeric(at, "an exit code", |text| text.parse().ok()));
+    let result = keys.result.read(|at| typed_prose(at, &["args", "exit_code", "stdout", "stderr"]));
     Some(ActionTemplate::Command(CommandTemplate {
         stdin: keys.stdin.read(|at| prose(at, ARGS)),
         cwd: keys.cwd.read(|at| prose(at, ARGS)),
         env: env(keys.env, ARGS),
         argv: argv(keys.argv.need()?),
         ok_exit_codes: if codes.is_empty() { vec![0] } else { codes },
+        result,
     }))
 }
 
@@ -63,7 +67,12 @@ fn method(at: NodeCursor<'_>) -> Option<&'static str> {
 
 pub(super) fn read_file(at: NodeCursor<'_>) -> Option<ActionTemplate> {
     let keys = ReadFileKeys::read(at)?;
-    Some(ActionTemplate::ReadFile { root: root(keys.root), path: prose(keys.path.need()?, ARGS)? })
+    let drops_markup = keys.html.read(|at| choice(at, HTML_FORMS)).unwrap_or(false);
+    Some(ActionTemplate::ReadFile {
+        root: root(keys.root),
+        drops_markup,
+        path: prose(keys.path.need()?, ARGS)?,
+    })
 }
 
 pub(super) fn write_file(at: NodeCursor<'_>) -> Option<ActionTemplate> {
@@ -78,6 +87,6 @@ pub(super) fn write_file(at: NodeCursor<'_>) -> Option<ActionTemplate> {
 }
 
 /// A root does not see `args`: one that a model could choose would hold nothing in.
-fn root(field: Field<'_>) -> Option<Template> {
+pub(super) fn root(field: Field<'_>) -> Option<Template> {
     field.read(|at| prose(at, &[]))
 }

@@ -15,7 +15,7 @@ use crate::workflow::load::scalars::{choice, distinct_names, duration, name_amon
 use crate::workflow::load::schemas::schema;
 use crate::workflow::load::substitute::is_left_out;
 use crate::workflow::load::templates::{condition, prose};
-use crate::workflow::{Agent, MAGENTIC_NAMES, Model, Provider, RemoteAgent, Speaker};
+use crate::workflow::{Agent, Grounding, MAGENTIC_NAMES, Model, Provider, RemoteAgent, Speaker};
 
 pub(super) type Agents = IndexMap<String, Speaker>;
 
@@ -66,6 +66,12 @@ fn local(
         facts: Vec::new(),
     };
 
+    if let (Some(Grounding::Cite), Some(at)) = (agent.grounding, keys.output_schema.get()) {
+        at.report(
+            "`grounding: cite` adds quotations to an answer in words",
+            "remove `output_schema`, or use `check`",
+        );
+    }
     let has_any_tool = own_providers().any(|(provider, _)| provider.computes_tools());
     let has_tool = |tool: &str| has_any_tool || agent.has(tool);
     for (provider, listed) in own_providers() {

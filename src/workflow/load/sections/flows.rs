@@ -4,23 +4,26 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::agents::{Agents, agent_name};
-use super::magentic;
 use super::tools::one_tool;
+use super::{magentic, providers};
 use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::one_of;
 use crate::workflow::load::keys::{
     FlowKeys, FlowKindKey, Keys, LoopKeys, LoopKindKey, StepKeys, StepKindKey,
 };
-use crate::workflow::load::scalars::{parsed, positive};
-use crate::workflow::load::templates::{condition, prose};
+use crate::workflow::load::scalars::{flag, parsed, positive};
+use crate::workflow::load::templates::{condition, prose, typed_prose};
 use crate::workflow::load::trees::value_tree;
-use crate::workflow::{Flow, Loop, LoopBody, Step, Tool, Work};
+use crate::workflow::{Flow, Loop, LoopBody, Schema, Step, Tool, Work};
 
 /// What a flow can name.
 #[derive(Clone, Copy)]
 pub(super) struct Declared<'a> {
     pub agents: &'a Agents,
     pub tools: &'a IndexMap<String, Tool>,
+    pub state: &'a IndexMap<String, Schema>,
+    /// The flow is one of several that run side by side.
+    pub is_branch: bool,
 }
 
 /// A step is any kind of flow, or one of the kinds that only a step can be.
@@ -70,6 +73,7 @@ fn step(at: NodeCursor<'_>, declared: Declared<'_>) -> Option<Step> {
     let id = keys.id.read(step_id);
     let when = keys.when.read(|at| condition(at, &[]));
     let task = keys.task.read(|at| prose(at, &[]));
+    let attach = keys.attach.read(|at| Some(at.list(|at| prose(at, &[]))));
     let each = keys.each.read(|at| value_tree(at, &[], &Value::Null));
     let tool = keys.tool.read(|at| declared.tools.get(at.node.as_text()?));
     let parameters = tool.map_or(&Value::Null, |tool| &tool.spec.parameters);
@@ -86,14 +90,40 @@ fn step(at: NodeCursor<'_>, declared: Declared<'_>) -> Option<Step> {
     if kind != WorkKey::Step(StepKindKey::Parallel) {
         keys.jobs.only_with(keys.each);
     }
+    if let (Some(at), WorkKey::Step(StepKindKey::Tool | StepKindKey::Set | StepKindKey::Stop)) =
+        (keys.attach.get(), kind)
+    {
+        at.report("no model would see these pictures", "put `attach` on a step that has an agent");
+    }
+    keys.may_fail.only_with(keys.tool);
+    if let (Some(at), true) = (keys.may_fail.get(), keys.each.is_set()) {
+        at.report(
+            "under `each`, `may_fail` belongs to an inner step",
+            "put the tool under `steps`",
+        );
+    }
+    let may_fail = keys.may_fail.read(flag).unwrap_or(false);
+    let is_branch = declared.is_branch || keys.each.is_set() || keys.parallel.is_set();
+    let declared = Declared { is_branch, ..declared };
+    let is_expression =
+        at.node.as_text().is_some_and(|text| text.contains("{{") || text.contains("{%"));
     let work = match kind {
+        WorkKey::Flow(FlowKindKey::Agent) if is_expression => Work::Route(prose(at, &[])?),
+        WorkKey::Step(StepKindKey::Set) => {
+            Work::Set(providers::new_state(keys.set, declared.state, &[]))
+        }
+        WorkKey::Step(StepKindKey::Stop) if is_branch => {
+            let help = "stop in a later step, with a `when` that reads their answers";
+            return at.refuse("`stop` cannot end the run from inside `each` or `parallel`", help);
+        }
+        WorkKey::Step(StepKindKey::Stop) => Work::Stop(typed_prose(at, &[])?),
         WorkKey::Flow(kind) => Work::Flow(flow_of_kind(kind, at, declared)?),
         WorkKey::Step(StepKindKey::Tool) => Work::Tool { name: one_tool(at)?, args },
         WorkKey::Step(StepKindKey::Parallel) => Work::Parallel(steps(at, declared)),
     };
     let jobs = jobs.unwrap_or(if each.is_some() { 1 } else { usize::MAX });
     let max_failures_in_a_row = max_failures.unwrap_or(10);
-    Some(Step { id, when, task, each, jobs, max_failures_in_a_row, work })
+    Some(Step { id, when, task, attach, each, jobs, max_failures_in_a_row, may_fail, work })
 }
 
 fn step_id(at: NodeCursor<'_>) -> Option<String> {

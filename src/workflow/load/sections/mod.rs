@@ -2,6 +2,7 @@
 
 mod actions;
 mod agents;
+mod built_in_tools;
 pub(super) mod cases;
 mod facts;
 mod flows;

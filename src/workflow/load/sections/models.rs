@@ -65,6 +65,7 @@ fn read(entry: &str, at: NodeCursor<'_>) -> Option<Arc<Model>> {
     let context_length = keys.context_length.read(positive);
     let structured_output = keys.structured_output.read(flag).unwrap_or(true);
     let tool_calls = keys.tool_calls.read(|at| choice(at, TOOL_CALLS)).unwrap_or_default();
+    let vision = keys.vision.read(flag);
     let sampling = sampling(&keys.sampling);
     let name = text(keys.model.get().unwrap_or(at.to(&default_name)));
     let base_url = server_url(keys.base_url.get().unwrap_or(at.to(&default_url)))?;
@@ -78,6 +79,7 @@ fn read(entry: &str, at: NodeCursor<'_>) -> Option<Arc<Model>> {
         structured_output,
         sampling,
         tool_calls,
+        vision,
     }))
 }
 

@@ -14,7 +14,7 @@ use crate::workflow::load::keys::{
 use crate::workflow::load::scalars::choice;
 use crate::workflow::load::templates::{condition, prose};
 use crate::workflow::load::trees::value_tree;
-use crate::workflow::{AfterRule, Edit, Listed, Provider, Schema, Template};
+use crate::workflow::{AfterRule, Edit, Listed, Provider, Schema, Template, Tree};
 
 const CONTEXT: &[&str] = &["context"];
 
@@ -64,8 +64,7 @@ fn after_rule(at: NodeCursor<'_>, state: &IndexMap<String, Schema>) -> Option<Af
     let tool = keys.tool.read(one_tool);
     let when = keys.when.read(|at| condition(at, sees));
     let schema_of = |name| state.get(name).map_or(&Value::Null, |schema| &schema.json);
-    check_state_names(keys.set);
-    let set = keys.set.entries(|name, at| value_tree(at, sees, schema_of(name)));
+    let set = new_state(keys.set, state, sees);
     check_state_names(keys.append);
     let append = keys.append.entries(|name, at| {
         let kind = schema_of(name)["type"].as_str();
@@ -79,6 +78,17 @@ fn after_rule(at: NodeCursor<'_>, state: &IndexMap<String, Schema>) -> Option<Af
         value_tree(at, sees, if is_one_item { &list["items"] } else { list })
     });
     Some(AfterRule { tool, when, set, append })
+}
+
+pub(super) fn new_state(
+    set: Field<'_>,
+    state: &IndexMap<String, Schema>,
+    sees: &[&str],
+) -> IndexMap<String, Tree> {
+    check_state_names(set);
+    set.entries(|name, at| {
+        value_tree(at, sees, state.get(name).map_or(&Value::Null, |schema| &schema.json))
+    })
 }
 
 fn check_state_names(changes: Field<'_>) {

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::actions;
 use super::models::Models;
+use super::{actions, built_in_tools};
 use crate::model::ToolSpec;
 use crate::text::names;
 use crate::workflow::load::cursor::NodeCursor;
@@ -17,7 +17,7 @@ use crate::workflow::load::scalars::{choice, duration, name_among, parsed, text}
 use crate::workflow::load::schemas::{property_names, schema};
 use crate::workflow::load::templates::{prose, typed_prose};
 use crate::workflow::load::trees::value_tree;
-use crate::workflow::{Lookup, LookupRow, Schema, Tool, ToolKind};
+use crate::workflow::{ActionTemplate, BuiltInTool, Lookup, LookupRow, Schema, Tool, ToolKind};
 
 /// What every template of a tool sees.
 pub(super) const ARGS: &[&str] = &["args"];
@@ -35,40 +35,68 @@ pub(super) fn read_all(field: Field<'_>, models: &Models) -> IndexMap<String, To
             None => objection_to_name(name),
         }
     });
-    at.entries(|name, at| read(name, at, models))
+    at.entries(|name, at| read(name, at, models)).into_values().flatten().collect()
 }
 
-fn read(name: &str, at: NodeCursor<'_>, models: &Models) -> Option<Tool> {
+/// The tool by its name, or each tool of a set as `SET.TOOL`.
+fn read(name: &str, at: NodeCursor<'_>, models: &Models) -> Option<Vec<(String, Tool)>> {
     let keys = ToolKeys::read(at)?;
     let mut description = keys.description.read(text);
     let mut parameters = keys.parameters.read(parameters);
     let (timeout, needs_approval) = (keys.timeout.read(duration), needs_approval(keys.approval));
-    let action = |action| ToolKind::Action(Box::new(action));
+    let action = |action| vec![ToolKind::Action(Box::new(action))];
+    let built_in = |tool| action(ActionTemplate::BuiltIn(tool));
     let (kind, at) = one_of(&keys.kinds())?;
-    let kind = match kind {
-        ToolKindKey::Template => ToolKind::Template(typed_prose(at, ARGS)?),
-        ToolKindKey::Lookup => ToolKind::Lookup(lookup(at)?),
-        ToolKindKey::Ask => ask(at)?,
+    let kinds = match kind {
+        ToolKindKey::Template => vec![ToolKind::Template(typed_prose(at, ARGS)?)],
+        ToolKindKey::Lookup => vec![ToolKind::Lookup(lookup(at)?)],
+        ToolKindKey::Ask => vec![ask(at)?],
         ToolKindKey::Workflow => {
             let mut workflow = file::include(at, models)?;
             workflow.limits.timeout = workflow.limits.timeout.into_iter().chain(timeout).min();
             description = description.or(workflow.description.clone());
             parameters = parameters.or_else(|| Schema::compile(workflow.parameters()).ok());
-            ToolKind::Workflow(Box::new(workflow))
+            vec![ToolKind::Workflow(Box::new(workflow))]
         }
         ToolKindKey::Command => action(actions::command(at)?),
         ToolKindKey::Http => action(actions::http(at)?),
         ToolKindKey::ReadFile => action(actions::read_file(at)?),
         ToolKindKey::WriteFile => action(actions::write_file(at)?),
+        ToolKindKey::Search => built_in(built_in_tools::search(at)?),
+        ToolKindKey::Sql => built_in(built_in_tools::sql(at)?),
+        ToolKindKey::Files => built_in_tools::files(at)?.into_iter().flat_map(built_in).collect(),
     };
-    let description = description.as_deref().map(str::trim);
-    let spec = ToolSpec::new(name, description, parameters.as_ref().map(|schema| &schema.json));
+    if let (Some(_), Some(at)) = (kinds.first()?.built_in(), keys.parameters.get()) {
+        at.report("this kind of tool has parameters of its own", "remove `parameters`");
+    }
+    let tool = |kind: ToolKind| {
+        let own = kind.built_in().and_then(|tool| Schema::compile(tool.parameters()).ok());
+        let parameters = own.or_else(|| parameters.clone());
+        let (key, is_asked_for) = match kind.built_in() {
+            // In a set that can change files, it is the changes that are asked for.
+            Some(BuiltInTool::Files { operation, keeps_markup, .. }) => {
+                (format!("{name}.{}", operation.name()), operation.changes_files() || !keeps_markup)
+            }
+            _ => (name.to_owned(), true),
+        };
+        let (description, json) =
+            (description.as_deref(), parameters.as_ref().map(|own| &own.json));
+        let spec = ToolSpec::new(&key.replace('.', "_"), description.map(str::trim), json);
+        let needs_approval = needs_approval && is_asked_for;
+        (key, Tool { spec, parameters, given: Vec::new(), timeout, needs_approval, kind })
+    };
+    let mut tools: Vec<_> = kinds.into_iter().map(tool).collect();
+
     // While the parameters are themselves in error, their names cannot be known.
     let is_known = parameters.is_some() || !keys.parameters.is_set();
-    let known = property_names(&spec.parameters);
+    let known: Vec<_> =
+        tools.iter().flat_map(|(_, tool)| property_names(&tool.spec.parameters)).collect();
     let given =
         keys.given.list(|at| if is_known { name_among(at, "parameter", &known) } else { text(at) });
-    Some(Tool { spec, parameters, given, timeout, needs_approval, kind })
+    for (_, tool) in &mut tools {
+        tool.given.clone_from(&given);
+    }
+    Some(tools)
 }
 
 fn parameters(at: NodeCursor<'_>) -> Option<Schema> {
@@ -112,24 +140,33 @@ pub(super) fn needs_approval(approval: Field<'_>) -> bool {
     approval.read(|at| choice(at, APPROVALS)).unwrap_or(false)
 }
 
-/// A tool, or `server.tool`. What an MCP server offers is only known once it runs.
+/// A tool, an agent, or one tool of a set or a server. What an MCP server offers is only known
+/// once it runs.
 pub(super) fn one_tool(at: NodeCursor<'_>) -> Option<String> {
     let name = tool_or_server(at)?;
-    if at.file.declared("mcp_servers").contains(&name.as_str()) {
-        return at.refuse(
-            format!("`{name}` is a whole MCP server"),
-            format!("name one of its tools, as `{name}.TOOL`"),
-        );
-    }
-    Some(name)
+    let is_member = |member: &String| member.split_once('.').is_some_and(|(set, _)| set == name);
+    let whole = if at.file.declared("mcp_servers").contains(&name.as_str()) {
+        "MCP server"
+    } else if built_in_tools::members(at).iter().any(is_member) {
+        "set of tools"
+    } else {
+        return Some(name);
+    };
+    at.refuse(
+        format!("`{name}` is a whole {whole}"),
+        format!("name one of its tools, as `{name}.TOOL`"),
+    )
 }
 
-/// A tool, `server.tool`, or a whole MCP server.
+/// The same, or a whole set or MCP server.
 pub(super) fn tool_or_server(at: NodeCursor<'_>) -> Option<String> {
     let (name, servers) = (text(at)?, at.file.declared("mcp_servers"));
+    let members = built_in_tools::members(at);
+    let members = members.iter().map(String::as_str).collect();
     match name.split_once('.') {
         Some((server, _)) if servers.contains(&server) => Some(name),
-        _ => name_among(at, "tool", &[at.file.declared("tools"), servers].concat()),
+        _ if at.file.declared("agents").contains(&name.as_str()) => Some(name),
+        _ => name_among(at, "tool", &[at.file.declared("tools"), members, servers].concat()),
     }
 }
 

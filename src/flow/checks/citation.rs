@@ -1,0 +1,139 @@
+//! Under `cite`, each sentence of an answer rests on a sentence of a result. Code finds that
+//! sentence, since a model that is asked for a quotation makes one up.
+
+use indexmap::IndexSet;
+use serde::Serialize;
+
+use super::{Problem, Subject};
+use crate::flow::run::{Quotable, Sources};
+use crate::text::cut_middle;
+use crate::text::passages::{Piece, passages, sentences};
+use crate::text::terms::stems;
+use crate::text::values::{self, Index, Mention};
+use crate::workflow::Grounding;
+
+const LONGEST_SHOWN: usize = 600;
+/// For one sentence of the answer.
+const MOST_CITED: usize = 3;
+/// Words with which an answer only frames what it says.
+const FRAMING: &str = "yes no according based answer passage document text source mentioned \
+    provided stated says called known named";
+
+type Stems = IndexSet<String>;
+
+#[derive(Clone, PartialEq, Serialize)]
+pub(in crate::flow) struct Citation {
+    sentence: String,
+    place: String,
+}
+
+struct Passage<'s> {
+    source: &'s Quotable,
+    piece: Piece<'s>,
+    stems: Stems,
+}
+
+/// What one sentence of the answer says.
+struct Claim {
+    /// What it adds to the question; all of it, if it adds nothing.
+    news: Stems,
+    asked: Stems,
+    mentions: Vec<Mention>,
+}
+
+pub(super) fn check(
+    sources: &Sources,
+    subject: &Subject<'_>,
+    task: &str,
+    answer: &str,
+) -> (Vec<Citation>, Vec<Problem>) {
+    let (mut citations, mut problems) = (Vec::new(), Vec::new());
+    if subject.grounding < Grounding::Cite || !subject.is_final || !sources.has_result {
+        return (citations, problems);
+    }
+    let all: Vec<_> = (sources.quotables())
+        .flat_map(|source| {
+            let pieces = passages(&source.text).into_iter();
+            pieces.map(move |piece| Passage { source, stems: stems(piece.text), piece })
+        })
+        .collect();
+    let parts = sentences(answer);
+    for part in &parts {
+        let claim = Claim::of(part.text, task);
+        // A heading, or the lead-in to a list.
+        let only_leads_in = part.text.ends_with([':', '：']) || part.text.starts_with('#');
+        if parts.len() > 1 && claim.mentions.is_empty() && (only_leads_in || is_bare(part.text)) {
+            continue;
+        }
+        match claim.support(&all) {
+            Some(found) => found.into_iter().for_each(|citation| {
+                if !citations.contains(&citation) {
+                    citations.push(citation);
+                }
+            }),
+            None => problems.push(Problem::Uncited(cut_middle(part.text, 200))),
+        }
+    }
+    if citations.is_empty() && problems.is_empty() {
+        problems.push(Problem::Uncited(cut_middle(answer, 200)));
+    }
+    (citations, problems)
+}
+
+impl Claim {
+    fn of(sentence: &str, task: &str) -> Self {
+        let (asked, own) = (stems(task), &stems(sentence) - &stems(FRAMING));
+        let news = [&own - &asked, own, asked.clone()].into_iter().find(|stems| !stems.is_empty());
+        let in_task = Index::of(task);
+        let mentions = values::unsupported(sentence, |mention| in_task.supports(mention));
+        Self { news: news.unwrap_or_default(), asked, mentions }
+    }
+
+    /// The sentences that it rests on. Their passages must hold all its values and names, and most
+    /// of its other words.
+    fn support(&self, all: &[Passage<'_>]) -> Option<Vec<Citation>> {
+        let (mut left, mut citations, mut read) = (self.news.clone(), Vec::new(), String::new());
+        while citations.len() < MOST_CITED && !left.is_empty() {
+            let worth = |stems: &Stems| (shared(&left, stems), shared(&self.asked, stems));
+            let passage = all.iter().rev().max_by_key(|passage| worth(&passage.stems))?;
+            let sentences = sentences(passage.piece.text).into_iter().rev();
+            let sentence = sentences.max_by_key(|sentence| worth(&stems(sentence.text)))?;
+            let covered = stems(sentence.text);
+            if shared(&left, &covered) == 0 {
+                break;
+            }
+            left = &left - &covered;
+            read.extend([passage.piece.text, "\n\n"]);
+            citations.push(passage.cite(&sentence));
+            let index = Index::of(&read);
+            if left.len() * 3 <= self.news.len()
+                && self.mentions.iter().all(|one| index.supports(one))
+            {
+                return Some(citations);
+            }
+        }
+        None
+    }
+}
+
+impl Passage<'_> {
+    fn cite(&self, sentence: &Piece<'_>) -> Citation {
+        let Quotable { place, line, .. } = self.source;
+        let below = (self.piece.lines_above + sentence.lines_above) as u64;
+        let words: Vec<_> = sentence.text.split_whitespace().collect();
+        Citation {
+            sentence: cut_middle(&words.join(" "), LONGEST_SHOWN).replace('\n', " "),
+            place: line
+                .map_or(place.clone(), |first| format!("{place}:{}", first.saturating_add(below))),
+        }
+    }
+}
+
+/// As "Yes." is.
+fn is_bare(sentence: &str) -> bool {
+    stems(sentence).is_subset(&stems(FRAMING))
+}
+
+fn shared(one: &Stems, other: &Stems) -> usize {
+    one.intersection(other).count()
+}

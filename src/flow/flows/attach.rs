@@ -1,0 +1,43 @@
+//! The pictures that go with a task.
+
+use crate::flow::run::{Effects, Run, Scope};
+use crate::flow::tools::{DEFAULT_TIMEOUT, argv};
+use crate::host::{Action, Job, LocalAction, Stop, ToolOutput};
+use crate::model::Picture;
+use crate::template::TemplateContext;
+use crate::workflow::Template;
+
+const NAME: &str = "attach";
+
+/// The pictures that an `attach` lists.
+pub(super) async fn listed<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    files: &[Template],
+) -> Result<Vec<Picture>, Stop> {
+    let paths = argv(&mut run.renderer(scope), files, &TemplateContext::default()).await?;
+    read(&mut run.effects, scope, &paths).await
+}
+
+pub(in crate::flow) async fn read(
+    effects: &mut Effects<'_>,
+    scope: &Scope<'_>,
+    paths: &[String],
+) -> Result<Vec<Picture>, Stop> {
+    let mut pictures = Vec::new();
+    for path in paths {
+        let job = Job {
+            action: Action::Local(LocalAction::Attach { path: path.clone() }),
+            takes_pictures: true,
+            tool: NAME.into(),
+            timeout: DEFAULT_TIMEOUT,
+            max_output: scope.workflow.limits.max_tool_output,
+            stops_run: !scope.may_fail,
+            item: scope.item.clone(),
+        };
+        let output: ToolOutput =
+            effects.run_job(job).await?.map_err(|why| Stop::tool_failed(NAME, &why))?;
+        pictures.extend(output.pictures);
+    }
+    Ok(pictures)
+}

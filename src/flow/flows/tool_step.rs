@@ -1,0 +1,60 @@
+//! A step that calls a tool, with no model.
+
+use serde_json::{Map, Value};
+
+use crate::flow::Halt;
+use crate::flow::answer::{Answer, AnswerOrigin, Fault};
+use crate::flow::behaviour::Change;
+use crate::flow::run::{Limit, Run, Scope, Store};
+use crate::flow::tools::{Caller, FoundIn, call_tool, offer_one};
+use crate::flow::turn::after_step;
+use crate::host::Stop;
+use crate::template::TemplateContext;
+use crate::workflow::{Step, ToolKind, Tree, Work};
+
+/// A tool only passes on what it is given, so what it makes of a failed answer is in doubt too.
+/// An agent may mend a failed answer, and its own has been checked.
+pub(super) fn inherited_fault(store: &Store, scope: &Scope<'_>, step: &Step) -> Option<Fault> {
+    let Work::Tool { name, args } = &step.work else { return None };
+    let own = scope.workflow.tools.get(name).into_iter().flat_map(|tool| tool.kind.templates());
+    let templates = args.iter().flat_map(Tree::templates).chain(&step.task).chain(own);
+    templates.filter_map(|template| store.gravest_fault_read_by(template)).max()
+}
+
+pub(super) async fn call_as_step<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    name: &str,
+    args: Option<&Tree>,
+    may_fail: bool,
+) -> Result<Answer, Halt> {
+    let takes_time =
+        scope.workflow.tools.get(name).is_none_or(|tool| matches!(tool.kind, ToolKind::Action(_)));
+    if takes_time && run.effects.budget.time_for_tool(true).is_zero() {
+        return Err(Halt::Limit(Limit::Time));
+    }
+    let args = match args {
+        Some(args) => run.renderer(scope).plain(args, &TemplateContext::default()).await?,
+        None => Map::new().into(),
+    };
+    let Value::Object(args) = args else {
+        return Err(Stop::tool_failed(name, "the step's `args` must be a map").into());
+    };
+    let tool = offer_one(run, scope, name).await?;
+    let scope =
+        &if may_fail { Scope { may_fail, item: None, ..scope.clone() } } else { scope.clone() };
+    let used = call_tool(run, scope, Caller::Step, &tool, args).await?;
+    let found = match used.result {
+        Ok(found) => found,
+        Err(failure) if may_fail => {
+            let origin = AnswerOrigin::Failure(failure.message.into());
+            return Ok(Answer { origin, ..Answer::default() });
+        }
+        Err(failure) => return Err(Stop::tool_failed(name, &failure.message).into()),
+    };
+    if scope.has(Change::RulesAfterSteps) {
+        after_step(run, scope, name, &used.args, &found.value).await?;
+    }
+    let fault = if let FoundIn::Answer(fault) = found.from { fault } else { None };
+    Ok(Answer::new(found.value, fault.min(Some(Fault::Incomplete))))
+}

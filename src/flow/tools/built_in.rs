@@ -1,0 +1,129 @@
+//! The tools that come with runner: what a model is told of them, and what a call of one does.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::DEFAULT_TIMEOUT;
+use super::action::{argv, folder};
+use crate::flow::run::Renderer;
+use crate::host::{Action, Job, LocalAction, Stop, TableFiles, ToolOutput, diff};
+use crate::template::TemplateContext;
+use crate::text::cut_middle;
+use crate::text::json::{count, text_of};
+use crate::workflow::{BuiltInTool, FileOperation, Prompt, Template, Tool};
+
+/// So much of the task is looked through for the names of cells.
+const LONGEST_QUESTION: usize = 2000;
+
+pub(super) async fn action(
+    renderer: &mut Renderer<'_, '_>,
+    tool: &BuiltInTool,
+    args: &Value,
+    time: Option<Duration>,
+) -> Result<LocalAction, Stop> {
+    let arg = |name: &str| text_of(&args[name]);
+    Ok(match tool {
+        BuiltInTool::Search { root, top } => LocalAction::Search {
+            root: folder(renderer, root.as_ref()).await?,
+            query: arg("query"),
+            top: *top,
+        },
+        BuiltInTool::Sql { files, sep, skip } => {
+            let tables = table_files(renderer, files, sep, *skip).await?;
+            LocalAction::Query { tables, query: arg("query"), time }
+        }
+        BuiltInTool::Files { root, operation, keeps_markup } => {
+            let (root, path, keeps_markup) =
+                (folder(renderer, root.as_ref()).await?, arg("path"), *keeps_markup);
+            match operation {
+                FileOperation::List => LocalAction::ListFiles { root, path },
+                FileOperation::Grep => {
+                    LocalAction::GrepFiles { root, path, pattern: arg("pattern"), keeps_markup }
+                }
+                FileOperation::Read => {
+                    let from_line = count(&args["from_line"]).and_then(|line| line.try_into().ok());
+                    LocalAction::ReadLines {
+                        root,
+                        path,
+                        from_line: from_line.unwrap_or(1).max(1),
+                        keeps_markup,
+                    }
+                }
+                FileOperation::Edit => {
+                    LocalAction::EditFile { root, path, old: arg("old"), new: arg("new") }
+                }
+                FileOperation::Write => {
+                    LocalAction::WriteFile { root, path, content: arg("content") }
+                }
+            }
+        }
+    })
+}
+
+/// For `sql` this reads the files, to show their tables.
+pub(super) async fn describe(
+    renderer: &mut Renderer<'_, '_>,
+    key: &str,
+    declared: &Tool,
+    tool: &BuiltInTool,
+) -> Result<String, Stop> {
+    let mut tables = None;
+    if let BuiltInTool::Sql { files, sep, skip } = tool {
+        let action = LocalAction::DescribeTables {
+            tables: table_files(renderer, files, sep, *skip).await?,
+            question: cut_middle(&renderer.scope.task, LONGEST_QUESTION),
+        };
+        let job =
+            Job { stops_run: !renderer.scope.may_fail, ..aside(renderer, key, "tables", action) };
+        let output: ToolOutput =
+            renderer.effects.run_job(job).await?.map_err(|why| Stop::tool_failed(key, &why))?;
+        for note in output.notes {
+            renderer.findings.warn(renderer.effects, note);
+        }
+        tables = output.data;
+    }
+    // A tool that its author did not describe is described by its name.
+    let own = Some(&declared.spec.description).filter(|text| **text != declared.spec.name);
+    let names =
+        TemplateContext::of("kind", tool.kind()).with("description", own).with("tables", tables);
+    renderer.prompt(Prompt::ToolDescription, &names).await
+}
+
+/// For an approval: what a write would change, if the file is there.
+pub(super) async fn preview(
+    renderer: &mut Renderer<'_, '_>,
+    key: &str,
+    action: &LocalAction,
+) -> Result<Option<String>, Stop> {
+    let LocalAction::WriteFile { root, path, content } = action else { return Ok(None) };
+    let read =
+        LocalAction::ReadFile { root: root.clone(), path: path.clone(), drops_markup: false };
+    let job = aside(renderer, key, "before", read);
+    let old: Option<ToolOutput> = renderer.effects.run_job(job).await?.ok();
+    let (path, root) = (Value::from(path.as_str()), Value::from(root.as_str()));
+    Ok(old.map(|old| format!("overwrite {path} in {root}:\n{}", diff(&old.text, content))))
+}
+
+/// A reading that runner does for itself, on behalf of the tool `key`.
+fn aside(renderer: &Renderer<'_, '_>, key: &str, purpose: &str, action: LocalAction) -> Job {
+    Job {
+        action: Action::Local(action),
+        takes_pictures: false,
+        tool: format!("{key}.{purpose}"),
+        timeout: DEFAULT_TIMEOUT,
+        max_output: renderer.scope.workflow.limits.max_tool_output,
+        stops_run: false,
+        item: None,
+    }
+}
+
+async fn table_files(
+    renderer: &mut Renderer<'_, '_>,
+    files: &[Template],
+    sep: &Option<String>,
+    skip: Option<usize>,
+) -> Result<TableFiles, Stop> {
+    let files = argv(renderer, files, &TemplateContext::default()).await?;
+    Ok(TableFiles { files, sep: sep.clone(), skip })
+}

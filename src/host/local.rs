@@ -1,0 +1,145 @@
+//! The tool calls that work on this machine's files.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::Value;
+use similar::TextDiff;
+
+#[derive(Clone, Debug, Serialize)]
+#[serde(tag = "action", rename_all = "snake_case")]
+pub(crate) enum LocalAction {
+    /// Reads a picture for the task.
+    Attach {
+        path: String,
+    },
+    ReadFile {
+        root: String,
+        path: String,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        drops_markup: bool,
+    },
+    WriteFile {
+        root: String,
+        path: String,
+        content: String,
+    },
+    EditFile {
+        root: String,
+        path: String,
+        old: String,
+        new: String,
+    },
+    ListFiles {
+        root: String,
+        path: String,
+    },
+    GrepFiles {
+        root: String,
+        path: String,
+        pattern: String,
+        keeps_markup: bool,
+    },
+    ReadLines {
+        root: String,
+        path: String,
+        from_line: usize,
+        keeps_markup: bool,
+    },
+    Search {
+        root: String,
+        query: String,
+        top: usize,
+    },
+    DescribeTables {
+        #[serde(flatten)]
+        tables: TableFiles,
+        question: String,
+    },
+    Query {
+        #[serde(flatten)]
+        tables: TableFiles,
+        query: String,
+        /// The tool's own `timeout`.
+        #[serde(skip)]
+        time: Option<Duration>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
+pub(crate) struct TableFiles {
+    pub files: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sep: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub skip: Option<usize>,
+}
+
+impl LocalAction {
+    /// The actions that change nothing, by their names in a journal.
+    pub const ONLY_READING: [&str; 8] = [
+        "attach",
+        "read_file",
+        "list_files",
+        "grep_files",
+        "read_lines",
+        "search",
+        "describe_tables",
+        "query",
+    ];
+
+    /// The root and the path of the file that it changes.
+    pub fn changed_file(&self) -> Option<(&String, &String)> {
+        match self {
+            Self::WriteFile { root, path, .. } | Self::EditFile { root, path, .. } => {
+                Some((root, path))
+            }
+            Self::Attach { .. }
+            | Self::ReadFile { .. }
+            | Self::ListFiles { .. }
+            | Self::GrepFiles { .. }
+            | Self::ReadLines { .. }
+            | Self::Search { .. }
+            | Self::DescribeTables { .. }
+            | Self::Query { .. } => None,
+        }
+    }
+}
+
+/// Each line after `-`, `+` or a space.
+pub(crate) fn diff(old: &str, new: &str) -> String {
+    let (old, new) =
+        (format!("{}\n", old.trim_end_matches('\n')), format!("{}\n", new.trim_end_matches('\n')));
+    let diff = TextDiff::from_lines(&old, &new).unified_diff().to_string();
+    diff.trim_end().to_owned()
+}
+
+impl fmt::Display for LocalAction {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let quoted = |text: &str| Value::from(text);
+        let list = |tables: &TableFiles| Value::from(tables.files.clone());
+        match self {
+            Self::Attach { path } => write!(f, "attach {}", quoted(path)),
+            Self::ReadFile { root, path, .. } | Self::ReadLines { root, path, .. } => {
+                write!(f, "read {} in {}", quoted(path), quoted(root))
+            }
+            Self::WriteFile { root, path, content } => {
+                write!(f, "write {} in {}:\n{content}", quoted(path), quoted(root))
+            }
+            Self::EditFile { root, path, old, new } => {
+                write!(f, "edit {} in {}:\n{}", quoted(path), quoted(root), diff(old, new))
+            }
+            Self::ListFiles { root, path } => {
+                write!(f, "list {} in {}", quoted(path), quoted(root))
+            }
+            Self::GrepFiles { root, pattern: query, .. } | Self::Search { root, query, .. } => {
+                write!(f, "search for {} in {}", quoted(query), quoted(root))
+            }
+            Self::DescribeTables { tables, .. } => write!(f, "describe {}", list(tables)),
+            Self::Query { tables, query, .. } => {
+                write!(f, "query {} with {}", list(tables), quoted(query))
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The tools that read and write files, each held inside its root.
+
+mod browse;
+mod edit;
+mod root;
+mod write;
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::capture::{CHUNK, Capture};
+use crate::host::ToolOutput;
+use crate::live::documents::{Document, Format};
+use crate::live::protected::Access;
+use crate::live::{expand_home, pictures};
+pub(super) use browse::{grep, list, read_lines};
+pub(super) use edit::edit;
+pub(super) use root::{Listed, Root};
+pub(super) use write::{make_root, write};
+
+/// So many files are named in one note.
+const MOST_NAMED: usize = 10;
+
+/// A whole file, with what could not be read of it.
+pub(super) fn read(
+    root: &Root,
+    path: &str,
+    format: Format,
+    limit: usize,
+) -> Result<(Capture, Vec<String>), String> {
+    root.on_file(path, Access::Read, |inner| {
+        let mut capture = Capture::new(limit);
+        if format == Format::Plain {
+            fill(&mut capture, root.file(inner)?)?;
+            return Ok((capture, Vec::new()));
+        }
+        let document = document(root, inner, format)?;
+        fill(&mut capture, document.text().as_bytes())?;
+        Ok((capture, Vec::from_iter(document.gap.map(|gap| format!("{path} {gap}")))))
+    })
+}
+
+pub(super) fn picture(root: &Root, path: &str, is_wanted: bool) -> Result<ToolOutput, String> {
+    root.on_file(path, Access::Read, |inner| {
+        let file = root.file(inner)?;
+        let read = if is_wanted { pictures::read(file) } else { Err(pictures::UNSEEN.into()) };
+        read.map(pictures::as_result).map_err(io::Error::other)
+    })
+}
+
+/// The person or the author names this file, so it has no root.
+pub(super) fn attach(written: &str) -> Result<ToolOutput, String> {
+    let path = expand_home(written)?;
+    let read = match path.metadata() {
+        // Opening a pipe or a device could wait for ever.
+        Ok(found) if !found.is_file() => Err("it is not a file".into()),
+        _ => File::open(path).map_err(|error| error.to_string()).and_then(pictures::read),
+    };
+    read.map(pictures::as_result).map_err(|why| format!("cannot read `{written}`: {why}"))
+}
+
+pub(super) fn document(root: &Root, inner: &Path, format: Format) -> io::Result<Document> {
+    Document::read(root.file(inner)?, format).map_err(io::Error::other)
+}
+
+/// The first of many notes, and the number of the others.
+pub(super) fn abridged(mut notes: Vec<String>) -> Vec<String> {
+    if let more @ 2.. = notes.len().saturating_sub(MOST_NAMED) {
+        notes.truncate(MOST_NAMED);
+        notes.push(format!("{more} more files could not be read, or not in full"));
+    }
+    notes
+}
+
+fn fill(capture: &mut Capture, mut source: impl Read) -> io::Result<()> {
+    let mut chunk = vec![0; CHUNK];
+    loop {
+        let length = source.read(&mut chunk)?;
+        capture.push(&chunk[..length]);
+        if length == 0 {
+            return Ok(());
+        }
+    }
+}

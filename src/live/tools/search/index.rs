@@ -1,0 +1,168 @@
+//! A folder's passages in SQLite, kept from run to run. Only files that changed are read again.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io};
+
+use rusqlite::{Connection, Result, Transaction, TransactionBehavior, params};
+use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+
+use crate::live::documents::{Document, Format, Place};
+use crate::live::tools::files::{Listed, Root, document};
+use crate::live::tools::stamp;
+use crate::text::passages::passages;
+use crate::text::{fingerprint, terms};
+
+pub(super) const FOLDER: &str = ".runner/index";
+/// Raised when the tables, or the way in which files become passages, change.
+const VERSION: u32 = 1;
+/// An interrupted run keeps all but the last so many files.
+const FILES_PER_COMMIT: usize = 500;
+
+const TABLES: &str = "
+    PRAGMA synchronous = NORMAL;
+    CREATE TABLE IF NOT EXISTS files (name TEXT PRIMARY KEY, stamp TEXT NOT NULL, problem TEXT);
+    CREATE TABLE IF NOT EXISTS passages (id INTEGER PRIMARY KEY, file TEXT, place TEXT, text TEXT);
+    CREATE INDEX IF NOT EXISTS passages_by_file ON passages (file);
+    CREATE VIRTUAL TABLE IF NOT EXISTS terms USING fts5 (
+        words, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
+    );";
+
+pub(super) struct Index(Connection);
+
+impl Index {
+    pub fn open(root: &Path, notes: &mut Vec<String>) -> Result<Self> {
+        let path = file_for(root).unwrap_or_else(|error| {
+            notes
+                .push(format!("cannot keep an index in {FOLDER}, so each search is slow: {error}"));
+            // To SQLite, no name is a temporary file.
+            PathBuf::new()
+        });
+        let connection = Connection::open(path)?;
+        // Another run may be indexing the same folder.
+        connection.busy_timeout(Duration::from_secs(600))?;
+        connection.execute_batch(TABLES)?;
+        Ok(Self(connection))
+    }
+
+    pub fn refresh(
+        &mut self,
+        root: &Root,
+        files: &[Listed],
+        cancel: &CancellationToken,
+    ) -> Result<()> {
+        let mut known: HashMap<String, String> =
+            (self.0.prepare("SELECT name, stamp FROM files")?)
+                .query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?
+                .collect::<Result<_>>()?;
+        let mut changed = Vec::new();
+        for file in files {
+            let now = file.entry.metadata().map(|found| stamp(&found)).unwrap_or_default();
+            if known.remove(&file.name).is_none_or(|then| then != now) {
+                changed.push((file, now));
+            }
+        }
+        for gone in Vec::from_iter(known.keys()).chunks(FILES_PER_COMMIT) {
+            let writing = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            gone.iter().try_for_each(|name| forget(&writing, name))?;
+            writing.commit()?;
+        }
+        for some in changed.chunks(FILES_PER_COMMIT) {
+            let writing = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            for (file, stamp) in some.iter().take_while(|_| !cancel.is_cancelled()) {
+                forget(&writing, &file.name)?;
+                if !root.withholds(file) {
+                    let inner =
+                        file.entry.path().strip_prefix(&root.path).unwrap_or(file.entry.path());
+                    add(
+                        &writing,
+                        &file.name,
+                        stamp,
+                        document(root, inner, Format::of(inner, false)),
+                    )?;
+                }
+            }
+            writing.commit()?;
+        }
+        Ok(())
+    }
+
+    pub fn problems(&self) -> Result<Vec<String>> {
+        (self.0.prepare(
+            "SELECT name || ' ' || problem FROM files WHERE problem NOTNULL ORDER BY name",
+        )?)
+        .query_map([], |row| row.get(0))?
+        .collect()
+    }
+
+    pub fn is_empty(&self) -> Result<bool> {
+        self.0.query_row("SELECT NOT EXISTS (SELECT 1 FROM passages)", [], |row| row.get(0))
+    }
+
+    /// Each passage's file, place and text.
+    pub fn best(&self, expression: &str, top: usize) -> Result<Vec<(String, Value, String)>> {
+        let query = "SELECT file, place, text FROM passages JOIN (
+                SELECT rowid AS id, bm25(terms) AS score FROM terms WHERE terms MATCH ?1
+                ORDER BY score LIMIT ?2
+            ) USING (id) ORDER BY score, file, id";
+        (self.0.prepare(query)?)
+            .query_map(params![expression, i64::try_from(top).unwrap_or(i64::MAX)], |row| {
+                let place = serde_json::from_str(&row.get::<_, String>(1)?).unwrap_or_default();
+                Ok((row.get(0)?, place, row.get(2)?))
+            })?
+            .collect()
+    }
+}
+
+/// An index holds its folder's text, so it is for its owner alone.
+fn file_for(root: &Path) -> io::Result<PathBuf> {
+    let name = fingerprint(&root.canonicalize()?.to_string_lossy());
+    fs::create_dir_all(FOLDER)?;
+    #[cfg(unix)]
+    fs::set_permissions(FOLDER, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    Ok(Path::new(FOLDER).join(format!("{name}-{VERSION}.sqlite")))
+}
+
+fn forget(writing: &Transaction<'_>, name: &str) -> Result<()> {
+    // Any statement on `terms` makes FTS5 write out what it holds in memory.
+    if writing.prepare_cached("DELETE FROM files WHERE name = ?1")?.execute([name])? > 0 {
+        let ids = "SELECT id FROM passages WHERE file = ?1";
+        writing.execute(&format!("DELETE FROM terms WHERE rowid IN ({ids})"), [name])?;
+        writing.execute("DELETE FROM passages WHERE file = ?1", [name])?;
+    }
+    Ok(())
+}
+
+fn add(
+    writing: &Transaction<'_>,
+    name: &str,
+    stamp: &str,
+    read: io::Result<Document>,
+) -> Result<()> {
+    let mut document = read.unwrap_or_else(|why| Document {
+        gap: Some(format!("was left out: {why}")),
+        ..Document::default()
+    });
+    (writing.prepare_cached("INSERT INTO files VALUES (?1, ?2, ?3)")?).execute(params![
+        name,
+        stamp,
+        document.gap.take()
+    ])?;
+    // A passage seldom names its subject, and its file's name often does.
+    let subject = terms::for_index(name.rsplit_once('.').map_or(name, |(stem, _)| stem));
+    for (place, text) in &document.parts {
+        for passage in passages(text) {
+            let place = match place {
+                Place::Line(first) => json!(Place::Line(first + passage.lines_above)),
+                Place::Page(_) | Place::Sheet(_) => json!(place),
+            };
+            let id = (writing.prepare_cached("INSERT INTO passages VALUES (NULL, ?1, ?2, ?3)")?)
+                .insert(params![name, place.to_string(), passage.text])?;
+            (writing.prepare_cached("INSERT INTO terms (rowid, words) VALUES (?1, ?2)")?)
+                .execute(params![id, format!("{subject} {}", terms::for_index(passage.text))])?;
+        }
+    }
+    Ok(())
+}

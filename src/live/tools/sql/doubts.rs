@@ -1,0 +1,98 @@
+//! The ways in which a query runs, and gives a result that looks right and is not.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use rusqlite::Connection;
+
+use super::catalogue::{Column, Table};
+use super::quoted;
+
+const NAME: &str = r#""(?:[^"]|"")+"|`[^`]+`|\[[^\]]+\]|\w+"#;
+const TEXT: &str = "'(?:[^']|'')*'";
+const MOST_SHOWN: usize = 12;
+
+static COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
+    let operator = r"==?|!=|<>|(?:\bNOT\s+)?\b(?<like>LIKE)|(?:\bNOT\s+)?\bIN\s*\(";
+    let pattern = format!(
+        r"(?i)(?<name>{NAME})\s*(?:{operator})\s*(?<texts>{TEXT}(?:\s*,\s*{TEXT})*)(?<joined>\s*\|\|)?"
+    );
+    Regex::new(&pattern).expect("the pattern is valid")
+});
+static ARITHMETIC: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = format!(r"(?i)\b(?:sum|avg|total)\s*\(\s*(?:\w+\.)?(?<name>{NAME})\s*\)");
+    Regex::new(&pattern).expect("the pattern is valid")
+});
+static LITERAL: LazyLock<Regex> = LazyLock::new(|| Regex::new(TEXT).expect("the pattern is valid"));
+
+pub(super) fn first(
+    connection: &Connection,
+    tables: &[Table],
+    sql: &str,
+    tables_read: &BTreeSet<String>,
+) -> Option<String> {
+    let is_read = |table: &&Table| tables_read.iter().any(|name| table.is_named(name));
+    let tables: Vec<_> = tables.iter().filter(is_read).collect();
+    if tables.is_empty() {
+        return Some("the query reads no table".into());
+    }
+    missing_text(connection, &tables, sql).or_else(|| sum_of_text(connection, &tables, sql))
+}
+
+/// A sum over "United States" is 0 if the table says "USA".
+fn missing_text(connection: &Connection, tables: &[&Table], sql: &str) -> Option<String> {
+    for found in COMPARISON.captures_iter(sql).filter(|found| found.name("joined").is_none()) {
+        let columns = columns_named(tables, &found["name"]);
+        let operator = if found.name("like").is_some() { "LIKE" } else { "=" };
+        for text in LITERAL.find_iter(&found["texts"]).map(|text| text.as_str()) {
+            let test = format!("{operator} {text}");
+            if text != "''"
+                && let Some((table, column)) = columns.first()
+                && columns.iter().all(|place| first_where(connection, *place, &test).is_none())
+            {
+                let mut values = table.values(connection, column).ok()?;
+                let wanted = text.to_lowercase();
+                values.sort_by_cached_key(|value| {
+                    (-1000.0 * strsim::sorensen_dice(&value.to_lowercase(), &wanted)) as i32
+                });
+                let which =
+                    if values.len() > MOST_SHOWN { "The nearest values" } else { "Its values" };
+                values.truncate(MOST_SHOWN);
+                let (name, values) = (quoted(&column.name), values.join(", "));
+                return Some(format!("no row has {name} {test}. {which} are: {values}"));
+            }
+        }
+    }
+    None
+}
+
+/// SQLite adds up "1.200,50" as 1.2, and "unknown" as 0.
+fn sum_of_text(connection: &Connection, tables: &[&Table], sql: &str) -> Option<String> {
+    ARITHMETIC.captures_iter(sql).find_map(|found| {
+        let place = *columns_named(tables, &found["name"]).first()?;
+        let value = first_where(connection, place, "GLOB '*[^0-9.-]*'")?;
+        let name = quoted(&place.1.name);
+        let is_text = value.parse::<f64>().is_err();
+        is_text.then(|| {
+            format!("{name} holds text such as '{value}', which cannot be added up as it is")
+        })
+    })
+}
+
+fn columns_named<'t>(tables: &[&'t Table], written: &str) -> Vec<(&'t Table, &'t Column)> {
+    let name = written.trim_matches(['"', '`', '[', ']']).replace("\"\"", "\"");
+    let all =
+        tables.iter().flat_map(|table| table.columns.iter().map(move |column| (*table, column)));
+    all.filter(|(_, column)| column.name.eq_ignore_ascii_case(&name)).collect()
+}
+
+fn first_where(
+    connection: &Connection,
+    (table, column): (&Table, &Column),
+    test: &str,
+) -> Option<String> {
+    let (table, column) = (table.qualified(), quoted(&column.name));
+    let query = format!("SELECT CAST({column} AS TEXT) FROM {table} WHERE {column} {test} LIMIT 1");
+    connection.query_row(&query, [], |row| row.get(0)).ok()
+}

@@ -1,0 +1,90 @@
+//! The `sql` tool: one statement that only reads, over SQLite, CSV and xlsx files.
+
+mod catalogue;
+mod cells;
+mod doubts;
+mod load;
+mod query;
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rusqlite::Connection;
+use serde_json::json;
+
+use super::stamp;
+use crate::host::{TableFiles, ToolOutput};
+use crate::live::{Protected, expand_home};
+use catalogue::Table;
+pub(super) use query::Bounds;
+
+/// The files of each tool, loaded once for as long as they do not change.
+#[derive(Clone, Default)]
+pub(super) struct Databases(Arc<Mutex<HashMap<TableFiles, Database>>>);
+
+struct Database {
+    connection: Connection,
+    tables: Vec<Table>,
+    /// What was left out or in doubt when the files were read.
+    notes: Vec<String>,
+    stamps: Vec<Option<String>>,
+}
+
+impl Databases {
+    /// The tables, with a few values of each column and the cells that `question` names.
+    pub fn describe(
+        &self,
+        files: &TableFiles,
+        question: &str,
+        protected: &Protected,
+    ) -> Result<ToolOutput, String> {
+        self.with(files, protected, |database| {
+            let describe = |table: &Table| table.describe(&database.connection, question);
+            let tables: Result<Vec<_>, _> = database.tables.iter().map(describe).collect();
+            let data = json!(tables.map_err(|error| error.to_string())?);
+            Ok(ToolOutput { data: Some(data), ..ToolOutput::default() })
+        })
+    }
+
+    pub fn query(
+        &self,
+        files: &TableFiles,
+        sql: &str,
+        bounds: Bounds,
+        protected: &Protected,
+    ) -> Result<ToolOutput, String> {
+        self.with(files, protected, |Database { connection, tables, .. }| {
+            let answer = query::run(connection, tables, sql, bounds)?;
+            let doubt = doubts::first(connection, tables, sql, &answer.tables_read);
+            Ok(ToolOutput { data: Some(answer.rows.into()), doubt, ..ToolOutput::default() })
+        })
+    }
+
+    fn with(
+        &self,
+        files: &TableFiles,
+        protected: &Protected,
+        work: impl FnOnce(&mut Database) -> Result<ToolOutput, String>,
+    ) -> Result<ToolOutput, String> {
+        let stamp_of = |file: &String| Some(stamp(&expand_home(file).ok()?.metadata().ok()?));
+        let stamps: Vec<_> = files.files.iter().map(stamp_of).collect();
+        let mut loaded = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut database = match loaded.remove(files) {
+            Some(database) if database.stamps == stamps => database,
+            _ => {
+                let mut notes = Vec::new();
+                let (connection, tables) = load::all(files, protected, &mut notes)?;
+                Database { connection, tables, notes, stamps }
+            }
+        };
+        let output = work(&mut database);
+        let notes = database.notes.clone();
+        loaded.insert(files.clone(), database);
+        Ok(ToolOutput { notes, ..output? })
+    }
+}
+
+/// `name` as SQL writes any name.
+fn quoted(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}

@@ -1,0 +1,124 @@
+//! The `sql` tool.
+
+use crate::support::documents::xlsx;
+use crate::support::*;
+
+const SALES: &str =
+    "zip,country,total,note\n01234,USA,\"$1,200.10\",a\n99501,usa,$0.20,2 kg\n10115,Germany,n/a,\n";
+const TOOL: &str = "tools: {data: {timeout: 2s, sql: {files: [sales.csv]}}}\n";
+
+fn stepping() -> Test {
+    let flow = r#"flow: {steps: [{tool: data, args: {query: "{{ task }}"}}]}"#;
+    Test::new(&format!("{TOOL}{flow}")).file("sales.csv", SALES)
+}
+
+fn told_after(query: &str) -> String {
+    let yaml = format!("task: Sum it.\n{TOOL}agents: {{A: {{tools: [data]}}}}\nflow: {{agent: A}}");
+    let replies = [call("data", json!({"query": query})), text("done")];
+    Test::new(&yaml).file("sales.csv", SALES).replies(replies).run().only_result()
+}
+
+#[test]
+fn numbers_are_added_as_numbers_and_codes_keep_their_zeros() {
+    let query = "SELECT sum(total) AS sum, count(total) AS n, min(zip) AS zip FROM sales WHERE country IN ('USA', 'Germany');";
+    for saved in resaved(SALES) {
+        let test = stepping().file("sales.csv", saved);
+        let rows = test.run_with(&[query]).exit(0).never_shows("warning").json();
+        assert_eq!(rows, json!([{"sum": 1200.3, "n": 2, "zip": "01234"}]));
+        std::fs::remove_file(test.path("sales.csv")).unwrap();
+        test.runner(&["test", JOURNAL]).exit(0);
+    }
+}
+
+#[test]
+fn a_database_a_sheet_and_a_csv_file_are_joined() {
+    let test = stepping()
+        .file("parts list.xlsx", xlsx(&[&["Our parts"], &["zip", "count"], &["99501", "7"]]));
+    let database = rusqlite::Connection::open(test.path("shop #1.db")).unwrap();
+    database
+        .execute_batch(
+            "CREATE TABLE shops (zip TEXT, name); INSERT INTO shops VALUES ('99501', '北')",
+        )
+        .unwrap();
+    test.edit("team.yaml", "[sales.csv]", "[sales.csv, 'shop #1.db', parts list.xlsx]");
+    let ran = test.run_with(&[
+        "SELECT name, count FROM sales JOIN shops USING (zip) JOIN parts_list USING (zip)",
+    ]);
+    assert_eq!(ran.exit(0).stderr_has("`skip: 1`").json(), json!([{"name": "北", "count": 7}]));
+
+    let before = std::fs::read(test.path("shop #1.db")).unwrap();
+    for statement in [
+        "DELETE FROM shops RETURNING name",
+        "DROP TABLE sales",
+        "ATTACH 'new.db' AS other",
+        "VACUUM INTO 'new.db'",
+        "PRAGMA writable_schema = 1",
+        "SELECT load_extension('x')",
+        "SELECT 1 FROM shops; DELETE FROM shops",
+    ] {
+        test.run_with(&[statement]).exit(1).stderr_has("this tool only reads");
+    }
+    assert_eq!(std::fs::read(test.path("shop #1.db")).unwrap(), before);
+    assert!(!test.path("new.db").exists());
+}
+
+#[test]
+fn the_model_sees_the_tables_and_the_cells_that_the_task_names() {
+    let rows: String = (1..=20).map(|n| format!("town{n},{n}%\n")).collect();
+    let yaml = format!(
+        "task: What about Porto?\n{TOOL}agents: {{A: {{tools: [data]}}}}\nflow: {{agent: A}}"
+    );
+    let test = Test::new(&yaml).file("sales.csv", format!("city,share\n{rows}Porto,21%\n"));
+    let ran = test.replies([text("done")]).run();
+    insta::assert_snapshot!(
+        ran.chats[0].body["tools"][0]["function"]["description"].as_str().unwrap()
+    );
+}
+
+#[test]
+fn what_is_not_there_comes_back_with_what_is() {
+    for (query, told) in [
+        ("SELECT * FROM sale", r#"there are: "sales""#),
+        (r#"SELECT "totals" FROM sales"#, r#"there are: "total", "zip""#),
+        ("SELECT sum(total) FROM sales s WHERE s.country = 'United States'", "'USA'"),
+        (
+            "SELECT count(*) FROM sales WHERE country NOT IN ('usa', 'DE')",
+            "no row has \"country\" = 'DE'",
+        ),
+        ("SELECT count(*) FROM sales WHERE country LIKE '%states%'", "'Germany'"),
+        ("SELECT sum(note) FROM sales", "holds text such as 'a'"),
+        ("SELECT 42", "reads no table"),
+    ] {
+        let result = told_after(query);
+        assert!(result.starts_with("Error: ") && result.contains(told), "{query}: {result}");
+    }
+}
+
+#[test]
+fn an_authors_query_may_find_nothing() {
+    let ran = stepping().run_with(&["SELECT zip FROM sales WHERE country = 'Peru'"]);
+    assert_eq!(ran.exit(0).stderr_has("no row has").json(), json!([]));
+}
+
+#[test]
+fn an_endless_query_is_stopped() {
+    let endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT";
+    stepping().run_with(&[&format!("{endless} max(i) FROM n")]).exit(1).stderr_has("2s");
+    stepping().run_with(&[&format!("{endless} i FROM n")]).exit(1).stderr_has("add LIMIT");
+}
+
+#[test]
+fn a_table_that_cannot_be_read_whole_is_refused_by_its_line() {
+    for (table, told) in [
+        (&b"a,b\n1,2\n3,4,5\n6,7\n"[..], "line 3 has more cells"),
+        (b"a,b\n1,\"2\n3,4\n", "line 2 of the CSV opens a quote"),
+        (b"a,b;c\n1,2;3\n", "`sep: ','`"),
+        (b"a,b\n\x93\x8c,2\n", "not UTF-8"),
+    ] {
+        stepping()
+            .file("sales.csv", table)
+            .run_with(&["SELECT * FROM sales"])
+            .exit(1)
+            .stderr_has(told);
+    }
+}
