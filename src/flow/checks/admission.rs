@@ -21,7 +21,9 @@ static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
         | \b(?:unavailable|unknown)\b
         | \bno\ (?:\w+\ )?(?:information|data)\b
         | \b(?:I\ (?:would\ )?need|please\ provide)\b
-        | (?:わかり|分かり|見つかり|(?:取得|確認|提供|特定|回答)でき|(?:情報|データ)[はがも]あり)ません
+        | (?: わかり | 分かり | 見つかり | 見当たり | (?:見つけ|得|答え)られ | (?:情報|データ)[はがも](?:あり|ござい)
+            | (?:取得|確認|提供|特定|回答|お答え|見つけること)[はがも]?でき ) ません
+        | (?:わから|分から|見つから|見当たら|見つけられ|(?:取得|確認|特定)でき)な(?:い|かった)
         | (?:提供され|記載され|含まれ)て(?:い|おり)ません
         | 不明",
     )
@@ -69,6 +71,10 @@ mod tests {
             "Rome: unknown.",
             "There is no further information.",
             "在庫数は確認できませんでした。",
+            "住所は見つけられませんでした。",
+            "該当する記録が見当たりません。",
+            "価格を見つけることができません。",
+            "担当者は分からなかった。",
         ] {
             assert!(ADMISSION.is_match(admits), "{admits}");
         }
@@ -77,6 +83,7 @@ mod tests {
             "It will not rain.",
             "You cannot park there.",
             "雨は降りません。",
+            "そこには駐車できません。",
         ] {
             assert!(!ADMISSION.is_match(plain), "{plain}");
         }

@@ -249,5 +249,6 @@ impl<'a, 't> Turn<'a, 't> {
         self.settled = self.uses.len();
         self.facts.try_again();
         self.thread.withdraw_demands();
+        self.withdraw_guesses();
     }
 }
