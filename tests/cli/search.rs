@@ -132,3 +132,14 @@ answer: "{{ inputs.doc }}{{ steps.a.answer }}{{ steps.b.answer }}{{ steps.c.answ
         .exit(0)
         .stdout("[page 1]\nOne.\n二\n<p>Three</p>\nThree\n");
 }
+
+#[test]
+fn a_pdfs_lines_keep_their_order_and_their_numbers_apart() {
+    let moves = "Shop) Tj 40 -9 Td (4567 Long Road) Tj -7 -9 Td (Fresno 94103) Tj 200 0 Td (12) Tj \
+        /F1 7 Tf 13.5 4 Td (3) Tj /F1 12 Tf -246 -18 Td (12) Tj 24 0 Td (34) Tj 60 0 Td (56.78";
+    let test =
+        Test::new("inputs: {bill: {type: string}}\nflow: {steps: [{stop: '{{ inputs.bill }}'}]}");
+    test.file("bill.pdf", pdf(&[moves]))
+        .run_with(&["--input", "bill=@bill.pdf"])
+        .stdout("[page 1]\nShop\n4567 Long Road\nFresno 94103 12 3\n12 34 56.78\n");
+}

@@ -1,9 +1,11 @@
 //! A PDF's text, page by page.
 
 use pdf_oxide::document::PdfDocument;
+use pdf_oxide::layout::{TextChar, TextSpan};
 
 use super::{Document, Place, damaged};
 use crate::text::cut_middle;
+use crate::text::terms::is_unspaced;
 
 pub(super) fn read(bytes: Vec<u8>) -> Result<Document, String> {
     let pdf = PdfDocument::from_bytes(bytes).map_err(damaged)?;
@@ -12,7 +14,7 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<Document, String> {
     }
     let (mut parts, mut blank) = (Vec::new(), Vec::new());
     for page in 1..=pdf.page_count().map_err(damaged)? {
-        match pdf.extract_text(page - 1) {
+        match text_of(&pdf, page - 1) {
             Ok(text) if !text.trim().is_empty() => parts.push((Place::Page(page), text)),
             Ok(_) | Err(_) => blank.push(page.to_string()),
         }
@@ -23,4 +25,59 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<Document, String> {
     let gap = (!blank.is_empty())
         .then(|| format!("has no text to read on page {}", cut_middle(&blank.join(", "), 200)));
     Ok(Document { parts, gap })
+}
+
+/// In the order in which it is drawn, which is nearly always that in which it was written. The
+/// library's own order swaps lines, runs their numbers together, and reads vertical text backwards.
+fn text_of(pdf: &PdfDocument, page: usize) -> pdf_oxide::Result<String> {
+    let mut spans = pdf.extract_spans(page)?;
+    spans.sort_by_key(|span| span.sequence);
+    let mut marks = pdf.extract_chars(page)?;
+    marks.retain(|glyph| !glyph.char.is_ascii_digit() && !glyph.char.is_whitespace());
+    for span in spans.iter_mut().filter(|span| has_undrawn_point(span, &marks)) {
+        span.text = span.text.replacen('.', " ", 1);
+    }
+    let mut text = spans.first().map(|span| span.text.clone()).unwrap_or_default();
+    for (before, span) in spans.iter().zip(spans.iter().skip(1)) {
+        text.extend([between(before, span), &span.text]);
+    }
+    for field in pdf.get_annotations(page).unwrap_or_default() {
+        if let Some(value) = field.field_value.filter(|value| !value.trim().is_empty()) {
+            text += &format!("\n{}: {value}", field.field_name.unwrap_or_default());
+        }
+    }
+    Ok(text)
+}
+
+/// The library makes a decimal of two whole numbers that stand close, as they do in a narrow table.
+fn has_undrawn_point(span: &TextSpan, marks: &[TextChar]) -> bool {
+    let rest = span.text.trim_start_matches(|letter: char| letter.is_ascii_digit());
+    let is_decimal = rest.len() < span.text.len() && rest.starts_with('.');
+    let is_upright = span.rotation_degrees == 0.0 && span.page_rotation_applied == 0;
+    let is_inside = |mark: &TextChar| {
+        (mark.bbox.y - span.bbox.y).abs() < span.font_size
+            && (0.0..=span.bbox.width).contains(&(mark.bbox.x - span.bbox.x))
+    };
+    is_decimal && is_upright && !marks.iter().any(is_inside)
+}
+
+fn between(before: &TextSpan, span: &TextSpan) -> &'static str {
+    let (last, next) = (&before.bbox, &span.bbox);
+    let in_letters = |distance: f32| distance / before.font_size.max(span.font_size).max(1.0);
+    let (drop, step) = (in_letters(last.y - next.y), in_letters(next.x - last.x));
+    let meet_in =
+        |kind: fn(char) -> bool| before.text.ends_with(kind) && span.text.starts_with(kind);
+    let is_spaced = before.text.ends_with(' ') || span.text.starts_with(' ');
+    let gap = in_letters(next.x - last.x - last.width);
+    match drop.abs() {
+        // Vertical text, set letter by letter.
+        ..2.0 if meet_in(is_unspaced) && step.abs() < 0.1 && before.text.chars().count() == 1 => "",
+        2.0.. => "\n\n",
+        0.6.. => "\n",
+        _ if step < -0.5 => "\n",
+        // A footnote's small number must not join the number before it.
+        _ if meet_in(char::is_numeric) && before.font_size != span.font_size => " ",
+        rise if !is_spaced && (rise > 0.2 || gap > 0.12) => " ",
+        _ => "",
+    }
 }
