@@ -23,6 +23,12 @@ enum Example {
     Starter,
     /// A manager and three agents, in Japanese
     Tokyo,
+    /// Answers from a folder of documents
+    Ask,
+    /// Answers from a CSV, xlsx or SQLite file
+    Table,
+    /// Edits files until a test command passes
+    Fix,
 }
 
 /// Each keeps the path that it has in this project.
@@ -39,12 +45,28 @@ const TOKYO: &[(&str, &str)] = files![
     "templates/progress_ledger.j2",
     "schemas/progress_ledger.json"
 ];
+const ASK: &[(&str, &str)] = files![
+    "workflows/ask.yaml",
+    "workflows/recordings/ask.jsonl",
+    "workflows/samples/handbook/on-call.md",
+    "workflows/samples/handbook/releases.md",
+    "workflows/samples/handbook/storage.md"
+];
+const TABLE: &[(&str, &str)] = files![
+    "workflows/table.yaml",
+    "workflows/recordings/table.jsonl",
+    "workflows/samples/invoices.csv"
+];
+const FIX: &[(&str, &str)] = files!["workflows/fix.yaml", "workflows/recordings/fix.jsonl"];
 const IGNORED: &str = ".env\n.runner/\n*.jsonl.partial\n";
 
 pub(super) fn run(args: &InitArgs) -> Result<u8, Stop> {
     let team = match args.example {
         Example::Starter => STARTER,
         Example::Tokyo => TOKYO,
+        Example::Ask => ASK,
+        Example::Table => TABLE,
+        Example::Fix => FIX,
     };
     let is_other = |(name, text): &&(&str, &str)| {
         fs::read(args.dir.join(name)).is_ok_and(|found| found != text.as_bytes())

@@ -140,3 +140,33 @@ fn a_serious_finding_is_exit_7_even_if_the_merge_drops_it() {
         .calls(0)
         .stdout("No changes to review.\n");
 }
+
+#[test]
+fn table_sends_back_a_query_for_a_country_that_no_row_has_and_prints_the_one_that_ran() {
+    let query = |country| format!("SELECT sum(total) FROM invoices WHERE country = '{country}'");
+    let asks = |country| value(json!({"tool": "query", "arguments": {"query": query(country)}}));
+    let test = Test::workflow("table.yaml");
+    test.then([asks("United States"), asks("USA"), shop::complete("It is 1650.15.")])
+        .run()
+        .exit(0)
+        .sent(1, "Its values are: ")
+        .stdout(&format!("It is 1650.15.\n\n{}\n", query("USA")));
+}
+
+#[test]
+#[cfg(unix)]
+fn fix_exits_0_only_once_the_tests_pass() {
+    for (new, exit) in [("mended", 0), ("broken still", 3)] {
+        let test =
+            Test::workflow("fix.yaml").file("app/state.txt", "broken\n").model(move |request| {
+                value(if request.text().contains("faulty_line") {
+                    json!({"faulty_line": "broken", "mended_line": new})
+                } else {
+                    json!({"path": "state.txt"})
+                })
+            });
+        let inputs = ["--input", "folder=app", "--input", "test=grep -q mended state.txt", "--yes"];
+        let ran = test.run_with(&inputs).exit(exit);
+        assert_eq!(ran.stdout.contains("still fail"), exit == 3, "{ran}");
+    }
+}

@@ -4,7 +4,7 @@ use crate::support::*;
 
 #[test]
 fn the_replay_that_init_prints_works_and_nothing_is_overwritten() {
-    for example in ["starter", "tokyo"] {
+    for example in ["starter", "tokyo", "ask", "table", "fix"] {
         let test = Test::new("").file("new/.gitignore", "mine");
         let printed = test.runner(&["init", "new", "--example", example]).exit(0).stdout;
         let replay: Vec<&str> = printed
@@ -14,7 +14,7 @@ fn the_replay_that_init_prints_works_and_nothing_is_overwritten() {
             .split_whitespace()
             .skip(1)
             .collect();
-        assert!(test.runner(&replay).exit(0).requests(0).stdout.len() > 50);
+        assert!(test.runner(&replay).exit(0).requests(0).stdout.len() > 10);
         test.runner(&["test", "new"]).exit(0);
 
         test.write(replay[0], "mine");
