@@ -113,7 +113,7 @@ impl<'a> Rerun<'a> {
                 self.doubts.compare_file(host, id, job, then).await;
             }
         }
-        Decision::Reuse(done)
+        Decision::Reuse(*done)
     }
 
     pub(super) fn note_live(&self, id: &EffectId, effect: &Effect) {

@@ -22,7 +22,7 @@ pub(super) struct Pool<'a> {
 pub(super) enum Claim {
     /// The same request succeeded, under this `max_tokens`.
     Succeeded {
-        done: Done,
+        done: Box<Done>,
         cap: Option<u64>,
     },
     /// The same request gave a result that proved bad, which may be one from a still earlier run.
@@ -63,7 +63,7 @@ impl<'a> Pool<'a> {
             None => Claim::Tried,
             Some(_) if self.refuted.contains(&entry.id) => Claim::Refuted,
             Some(output) => {
-                let done = Done { output, took: Duration::from_millis(entry.ms) };
+                let done = Box::new(Done { output, took: Duration::from_millis(entry.ms) });
                 Claim::Succeeded { done, cap: self.caps[position] }
             }
         };
