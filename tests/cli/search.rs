@@ -141,5 +141,6 @@ fn a_pdfs_lines_keep_their_order_and_their_numbers_apart() {
         Test::new("inputs: {bill: {type: string}}\nflow: {steps: [{stop: '{{ inputs.bill }}'}]}");
     test.file("bill.pdf", pdf(&[moves]))
         .run_with(&["--input", "bill=@bill.pdf"])
+        .exit(0)
         .stdout("[page 1]\nShop\n4567 Long Road\nFresno 94103 12 3\n12 34 56.78\n");
 }

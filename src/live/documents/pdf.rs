@@ -32,11 +32,7 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<Document, String> {
 fn text_of(pdf: &PdfDocument, page: usize) -> pdf_oxide::Result<String> {
     let mut spans = pdf.extract_spans(page)?;
     spans.sort_by_key(|span| span.sequence);
-    let mut marks = pdf.extract_chars(page)?;
-    marks.retain(|glyph| !glyph.char.is_ascii_digit() && !glyph.char.is_whitespace());
-    for span in spans.iter_mut().filter(|span| has_undrawn_point(span, &marks)) {
-        span.text = span.text.replacen('.', " ", 1);
-    }
+    remove_undrawn_points(pdf, page, &mut spans)?;
     let mut text = spans.first().map(|span| span.text.clone()).unwrap_or_default();
     for (before, span) in spans.iter().zip(spans.iter().skip(1)) {
         text.extend([between(before, span), &span.text]);
@@ -50,15 +46,34 @@ fn text_of(pdf: &PdfDocument, page: usize) -> pdf_oxide::Result<String> {
 }
 
 /// The library makes a decimal of two whole numbers that stand close, as they do in a narrow table.
-fn has_undrawn_point(span: &TextSpan, marks: &[TextChar]) -> bool {
+fn remove_undrawn_points(
+    pdf: &PdfDocument,
+    page: usize,
+    spans: &mut [TextSpan],
+) -> pdf_oxide::Result<()> {
+    // Reading the glyphs parses the page again.
+    if !spans.iter().any(is_upright_decimal) {
+        return Ok(());
+    }
+    let mut marks = pdf.extract_chars(page)?;
+    marks.retain(|glyph| !glyph.char.is_ascii_digit() && !glyph.char.is_whitespace());
+    for span in spans.iter_mut().filter(|span| is_upright_decimal(span)) {
+        if !marks.iter().any(|mark| is_inside(mark, span)) {
+            span.text = span.text.replacen('.', " ", 1);
+        }
+    }
+    Ok(())
+}
+
+fn is_upright_decimal(span: &TextSpan) -> bool {
     let rest = span.text.trim_start_matches(|letter: char| letter.is_ascii_digit());
     let is_decimal = rest.len() < span.text.len() && rest.starts_with('.');
-    let is_upright = span.rotation_degrees == 0.0 && span.page_rotation_applied == 0;
-    let is_inside = |mark: &TextChar| {
-        (mark.bbox.y - span.bbox.y).abs() < span.font_size
-            && (0.0..=span.bbox.width).contains(&(mark.bbox.x - span.bbox.x))
-    };
-    is_decimal && is_upright && !marks.iter().any(is_inside)
+    is_decimal && span.rotation_degrees == 0.0 && span.page_rotation_applied == 0
+}
+
+fn is_inside(glyph: &TextChar, span: &TextSpan) -> bool {
+    (glyph.bbox.y - span.bbox.y).abs() < span.font_size
+        && (0.0..=span.bbox.width).contains(&(glyph.bbox.x - span.bbox.x))
 }
 
 fn between(before: &TextSpan, span: &TextSpan) -> &'static str {
