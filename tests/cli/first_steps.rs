@@ -14,7 +14,11 @@ fn the_replay_that_init_prints_works_and_nothing_is_overwritten() {
             .split_whitespace()
             .skip(1)
             .collect();
-        assert!(test.runner(&replay).exit(0).requests(0).stdout.len() > 10);
+        let answer = test.runner(&replay).exit(0).requests(0).stdout;
+        match example {
+            "fix" => assert_eq!(answer, "The tests pass.\n"),
+            _ => assert!(answer.len() > 50, "{answer}"),
+        }
         test.runner(&["test", "new"]).exit(0);
 
         test.write(replay[0], "mine");
