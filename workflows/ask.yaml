@@ -23,6 +23,8 @@ agents:
     # Exit 3, unless a passage holds the answer.
     grounding: cite
     max_tokens: 300
+    # A model that has no answer may copy out a whole passage.
+    expect: ["{{ answer | length <= 200 }}"]
     context: [brevity]
     instructions: |
       You find the answer to a question in these passages, and copy it exactly.

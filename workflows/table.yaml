@@ -24,7 +24,10 @@ context:
 
 agents:
   Analyst:
-    instructions: Answer in one sentence. Let the query do all counting, adding and comparing.
+    instructions: |
+      Answer in one short sentence, with numbers in digits.
+      Let the query do all counting, adding and comparing. COUNT counts rows, and SUM adds up a column.
+      `rowid` is a row's position in the table: use it for first, last, next and previous.
     tools: [query]
     context: [shown]
     grounding: check

@@ -78,12 +78,12 @@ fn the_model_sees_the_tables_and_the_cells_that_the_task_names() {
 #[test]
 fn what_is_not_there_comes_back_with_what_is() {
     for (query, told) in [
-        ("SELECT * FROM sale", r#"there are: "sales""#),
-        (r#"SELECT "totals" FROM sales"#, r#"there are: "total", "zip""#),
+        ("SELECT * FROM sale", "there are: `sales`"),
+        (r#"SELECT "totals" FROM sales"#, "there are: `total`, `zip`"),
         ("SELECT sum(total) FROM sales s WHERE s.country = 'United States'", "'USA'"),
         (
             "SELECT count(*) FROM sales WHERE country NOT IN ('usa', 'DE')",
-            "no row has \"country\" = 'DE'",
+            "no row has `country` = 'DE'",
         ),
         ("SELECT count(*) FROM sales WHERE country LIKE '%states%'", "'Germany'"),
         ("SELECT sum(note) FROM sales", "holds text such as 'a'"),
@@ -120,5 +120,37 @@ fn a_table_that_cannot_be_read_whole_is_refused_by_its_line() {
             .run_with(&["SELECT * FROM sales"])
             .exit(1)
             .stderr_has(told);
+    }
+}
+
+#[test]
+fn a_name_without_its_quotes_is_read_only_if_the_query_has_no_other_meaning() {
+    let table = "Home team,Won,Lost,Won-Lost,\"Place, town\"\nHome team,5,2,x,Nara\n";
+    for (query, rows) in [
+        (
+            "SELECT Place, town FROM sales WHERE home team = 'Home team'",
+            json!([{"Place, town": "Nara"}]),
+        ),
+        ("SELECT home_team FROM sales", json!([{"Home team": "Home team"}])),
+        ("SELECT Won-Lost AS n FROM sales", json!([{"n": 3}])),
+    ] {
+        assert_eq!(stepping().file("sales.csv", table).run_with(&[query]).exit(0).json(), rows);
+    }
+}
+
+#[test]
+fn numbers_that_are_text_are_not_sorted_in_silence() {
+    let test = stepping().file("sales.csv", "day,length\n2026-01-09,9 km\n2026-01-10,10 km*\n");
+    for query in [
+        "SELECT day FROM sales ORDER BY length",
+        "SELECT max(length) FROM sales",
+        "SELECT day FROM sales WHERE length > 9",
+    ] {
+        test.run_with(&[query]).stderr_has("use CAST(`length` AS REAL)");
+    }
+    for query in
+        ["SELECT max(day) FROM sales", "SELECT day FROM sales ORDER BY CAST(length AS REAL)"]
+    {
+        test.run_with(&[query]).exit(0).never_shows("warning");
     }
 }

@@ -30,6 +30,11 @@ const TABLES: &str = "
         words, content = '', contentless_delete = 1, tokenize = 'porter unicode61 remove_diacritics 2'
     );";
 
+/// By default FTS5 merges every four segments, and so writes a large folder's terms many times over.
+const MERGE_SELDOM: &str = "
+    INSERT INTO terms (terms, rank) VALUES ('crisismerge', 32);
+    INSERT INTO terms (terms, rank) VALUES ('automerge', 16);";
+
 pub(super) struct Index(Connection);
 
 impl Index {
@@ -68,6 +73,9 @@ impl Index {
             let writing = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;
             gone.iter().try_for_each(|name| forget(&writing, name))?;
             writing.commit()?;
+        }
+        if changed.len() > FILES_PER_COMMIT {
+            self.0.execute_batch(MERGE_SELDOM)?;
         }
         for some in changed.chunks(FILES_PER_COMMIT) {
             let writing = self.0.transaction_with_behavior(TransactionBehavior::Immediate)?;

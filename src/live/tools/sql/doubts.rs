@@ -24,6 +24,13 @@ static ARITHMETIC: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = format!(r"(?i)\b(?:sum|avg|total)\s*\(\s*(?:\w+\.)?(?<name>{NAME})\s*\)");
     Regex::new(&pattern).expect("the pattern is valid")
 });
+static ORDERING: LazyLock<Regex> = LazyLock::new(|| {
+    let sorted = format!(
+        r"\b(?:ORDER\s+BY\s|M(?:AX|IN)\s*\()\s*(?:\w+\.)?(?<sorted>{NAME})(?<joined>\s*[-+*(])?"
+    );
+    let compared = format!(r"(?<compared>{NAME})\s*(?:[<>]=?|\sBETWEEN\s)\s*'?\d");
+    Regex::new(&format!("(?i){sorted}|{compared}")).expect("the pattern is valid")
+});
 static LITERAL: LazyLock<Regex> = LazyLock::new(|| Regex::new(TEXT).expect("the pattern is valid"));
 
 pub(super) fn first(
@@ -37,7 +44,9 @@ pub(super) fn first(
     if tables.is_empty() {
         return Some("the query reads no table".into());
     }
-    missing_text(connection, &tables, sql).or_else(|| sum_of_text(connection, &tables, sql))
+    missing_text(connection, &tables, sql)
+        .or_else(|| sum_of_text(connection, &tables, sql))
+        .or_else(|| order_of_text(connection, &tables, sql))
 }
 
 /// A sum over "United States" is 0 if the table says "USA".
@@ -77,6 +86,31 @@ fn sum_of_text(connection: &Connection, tables: &[&Table], sql: &str) -> Option<
         is_text.then(|| {
             format!("{name} holds text such as '{value}', which cannot be added up as it is")
         })
+    })
+}
+
+/// As text, "9 km" is more than "10 km". Dates and codes of one length sort well.
+fn order_of_text(connection: &Connection, tables: &[&Table], sql: &str) -> Option<String> {
+    ORDERING.captures_iter(sql).filter(|found| found.name("joined").is_none()).find_map(|found| {
+        let written = found.name("sorted").or(found.name("compared"))?.as_str();
+        let (table, column) = *columns_named(tables, written).first()?;
+        let values = table.values(connection, column).ok()?;
+        let leading_digits = |value: &String| {
+            Some(value.strip_prefix('\'')?.bytes().take_while(u8::is_ascii_digit).count())
+        };
+        let mut numbers: Vec<_> =
+            values.iter().filter(|value| leading_digits(value) > Some(0)).collect();
+        numbers.sort_by_key(|value| leading_digits(value));
+        let (short, long) = (numbers.first()?, numbers.last()?);
+        let name = quoted(&column.name);
+        (numbers.len() * 2 > values.len() && leading_digits(short) != leading_digits(long)).then(
+            || {
+                format!(
+                    "{name} holds text such as {short} and {long}, which does not sort by size; \
+                 if it is a number, use CAST({name} AS REAL)"
+                )
+            },
+        )
     })
 }
 

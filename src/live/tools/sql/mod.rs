@@ -5,6 +5,7 @@ mod cells;
 mod doubts;
 mod load;
 mod query;
+mod unquoted;
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -55,7 +56,7 @@ impl Databases {
     ) -> Result<ToolOutput, String> {
         self.with(files, protected, |Database { connection, tables, .. }| {
             let answer = query::run(connection, tables, sql, bounds)?;
-            let doubt = doubts::first(connection, tables, sql, &answer.tables_read);
+            let doubt = doubts::first(connection, tables, &answer.sql, &answer.tables_read);
             Ok(ToolOutput { data: Some(answer.rows.into()), doubt, ..ToolOutput::default() })
         })
     }
@@ -84,7 +85,8 @@ impl Databases {
     }
 }
 
-/// `name` as SQL writes any name.
+/// `name` as SQLite reads any name. A model writes its query inside JSON, where a small one cannot
+/// get a double quote right, so it is shown these.
 fn quoted(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
+    format!("`{}`", name.replace('`', "``"))
 }

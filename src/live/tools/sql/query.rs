@@ -11,7 +11,7 @@ use rusqlite::{Connection, Error, ErrorCode};
 use serde_json::{Map, Value};
 
 use super::catalogue::Table;
-use super::quoted;
+use super::{quoted, unquoted};
 use crate::text::{cut_middle, json, names, without_float_noise};
 
 /// In bytes, for any one value that a query makes.
@@ -26,6 +26,8 @@ pub(in crate::live::tools) struct Bounds {
 }
 
 pub(super) struct Answer {
+    /// As it was run.
+    pub sql: String,
     pub rows: Vec<Value>,
     pub tables_read: BTreeSet<String>,
 }
@@ -49,14 +51,22 @@ pub(super) fn run(
         _ => Authorization::Deny,
     };
     let deadline = Instant::now() + bounds.time;
+    let mut sql = json::unfenced(sql).to_owned();
     let rows = (connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, LONGEST_VALUE))
         .and_then(|_| connection.progress_handler(1000, Some(move || Instant::now() > deadline)))
         .and_then(|()| connection.authorizer(Some(authorize)))
-        .and_then(|()| rows(connection, json::unfenced(sql.trim()), bounds.size));
+        .and_then(|()| {
+            if connection.prepare(&sql).is_err()
+                && let Some(mended) = unquoted::with_quotes(&sql, tables)
+            {
+                sql = mended;
+            }
+            rows(connection, &sql, bounds.size)
+        });
     // What follows is runner's own reading, which the query's time does not bound.
     _ = connection.progress_handler(0, None::<fn() -> bool>);
     match rows {
-        Ok(Some(rows)) => Ok(Answer { rows, tables_read: read.try_iter().collect() }),
+        Ok(Some(rows)) => Ok(Answer { sql, rows, tables_read: read.try_iter().collect() }),
         Ok(None) => Err(format!(
             "the result is over max_tool_output, {} bytes; select fewer columns, or add LIMIT",
             bounds.size
