@@ -58,7 +58,7 @@ enum Command {
     Eval(eval::EvalArgs),
     /// Show a run as one HTML page, or as text
     Report(report::ReportArgs),
-    /// Offer a workflow to other programs, as an A2A agent or an MCP tool
+    /// Offer a workflow to other programs, as a chat model, an A2A agent or an MCP tool
     #[cfg(any(feature = "a2a", feature = "mcp-server"))]
     Serve(serve::ServeArgs),
     /// Show every mistake in a workflow, and call nothing

@@ -133,6 +133,9 @@ pub(super) fn shell_word(text: &str) -> String {
         |c: char| c.is_alphanumeric() || "-_./:".contains(c) || c == std::path::MAIN_SEPARATOR;
     if text.chars().all(is_plain) {
         text.to_owned()
+    } else if cfg!(windows) {
+        // Both cmd and PowerShell take double quotes, which no file name there can hold.
+        format!("\"{text}\"")
     } else {
         format!("'{}'", text.replace('\'', r"'\''"))
     }

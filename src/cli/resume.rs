@@ -45,6 +45,7 @@ async fn finish(args: &ResumeArgs, interrupt: CancellationToken) -> Result<Finis
         Revival { recording: &recording, workflow: None, given: &given, aim: Aim::Resume };
     let prepared = revival.prepare(&audience).await?;
     history::remember(path);
+    terminal.follow(&prepared);
     terminal.progress.recall(&recording.events);
     let resumed = async { Ok(prepared.resume(&recording, writer, audience).await.settle()) };
     let finished: Finished = terminal.watch(resumed).await?;
@@ -64,7 +65,7 @@ fn repeat_warnings(recording: &Recording) {
 }
 
 /// A run that stopped while it recorded over `journal` is the one to go on with.
-fn latest_try(journal: &Path) -> PathBuf {
+pub(super) fn latest_try(journal: &Path) -> PathBuf {
     let partial = Writer::partial_path(journal);
     if !partial.is_file() {
         return journal.to_owned();

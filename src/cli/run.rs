@@ -141,6 +141,7 @@ async fn finish(args: &RunArgs, interrupt: CancellationToken) -> Result<Finished
         aim: Aim::Replay,
     };
     let prepared = revival.prepare(&audience).await?;
+    terminal.follow(&prepared);
     if recording.header.accepted {
         output::warn(output::ACCEPTED);
     }

@@ -21,8 +21,9 @@ pub(super) struct RunsArgs {
 
 pub(super) fn run(args: &RunsArgs) -> Result<u8, Stop> {
     let listed = history::latest().filter_map(|(time, journal)| {
-        let Glance { workflow, task, status } = Glance::at(&journal)?;
-        Some(ListedRun { time, status, workflow, task, journal })
+        let Glance { header, task, outcome, .. } = Glance::at(&journal)?;
+        let status = outcome.map(|outcome| outcome.status);
+        Some(ListedRun { time, status, workflow: header.workflow, task, journal })
     });
     let runs: Vec<_> = listed.take(args.limit.get()).collect();
     if args.json {

@@ -16,7 +16,7 @@ use crate::serve::{Approver, Team, Terms};
 pub(super) struct ServeArgs {
     /// The workflow, a YAML file
     file: PathBuf,
-    /// Be one MCP tool on stdio, not an A2A agent
+    /// Be one MCP tool on stdio, not an A2A agent and a chat model
     #[arg(long, conflicts_with_all = ["listen", "url", "caller_approves"])]
     mcp: bool,
     /// HOST:PORT, or a port. Any host but loopback needs a token in RUNNER_SERVE_TOKEN
@@ -72,7 +72,7 @@ pub(super) async fn run(args: ServeArgs, interrupt: CancellationToken) -> Result
             "this runner was built without the cargo feature `mcp-server`".into(),
         )),
         #[cfg(feature = "a2a")]
-        false => crate::serve::a2a::serve(team, args.listen, args.url).await,
+        false => crate::serve::http::serve(team, args.listen, args.url).await,
         #[cfg(not(feature = "a2a"))]
         false => Err(Stop::Invalid("this runner was built without the cargo feature `a2a`".into())),
     };

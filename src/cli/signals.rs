@@ -1,20 +1,37 @@
 //! Signals. They ask a command to end in order, and end the process if it cannot.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 
 use futures::FutureExt;
+#[cfg(windows)]
+use tokio::signal::windows;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use crate::host::Status;
+use crate::live::ReplySwitch;
 
 /// How long a command that was asked to end may be stuck, as in a read or a write that blocks.
 const PATIENCE: Duration = Duration::from_millis(1500);
 const HEARTBEAT: Duration = Duration::from_millis(100);
 /// A signal that comes this soon after the first is the same one, passed on by a parent.
 const ECHO: Duration = Duration::from_millis(300);
+
+/// Signals belong to the whole process, and so does this.
+static REPLY: LazyLock<ReplySwitch> = LazyLock::new(ReplySwitch::default);
+
+#[derive(PartialEq)]
+enum Signal {
+    CtrlC,
+    Other,
+}
+
+/// While the switch is armed, Ctrl-C presses it and does not end the command.
+pub(super) fn divert_ctrl_c() -> ReplySwitch {
+    REPLY.clone()
+}
 
 /// Gives a token that a signal cancels. To be called on the runtime that the command runs on.
 pub(super) fn listen() -> CancellationToken {
@@ -40,7 +57,14 @@ pub(super) fn listen() -> CancellationToken {
 }
 
 async fn watch(mut signals: Signals, interrupt: CancellationToken, is_alive: Arc<AtomicBool>) {
-    signals.next().await;
+    let mut pressed_at = None::<Instant>;
+    while signals.next().await == Signal::CtrlC {
+        if REPLY.press() {
+            pressed_at = Some(Instant::now());
+        } else if pressed_at.is_none_or(|time| time.elapsed() > ECHO) {
+            break;
+        }
+    }
     interrupt.cancel();
     let insisted = async {
         sleep(ECHO).await;
@@ -63,24 +87,34 @@ async fn watch(mut signals: Signals, interrupt: CancellationToken, is_alive: Arc
 }
 
 #[cfg(unix)]
-struct Signals(Vec<tokio::signal::unix::Signal>);
+struct Signals {
+    ctrl_c: Option<tokio::signal::unix::Signal>,
+    others: Vec<tokio::signal::unix::Signal>,
+}
 
 #[cfg(unix)]
 impl Signals {
     /// Listens from now on, and not from the first `next`.
     fn new() -> Self {
         use tokio::signal::unix::{SignalKind, signal};
-        let always = [SignalKind::interrupt(), SignalKind::terminate()];
-        Self(always.into_iter().chain(other_fatal_signals()).flat_map(signal).collect())
+        let others = other_fatal_signals().chain([SignalKind::terminate()]);
+        Self {
+            ctrl_c: signal(SignalKind::interrupt()).ok(),
+            others: others.flat_map(signal).collect(),
+        }
     }
 
-    async fn next(&mut self) {
+    async fn next(&mut self) -> Signal {
         use std::task::Poll;
         std::future::poll_fn(|context| {
-            let has_come = self.0.iter_mut().any(|signal| signal.poll_recv(context).is_ready());
-            if has_come { Poll::Ready(()) } else { Poll::Pending }
+            if self.others.iter_mut().any(|signal| signal.poll_recv(context).is_ready()) {
+                return Poll::Ready(Signal::Other);
+            }
+            let ctrl_c =
+                self.ctrl_c.as_mut().map_or(Poll::Pending, |ctrl_c| ctrl_c.poll_recv(context));
+            ctrl_c.map(|_| Signal::CtrlC)
         })
-        .await;
+        .await
     }
 }
 
@@ -111,18 +145,30 @@ fn other_fatal_signals() -> impl Iterator<Item = tokio::signal::unix::SignalKind
         .chain(at_terminal.then(SignalKind::hangup))
 }
 
-#[cfg(not(unix))]
-struct Signals;
+#[cfg(windows)]
+struct Signals {
+    ctrl_c: Option<windows::CtrlC>,
+    ctrl_break: Option<windows::CtrlBreak>,
+    /// The console's window is being closed.
+    close: Option<windows::CtrlClose>,
+}
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 impl Signals {
     fn new() -> Self {
-        Self
+        Self {
+            ctrl_c: windows::ctrl_c().ok(),
+            ctrl_break: windows::ctrl_break().ok(),
+            close: windows::ctrl_close().ok(),
+        }
     }
 
-    async fn next(&mut self) {
-        if tokio::signal::ctrl_c().await.is_err() {
-            std::future::pending().await
+    async fn next(&mut self) -> Signal {
+        tokio::select! {
+            Some(()) = async { self.ctrl_c.as_mut()?.recv().await } => Signal::CtrlC,
+            Some(()) = async { self.ctrl_break.as_mut()?.recv().await } => Signal::Other,
+            Some(()) = async { self.close.as_mut()?.recv().await } => Signal::Other,
+            else => std::future::pending().await,
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Shows a run as it goes: its progress on stderr, and a chat's answers on stdout.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use tokio_util::sync::CancellationToken;
 
@@ -10,12 +10,15 @@ use super::session::{DisplayFlags, ticking};
 use crate::host::{EffectId, Event, Pulse, Stop, Watcher};
 use crate::live::Person;
 use crate::report::{Progress, answer_text};
-use crate::run::{Audience, Finished};
+use crate::run::{Audience, Finished, Prepared};
 
 pub(super) struct Terminal<'a> {
     pub progress: Progress,
-    /// In a chat with one agent, a turn's input is what was just typed, and its reply is the answer.
-    pub hides_turns: bool,
+    is_chat: Cell<bool>,
+    /// In a chat with one agent, a turn's input is what was just typed.
+    hides_turns: Cell<bool>,
+    /// In a chat, an agent's reply is shown only once it is clear that it is not the answer.
+    held_reply: RefCell<Option<(String, Event)>>,
     prints_answers: bool,
     items: Option<ItemsFile<'a>>,
     interrupt: CancellationToken,
@@ -27,7 +30,9 @@ impl<'a> Terminal<'a> {
     pub fn new(display: DisplayFlags, interrupt: &CancellationToken) -> Self {
         Self {
             progress: display.progress(),
-            hides_turns: false,
+            is_chat: Cell::default(),
+            hides_turns: Cell::default(),
+            held_reply: RefCell::default(),
             prints_answers: !display.json,
             items: None,
             interrupt: interrupt.child_token(),
@@ -37,6 +42,12 @@ impl<'a> Terminal<'a> {
 
     pub fn with_items(self, items: Option<ItemsFile<'a>>) -> Self {
         Self { items, ..self }
+    }
+
+    /// Suits the display to the run that is about to start.
+    pub fn follow(&self, prepared: &Prepared) {
+        self.is_chat.set(prepared.is_chat());
+        self.hides_turns.set(prepared.is_chat() && prepared.is_one_agent());
     }
 
     pub fn audience(&self, person: Person) -> Audience<'_> {
@@ -58,14 +69,36 @@ impl<'a> Terminal<'a> {
         }
         Ok(finished)
     }
+
+    fn show(&self, scope: &str, event: &Event) {
+        match event {
+            Event::Answered { .. } => drop(self.held_reply.take()),
+            Event::Turn { .. } if scope.is_empty() && self.hides_turns.get() => return,
+            // These come between a last reply and its answer.
+            Event::Warning { .. }
+            | Event::TurnFailed { .. }
+            | Event::StateSet { .. }
+            | Event::StateAppended { .. }
+            | Event::StepSkipped { .. } => {}
+            _ => self.show_held_reply(),
+        }
+        if self.is_chat.get() && matches!(event, Event::Said { .. }) {
+            self.held_reply.replace(Some((scope.to_owned(), event.clone())));
+        } else {
+            self.progress.event(scope, event);
+        }
+    }
+
+    fn show_held_reply(&self) {
+        if let Some((scope, event)) = self.held_reply.take() {
+            self.progress.event(&scope, &event);
+        }
+    }
 }
 
 impl Watcher for Terminal<'_> {
     fn event(&self, scope: &str, event: &Event) {
-        let is_turn = scope.is_empty() && matches!(event, Event::Turn { .. } | Event::Said { .. });
-        if !(is_turn && self.hides_turns) {
-            self.progress.event(scope, event);
-        }
+        self.show(scope, event);
         let written = match (event, &self.items) {
             (Event::Answered { answer }, _) if self.prints_answers => {
                 output::print(&answer_text(answer))
@@ -80,6 +113,9 @@ impl Watcher for Terminal<'_> {
     }
 
     fn pulse(&self, id: &EffectId, pulse: Pulse<'_>) {
+        if matches!(pulse, Pulse::Asking(_)) {
+            self.show_held_reply();
+        }
         self.progress.pulse(id, pulse);
     }
 }

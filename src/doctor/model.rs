@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Map;
 
 use super::Finding;
-use crate::flow::{self, Behaviour, Start};
+use crate::flow::{self, Assignment, Behaviour, Start};
 use crate::host::{Host, Outcome, Status, Stop};
 use crate::workflow::{self, Model, Speaker, ToolCalls, Workflow};
 
@@ -105,7 +105,9 @@ fn trials_on(model: &Model, tool_calls: ToolCalls) -> Result<Workflow, Stop> {
 /// A server's failure is part of the outcome. Any other stop ends the examination.
 async fn try_out(host: &dyn Host, trials: &Workflow, trial: &str) -> Result<Outcome, Stop> {
     let inputs = Map::from_iter([("trial".to_owned(), trial.into())]);
-    match flow::run(host, trials, Behaviour::LATEST, Start::Task(None), &inputs, &[]).await {
+    let assignment =
+        Assignment { start: Start::Task(None), history: &[], inputs: &inputs, attached: &[] };
+    match flow::run(host, trials, Behaviour::LATEST, assignment).await {
         Outcome { stop: Some(stop), status, .. } if status != Status::ServerFailed => Err(stop),
         outcome => Ok(outcome),
     }

@@ -32,6 +32,8 @@ pub(super) enum Change {
     FailedTurnEvent,
     /// `after` rules also follow a tool that a step calls.
     RulesAfterSteps,
+    /// In a chat, a team is told the earlier turns, and each reply has its own warnings.
+    Conversations,
 }
 
 impl Change {
@@ -47,7 +49,8 @@ impl Change {
             | Self::UnreadText
             | Self::NumberedTools
             | Self::FailedTurnEvent
-            | Self::RulesAfterSteps => 2,
+            | Self::RulesAfterSteps
+            | Self::Conversations => 2,
         }
     }
 }

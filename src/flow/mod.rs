@@ -14,6 +14,7 @@ mod turn;
 use serde_json::{Map, Value};
 
 use crate::host::{Host, Outcome, Status, Stop};
+use crate::model::EarlierMessage;
 use crate::text::json::text_of;
 use crate::workflow::Workflow;
 pub(crate) use behaviour::Behaviour;
@@ -43,20 +44,31 @@ pub(crate) enum Start<'a> {
     Chat,
 }
 
-/// `inputs` are already checked. `attached` are the paths of pictures.
+/// What a run is given.
+#[derive(Clone, Copy)]
+pub(crate) struct Assignment<'a> {
+    pub start: Start<'a>,
+    pub history: &'a [EarlierMessage],
+    /// Already checked.
+    pub inputs: &'a Map<String, Value>,
+    /// The paths of pictures.
+    pub attached: &'a [String],
+}
+
 pub(crate) async fn run(
     host: &dyn Host,
     workflow: &Workflow,
     behaviour: Behaviour,
-    start: Start<'_>,
-    inputs: &Map<String, Value>,
-    attached: &[String],
+    Assignment { start, history, inputs, attached }: Assignment<'_>,
 ) -> Outcome {
     let mut run = Run::new(host, workflow);
-    let scope = Scope::new(workflow, behaviour, inputs);
+    let scope = Scope::new(workflow, behaviour, inputs).with_history(history);
     run.sources.add_declared(workflow);
     for input in inputs.values() {
         run.sources.add_given(text_of(input));
+    }
+    for message in history.iter().filter(|message| message.is_by_person()) {
+        run.sources.add_given(&message.content);
     }
     let ended = work(&mut run, &scope, start, attached).await;
 
@@ -94,6 +106,6 @@ async fn work<'a>(
             run.sources.add_given(task.unwrap_or_default());
             flows::workflow::run(run, scope, task).await
         }
-        Start::Chat => flows::agent::chat(run, scope).await.map(|()| Ended::default()),
+        Start::Chat => flows::chat::run(run, scope).await.map(|()| Ended::default()),
     }
 }

@@ -41,6 +41,8 @@ pub(crate) enum Action {
         #[serde(flatten)]
         process: Process,
         stdin: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        encoding: Option<String>,
         ok_exit_codes: Vec<i32>,
         /// Its exit code and stderr are wanted too.
         #[serde(skip_serializing_if = "std::ops::Not::not")]

@@ -156,6 +156,8 @@ pub(crate) enum Output {
     Answer(Answer),
     /// The person has ended the chat.
     Goodbye,
+    /// The person has cancelled the reply that this effect was for.
+    Cancelled,
     Tool(ToolOutput),
     Tools(Vec<ToolSpec>),
     Remote(RemoteReply),
@@ -181,6 +183,7 @@ impl Output {
             Self::Overflow { message, .. } => Some(("overflow", message)),
             Self::Unsupported { message, .. } => Some(("unsupported", message)),
             Self::OutOfTime => Some(("timeout", "the run's time was used up")),
+            Self::Cancelled => Some(("cancelled", "the reply was cancelled")),
             Self::Failed(why)
             | Self::Remote(RemoteReply { ending: RemoteEnding::Failed(why), .. }) => {
                 Some(("failed", why))

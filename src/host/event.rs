@@ -143,6 +143,8 @@ pub(crate) enum Event {
     Answered {
         answer: Value,
     },
+    /// In place of an answer.
+    ReplyCancelled,
 }
 
 impl Event {

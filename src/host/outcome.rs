@@ -61,6 +61,9 @@ pub(crate) struct Outcome {
     /// Present for a rerun, whose `usage` counts the reused calls too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reuse: Option<Reuse>,
+    /// A served task's caller has cancelled it, so a server that restarts leaves it alone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub withdrawn: bool,
     /// Present if the run did not reach its end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stop: Option<Stop>,

@@ -23,6 +23,9 @@ pub(crate) enum Stop {
     Waiting(String),
     #[error("interrupted")]
     Interrupted,
+    /// One reply of a chat, which then goes on.
+    #[error("the reply was cancelled")]
+    Cancelled,
     #[error("{0}")]
     Diverged(String),
     /// A mistake in the arguments, the workflow or a journal.
@@ -61,7 +64,7 @@ impl Stop {
         match self {
             Self::Server(_) | Self::Rejected(_) => Status::ServerFailed,
             Self::Waiting(_) => Status::Waiting,
-            Self::Interrupted => Status::Interrupted,
+            Self::Interrupted | Self::Cancelled => Status::Interrupted,
             Self::Diverged(_) => Status::Diverged,
             Self::Invalid(_) => Status::Invalid,
             Self::Local(_) | Self::ToolFailed(_) => Status::LocalFailure,

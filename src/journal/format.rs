@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use crate::host::{EffectId, Event, Outcome, Stop};
+use crate::model::EarlierMessage;
 
 pub(super) const FORMAT: u64 = 1;
 
@@ -31,7 +32,11 @@ pub(crate) struct Header {
     pub accepted: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rerun_of: Option<Origin>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub served: Option<ServedTask>,
     pub task: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<EarlierMessage>,
     /// The pictures that the command line named.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attached: Vec<String>,
@@ -46,6 +51,14 @@ pub(crate) struct Header {
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub digests: BTreeSet<String>,
     pub built_in: BTreeMap<String, String>,
+}
+
+/// The ids by which an A2A caller knows this run.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct ServedTask {
+    pub task_id: String,
+    pub context_id: String,
+    pub message_id: String,
 }
 
 /// The journal that a rerun takes results from. It is needed only until the rerun has ended.
@@ -86,7 +99,9 @@ impl Default for Header {
             workflow: String::new(),
             folder: None,
             digests: BTreeSet::new(),
+            served: None,
             task: None,
+            history: Vec::new(),
             attached: Vec::new(),
             chat: false,
             accepted: false,

@@ -2,19 +2,21 @@
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::format::{Header, Line};
-use crate::host::{Event, Status};
+use super::paths::find_workflow;
+use crate::host::{Event, Outcome};
 
 /// Only what the task's own template asks for comes before the start.
 const LINES_BEFORE_START: usize = 8;
 
 pub(crate) struct Glance {
-    pub workflow: String,
+    pub path: PathBuf,
+    pub header: Header,
     pub task: String,
     /// `None` if the run was killed, or is still going.
-    pub status: Option<Status>,
+    pub outcome: Option<Outcome>,
 }
 
 impl Glance {
@@ -28,12 +30,17 @@ impl Glance {
             Ok(Line::Event { event: Event::Started { task, .. }, .. }) => Some(task),
             _ => None,
         };
-        let task = header.task.or_else(|| lines.take(LINES_BEFORE_START).find_map(started));
-        let status = match serde_json::from_slice(&last_line(&file).ok()?) {
-            Ok(Line::Outcome(outcome)) => Some(outcome.status),
+        let task = header.task.clone().or_else(|| lines.take(LINES_BEFORE_START).find_map(started));
+        let outcome = match serde_json::from_slice(&last_line(&file).ok()?) {
+            Ok(Line::Outcome(outcome)) => Some(*outcome),
             _ => None,
         };
-        Some(Self { workflow: header.workflow, task: task.unwrap_or_default(), status })
+        Some(Self { path: path.to_owned(), header, task: task.unwrap_or_default(), outcome })
+    }
+
+    pub fn is_run_of(&self, workflow: &Path) -> bool {
+        let own = find_workflow(&self.header.workflow, &self.path);
+        own.is_some_and(|own| same_file::is_same_file(own, workflow).unwrap_or(false))
     }
 }
 

@@ -1,6 +1,8 @@
 //! One JSON Lines file that is the recording, the checkpoint and the trace of a run.
 
+mod conversation;
 mod diff;
+mod file;
 mod format;
 mod glance;
 mod host;
@@ -16,7 +18,7 @@ mod tool_calls;
 mod writer;
 
 pub(crate) use diff::between as diff;
-pub(crate) use format::{Fresh, Header, Origin};
+pub(crate) use format::{Fresh, Header, Origin, ServedTask};
 pub(crate) use glance::Glance;
 pub(crate) use host::{Journal, Past};
 pub(crate) use paths::{current_folder_from, resolved, workflow_path_for};

@@ -222,6 +222,12 @@ impl Recording {
         Some((entry.id.clone(), serde_json::from_str(entry.request.get()).ok()?))
     }
 
+    /// The calls that may have taken effect without anybody having seen them end.
+    #[cfg(any(feature = "a2a", feature = "mcp-server"))]
+    pub fn uncertain_calls(&self) -> impl Iterator<Item = &EffectId> {
+        self.uncertain.iter()
+    }
+
     pub fn length_ms(&self) -> u64 {
         self.effects.values().map(|entry| entry.at_ms.saturating_add(entry.ms)).max().unwrap_or(0)
     }

@@ -1,7 +1,7 @@
 //! The one owner of a journal file. It holds the lock, and hands each line to the system at once.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
@@ -9,6 +9,7 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
+use super::file::{self, cannot_write};
 use super::format::{Header, Line};
 use super::{Recording, parts};
 use crate::host::Stop;
@@ -21,7 +22,7 @@ pub(crate) struct Writer {
     file: File,
     path: PathBuf,
     /// The recording that this one will replace, locked meanwhile.
-    _replaced: Option<File>,
+    replaced: Option<File>,
     parts: HashMap<String, usize>,
     part_count: usize,
     /// The digests of those that are stored.
@@ -33,17 +34,17 @@ impl Writer {
     pub fn create(path: &Path, header: &Header) -> Result<Self, Stop> {
         Self::check_place(path)?;
         let exists = path.is_file();
-        let replaced = exists.then(|| lock(path, File::open(path))).transpose()?;
+        let replaced = exists.then(|| file::hold(path)).transpose()?;
         let path = if exists { Self::partial_path(path) } else { path.to_owned() };
         fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
             .map_err(|error| cannot_write(&path, &error))?;
         // Emptied only once it is locked, in case another run is writing it.
-        let file = lock(&path, open_privately(&path))?;
+        let file = file::create(&path)?;
         if exists {
             file.set_len(0).map_err(|error| cannot_write(&path, &error))?;
         }
         let (parts, pictures) = Default::default();
-        let mut writer = Self { file, path, _replaced: replaced, parts, part_count: 0, pictures };
+        let mut writer = Self { file, path, replaced, parts, part_count: 0, pictures };
         writer.write(header)?;
         Ok(writer)
     }
@@ -65,27 +66,34 @@ impl Writer {
     /// Reads a journal under its lock, and makes ready to add to it.
     pub fn reopen(path: &Path) -> Result<(Self, Recording), Stop> {
         let cannot = |error: io::Error| cannot_write(path, &error);
-        let (mut file, mut bytes) =
-            (lock(path, File::options().read(true).write(true).open(path))?, Vec::new());
+        let (mut file, mut bytes) = (file::reopen(path)?, Vec::new());
         file.read_to_end(&mut bytes).map_err(cannot)?;
         let (recording, whole_lines) = Recording::parse(path, &bytes)?;
         let text = encoding_rs::UTF_8.decode(&bytes).0;
         let whole: String = text.lines().take(whole_lines).flat_map(|line| [line, "\n"]).collect();
         if bytes.starts_with(whole.as_bytes()) {
-            file.set_len(whole.len() as u64)
-                .and_then(|()| file.seek(io::SeekFrom::End(0)))
-                .map_err(cannot)?;
+            file.set_len(whole.len() as u64).map_err(cannot)?;
         } else {
             // An editor has saved it in its own way, or its last newline is missing.
-            file = rewrite(path, &file, &whole).map_err(cannot)?;
+            file = file::rewrite(path, file, &whole)?;
         }
+        file.seek(io::SeekFrom::End(0)).map_err(cannot)?;
         let parts = recording.parts.iter().map(|part| part.get().to_owned()).zip(0..).collect();
         let (part_count, pictures) =
             (recording.parts.len(), recording.pictures.keys().cloned().collect());
         Ok((
-            Self { file, path: path.to_owned(), _replaced: None, parts, part_count, pictures },
+            Self { file, path: path.to_owned(), replaced: None, parts, part_count, pictures },
             recording,
         ))
+    }
+
+    /// Notes in a served task's journal that its caller has cancelled it.
+    #[cfg(feature = "a2a")]
+    pub fn withdraw(path: &Path) -> Result<(), Stop> {
+        use crate::host::Outcome;
+        let (mut writer, recording) = Self::reopen(path)?;
+        let last = recording.outcome.unwrap_or(Outcome::default().stopped(Stop::Interrupted));
+        writer.write_durably(&Line::Outcome(Box::new(Outcome { withdrawn: true, ..last })))
     }
 
     pub fn partial_path(replaced: &Path) -> PathBuf {
@@ -144,6 +152,8 @@ impl Writer {
     pub fn take_place(&mut self) -> Result<(), Stop> {
         let destination = self.path.with_extension("");
         if is_partial(&self.path) && !is_other_file(&destination) {
+            // Windows cannot replace a file that is open.
+            self.replaced = None;
             let moved = self.file.sync_data().and_then(|()| fs::rename(&self.path, &destination));
             moved.map_err(|error| cannot_write(&destination, &error))?;
             self.path = destination;
@@ -167,49 +177,7 @@ fn is_other_file(path: &Path) -> bool {
         && !Recording::starts_at(path)
 }
 
-/// A journal holds all that its run read, so it is for its owner alone.
-fn open_privately(path: &Path) -> io::Result<File> {
-    let mut options = File::options();
-    options.create(true).write(true).truncate(false);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let file = options.open(path)?;
-    #[cfg(unix)]
-    if path.is_file() {
-        // For a file that was already there. Some file systems have no modes.
-        let _ = file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600));
-    }
-    Ok(file)
-}
-
-/// Replaces a file in one move, and gives the new one, locked.
-fn rewrite(path: &Path, old: &File, text: &str) -> io::Result<File> {
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
-    let mut new = tempfile::NamedTempFile::new_in(folder.unwrap_or(Path::new(".")))?;
-    new.write_all(text.as_bytes())?;
-    new.as_file().set_permissions(old.metadata()?.permissions())?;
-    new.as_file().sync_data()?;
-    let _ = new.as_file().try_lock();
-    Ok(new.persist(path)?)
-}
-
 pub(super) fn raw(value: &impl Serialize) -> Result<Box<RawValue>, Stop> {
     to_raw_value(value)
         .map_err(|error| Stop::Local(format!("cannot encode a journal line: {error}")))
-}
-
-fn lock(path: &Path, opened: io::Result<File>) -> Result<File, Stop> {
-    let file = opened.map_err(|error| cannot_write(path, &error))?;
-    match file.try_lock() {
-        Err(TryLockError::WouldBlock) => Err(Stop::Invalid(format!(
-            "{} is locked: another run is using it; wait for that run, or name another journal",
-            path.display()
-        ))),
-        // A file system without locks is no reason not to run.
-        Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
-    }
-}
-
-fn cannot_write(path: &Path, error: &io::Error) -> Stop {
-    Stop::Local(format!("cannot write the journal {}: {error}", path.display()))
 }

@@ -9,6 +9,7 @@ mod ordinary;
 mod person;
 mod pictures;
 mod protected;
+mod reply_switch;
 mod tools;
 mod vault;
 
@@ -26,7 +27,10 @@ pub(crate) use http::blocking_client;
 pub(crate) use model::openai::read_released_reply;
 pub(crate) use person::Person;
 pub(crate) use protected::Protected;
+pub(crate) use reply_switch::ReplySwitch;
 pub(crate) use tools::end_all_programs;
+#[cfg(feature = "a2a")]
+pub(crate) use tools::protojson;
 pub(crate) use vault::Vault;
 
 pub(crate) struct Live<'a> {
@@ -133,6 +137,7 @@ impl Host for Live<'_> {
         let result = tokio::select! {
             biased;
             () = self.interrupt.cancelled() => Err(Stop::Interrupted),
+            () = self.person.cancels(effect) => Err(Stop::Cancelled),
             result = Box::pin(self.carry_out(id, effect)) => result,
         };
         self.watcher.pulse(id, Pulse::Ended);
@@ -142,6 +147,8 @@ impl Host for Live<'_> {
         let took = Duration::from_millis(u64::try_from(ms).unwrap_or(u64::MAX));
         match judged(effect, result).await {
             Ok(output) => Ok(Done { output: self.vault.mask_output(output), took }),
+            // A result, so that a resumed chat does not take the reply up again.
+            Err(Stop::Cancelled) => Ok(Done { output: Output::Cancelled, took }),
             Err(stop) => Err(self.vault.mask_stop(stop)),
         }
     }

@@ -1,7 +1,7 @@
 //! The person who answers questions: through `--yes`, `--reply` or the terminal.
 
 use std::collections::{HashMap, VecDeque};
-use std::io::{self, BufRead};
+use std::io::{self, BufRead, Write};
 use std::path::Path;
 
 use rustyline::error::ReadlineError;
@@ -9,8 +9,10 @@ use rustyline::{Behavior, Config, DefaultEditor};
 use tokio::sync::Mutex;
 use tokio::task::spawn_blocking;
 
-use super::Vault;
-use crate::host::{Answer, EffectId, Event, Output, Pulse, Question, Stop, Watcher, approves};
+use super::{ReplySwitch, Vault};
+use crate::host::{
+    Answer, Effect, EffectId, Event, Output, Pulse, Question, Stop, Watcher, approves,
+};
 
 const CHAT_HISTORY: &str = ".runner/chat_history";
 
@@ -25,6 +27,8 @@ pub(crate) struct Person {
     at_terminal: bool,
     /// A chat's messages may be piped in, one a line.
     pipes_messages: bool,
+    /// Present in a chat at a terminal.
+    switch: Option<ReplySwitch>,
 }
 
 impl Person {
@@ -61,6 +65,19 @@ impl Person {
     /// Also answers on standard input.
     pub fn at_stdin(self, is_terminal: bool) -> Self {
         Self { at_terminal: is_terminal, pipes_messages: !is_terminal, ..self }
+    }
+
+    pub fn with_switch(self, switch: Option<ReplySwitch>) -> Self {
+        Self { switch, ..self }
+    }
+
+    /// Returns once the person cancels the reply that `effect` is for. A question is left to end
+    /// by itself, since a read of the terminal cannot be called off.
+    pub(super) async fn cancels(&self, effect: &Effect) {
+        match &self.switch {
+            Some(switch) if !matches!(effect, Effect::Question(_)) => switch.pressed().await,
+            _ => std::future::pending().await,
+        }
     }
 
     /// How many `--reply` arguments no question has taken.
@@ -102,12 +119,19 @@ impl Person {
         }
         let is_message = *question == Question::Message;
         let mut replies = self.replies.lock().await;
+        match &self.switch {
+            Some(switch) if is_message => switch.disarm(),
+            Some(switch) if switch.is_pressed() => return Err(Stop::Cancelled),
+            _ => {}
+        }
         let text = match replies.pop_front() {
             None if self.at_terminal => {
                 show();
-                let vault = vault.clone();
-                let read = move || {
-                    if is_message { edit_message(&vault) } else { lines().next().transpose() }
+                let (vault, switch) = (vault.clone(), self.switch.clone());
+                let read = move || match switch {
+                    _ if is_message => edit_message(&vault),
+                    Some(switch) => edit_answer(&switch),
+                    None => lines().next().transpose(),
                 };
                 spawn_blocking(read).await.map_err(|_| Stop::Interrupted)??
             }
@@ -117,6 +141,9 @@ impl Person {
             }
             reply => reply,
         };
+        if let (Some(switch), true) = (&self.switch, is_message) {
+            switch.arm();
+        }
         match text {
             Some(text) => Ok(Output::Answer(Answer { text, automatic: false })),
             None if is_message => Ok(Output::Goodbye),
@@ -139,10 +166,7 @@ fn lines() -> impl Iterator<Item = Result<String, Stop>> {
 
 /// `None` at Ctrl-D. A history that cannot be kept is no reason to end a chat.
 fn edit_message(vault: &Vault) -> Result<Option<String>, Stop> {
-    let failed = |error: ReadlineError| Stop::Local(format!("cannot read the terminal: {error}"));
-    let mut editor =
-        DefaultEditor::with_config(Config::builder().behavior(Behavior::PreferTerm).build())
-            .map_err(failed)?;
+    let mut editor = editor()?;
     let _ = editor.load_history(CHAT_HISTORY);
     loop {
         match editor.readline("> ") {
@@ -155,7 +179,31 @@ fn edit_message(vault: &Vault) -> Result<Option<String>, Stop> {
             }
             Err(ReadlineError::Eof) => return Ok(None),
             Err(ReadlineError::Interrupted) => return Err(Stop::Interrupted),
-            Err(error) => return Err(failed(error)),
+            Err(error) => return Err(unreadable(error)),
         }
     }
+}
+
+/// The answer to a question that comes up during a reply. The editor takes Ctrl-C as a key.
+fn edit_answer(switch: &ReplySwitch) -> Result<Option<String>, Stop> {
+    // The editor would draw over the line that holds the question.
+    let _ = writeln!(io::stderr());
+    match editor()?.readline("? ") {
+        Ok(line) => Ok(Some(line.trim_end().to_owned())),
+        Err(ReadlineError::Eof) => Ok(None),
+        Err(ReadlineError::Interrupted) => {
+            switch.press();
+            Err(Stop::Cancelled)
+        }
+        Err(error) => Err(unreadable(error)),
+    }
+}
+
+fn editor() -> Result<DefaultEditor, Stop> {
+    let config = Config::builder().behavior(Behavior::PreferTerm).build();
+    DefaultEditor::with_config(config).map_err(unreadable)
+}
+
+fn unreadable(error: ReadlineError) -> Stop {
+    Stop::Local(format!("cannot read the terminal: {error}"))
 }

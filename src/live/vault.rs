@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::ordinary::is_ordinary;
 use crate::host::{Output, RemoteEnding, Stop};
 use crate::model::Sealed;
-use crate::text::percent_encoded;
+use crate::text::{names, percent_encoded};
 
 /// A shorter value is too likely to turn up in ordinary text.
 const SHORTEST_MASKED: usize = 8;
@@ -26,7 +26,7 @@ pub(crate) struct Vault {
 
 impl Vault {
     pub fn hold(&mut self, name: &str, value: &str) {
-        self.secrets.insert(name.to_owned(), value.to_owned());
+        self.secrets.insert(names::variable(name).into_owned(), value.to_owned());
     }
 
     /// The same secrets for another run, which has warnings of its own.
@@ -79,11 +79,13 @@ impl Vault {
     }
 
     pub(super) fn open(&self, sealed: &Sealed) -> Result<String, Stop> {
-        sealed.open(|name| self.secrets.get(name).map(String::as_str)).map_err(|name| {
-            Stop::Invalid(format!(
-                "the secret `{name}` is not set; set it in the environment or in .env"
-            ))
-        })
+        sealed.open(|name| self.secrets.get(&*names::variable(name)).map(String::as_str)).map_err(
+            |name| {
+                Stop::Invalid(format!(
+                    "the secret `{name}` is not set; set it in the environment or in .env"
+                ))
+            },
+        )
     }
 
     pub fn mask(&self, mut text: String) -> String {
@@ -186,7 +188,7 @@ impl Vault {
                     RemoteEnding::Failed(why) => mask(why),
                 }
             }
-            Output::OutOfTime | Output::Goodbye | Output::Moment(_) => {}
+            Output::OutOfTime | Output::Goodbye | Output::Cancelled | Output::Moment(_) => {}
         }
         output
     }

@@ -125,6 +125,7 @@ pub(super) fn describe(event: &Event, verbose: bool) -> Option<String> {
         Event::Forked { branches, .. } => {
             heading(&format!("{} at once", counted(*branches, "step")))
         }
+        Event::ReplyCancelled => format!("{}", paint("yellow", "the reply was cancelled")),
         Event::ModelCall { .. }
         | Event::TurnFailed { .. }
         | Event::ItemsListed { .. }

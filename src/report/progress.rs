@@ -89,6 +89,10 @@ impl View {
                 return Some(fork.end(scope, *ok, answer));
             }
             Event::Warning { .. } | Event::LedgerTrace { .. } => return text,
+            Event::ReplyCancelled => {
+                self.fork = None;
+                return text;
+            }
             _ => {}
         }
         match (fork.branch_of(scope), event) {
@@ -145,7 +149,11 @@ impl Watcher for Progress {
         let mut view = self.view.borrow_mut();
         match event {
             // The answer is about to be printed.
-            Event::Answered { .. } => return view.screen.clear(),
+            Event::Answered { .. } => {
+                view.warned.clear();
+                return view.screen.clear();
+            }
+            Event::ReplyCancelled => view.warned.clear(),
             // Every branch of a fork may learn the same thing about a server.
             Event::Warning { message } if !view.warned.insert(message.clone()) => return,
             Event::Warning { .. } | Event::LedgerTrace { .. } => {}

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use crate::host::Stop;
 use crate::live::{Document, Format};
-use crate::text::decode;
+use crate::text::{decode, names};
 use crate::workflow::{Case, Environment, Sources, load_cases, parse_dotenv};
 
 const MAX_INPUT: u64 = 32 << 20;
@@ -82,13 +82,13 @@ fn text_of(name: &str, bytes: io::Result<Vec<u8>>) -> Result<String, Stop> {
 /// `.env` in the current folder, under the real environment.
 pub(crate) fn variables() -> Result<BTreeMap<String, String>, Stop> {
     let dotenv = Path::new(".env");
-    let mut values = if dotenv.is_file() {
+    let written = if dotenv.is_file() {
         parse_dotenv(&read_text(dotenv)?).map_err(Stop::Invalid)?
     } else {
         BTreeMap::new()
     };
     let real = std::env::vars_os()
         .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)));
-    values.extend(real.filter(|(_, value)| !value.is_empty()));
-    Ok(values)
+    let all = written.into_iter().chain(real.filter(|(_, value)| !value.is_empty()));
+    Ok(all.map(|(name, value)| (names::variable(&name).into_owned(), value)).collect())
 }

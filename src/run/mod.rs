@@ -1,5 +1,6 @@
 //! Wires one run: a loaded workflow, a journal around the live host, and the flow.
 
+mod chat;
 pub(crate) mod embed;
 mod files;
 pub(crate) mod history;
@@ -15,18 +16,21 @@ use std::path::{Path, PathBuf};
 
 use tokio_util::sync::CancellationToken;
 
-use crate::flow::{self, Start};
+use crate::flow::{self, Assignment, Start};
 use crate::host::{Event, Host, Outcome, Stop, Watcher};
 use crate::journal::{
     Header, Journal, Matching, Past, Recording, Rerun, Writer, workflow_path_for,
 };
 use crate::live::{Dry, Live, Person, Protected};
+pub(crate) use chat::ContinuedChat;
 pub(crate) use files::{read_cases, read_stdin, read_text, variables};
 pub(crate) use inputs::is_from_stdin;
 use notices::Notices;
 pub(crate) use open::{Opened, check};
 pub(crate) use prepare::{Given, Prepared};
-pub(crate) use revive::{Aim, Revival};
+pub(crate) use revive::{Aim, Revival, use_todays_server};
+#[cfg(feature = "a2a")]
+pub(crate) use trust::is_private;
 
 pub(crate) const RUNS_FOLDER: &str = ".runner/runs";
 
@@ -48,6 +52,13 @@ pub(crate) fn thread() -> std::thread::Builder {
 /// Tells one run from every other, and sorts by time.
 pub(crate) fn fresh_id() -> String {
     format!("{}-{:08x}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), rand::random::<u32>())
+}
+
+/// Whether [`fresh_id`] could have given this, so that it is safe in a path.
+#[cfg(feature = "a2a")]
+pub(crate) fn is_id(text: &str) -> bool {
+    let is_hex = |part: &str| part.bytes().all(|byte| byte.is_ascii_hexdigit());
+    text.split('-').map(str::len).eq([8, 6, 8]) && text.split('-').all(is_hex)
 }
 
 /// Where a run's journal goes, unless it is told otherwise.
@@ -159,15 +170,7 @@ impl Prepared {
     /// Where the first request would go, and what it would say; `None` if the run needs none.
     pub async fn dry_run(&self) -> Result<Option<(String, serde_json::Value)>, Stop> {
         let dry = Dry::default();
-        let outcome = flow::run(
-            &dry,
-            &self.workflow,
-            self.behaviour,
-            Start::Task(self.header.task.as_deref()),
-            &self.inputs,
-            &self.header.attached,
-        )
-        .await;
+        let outcome = flow::run(&dry, &self.workflow, self.behaviour, self.assignment()).await;
         match dry.into_first() {
             Some((place, request)) => {
                 Ok(Some((self.vault.mask(place), self.vault.mask_json(request))))
@@ -210,18 +213,9 @@ impl Prepared {
         let rerun = self.reuse();
         notices.tell(rerun.iter().flat_map(Rerun::opening_notices));
         let journal = Journal::new(host, past, writer).reusing(rerun.as_ref());
-        let start =
-            if self.header.chat { Start::Chat } else { Start::Task(self.header.task.as_deref()) };
         let flow = async {
-            let outcome = flow::run(
-                &journal,
-                &self.workflow,
-                self.behaviour,
-                start,
-                &self.inputs,
-                &self.header.attached,
-            )
-            .await;
+            let outcome =
+                flow::run(&journal, &self.workflow, self.behaviour, self.assignment()).await;
             // Whatever writes to a pipe may be slower to start than this run was.
             notices.tell(self.notices());
             if let (Some(rerun), None) = (&rerun, &outcome.stop) {
@@ -240,6 +234,12 @@ impl Prepared {
             audience.watcher.event("", &Event::Warning { message });
         }
         UnsettledRun { outcome, writer: journal.into_writer() }
+    }
+
+    fn assignment(&self) -> Assignment<'_> {
+        let Header { chat, task, history, attached, .. } = &self.header;
+        let start = if *chat { Start::Chat } else { Start::Task(task.as_deref()) };
+        Assignment { start, history, inputs: &self.inputs, attached }
     }
 
     fn writer(&self, path: &Path, accepted: bool) -> Result<Writer, Stop> {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::files;
 use crate::host::Stop;
 use crate::live::Vault;
-use crate::text::credentials;
+use crate::text::{credentials, names};
 use crate::workflow::{self, Environment, Loaded, SecretRules, Sources, Used, Workflow};
 
 pub(super) type MachineVariables = BTreeMap<String, String>;
@@ -58,7 +58,9 @@ impl Opened {
 
 fn vault_for(used: &Used, machine: &MachineVariables) -> Vault {
     let mut vault = Vault::default();
-    let is_secret = |name: &str| used.rules.covers(name) || used.secrets.contains(name);
+    let is_used =
+        |name: &str| used.secrets.iter().any(|used| names::variable(used) == names::variable(name));
+    let is_secret = |name: &str| used.rules.covers(name) || is_used(name);
     let written =
         used.written_secrets.iter().filter_map(|(name, value)| Some((name, value.as_ref()?)));
     for (name, value) in machine.iter().filter(|(name, _)| is_secret(name)).chain(written) {
@@ -66,7 +68,7 @@ fn vault_for(used: &Used, machine: &MachineVariables) -> Vault {
         if SecretRules::is_placeholder(value) {
             continue;
         }
-        if used.secrets.contains(name) {
+        if is_used(name) {
             vault.hide_used(name, value);
         } else {
             vault.hide(name, value);
@@ -101,8 +103,9 @@ pub(crate) fn check(path: &Path, overrides: &[String]) -> (Vec<String>, Result<(
 }
 
 pub(super) fn environment_of(workflow: &Path, mut values: MachineVariables) -> Environment {
-    let folder =
-        workflow.canonicalize().ok().and_then(|path| Some(path.parent()?.display().to_string()));
+    let folder = dunce::canonicalize(workflow)
+        .ok()
+        .and_then(|path| Some(names::with_slashes(path.parent()?)));
     values.insert("WORKFLOW_DIR".into(), folder.unwrap_or_default());
     Environment { values, ..Environment::default() }
 }

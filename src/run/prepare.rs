@@ -11,8 +11,9 @@ use super::inputs::InputReader;
 use super::open::{MachineVariables, Opened, environment_of};
 use crate::flow::Behaviour;
 use crate::host::Stop;
-use crate::journal::{Ancestry, Header, current_folder_from};
+use crate::journal::{Ancestry, Header, ServedTask, current_folder_from};
 use crate::live::Vault;
+use crate::model::EarlierMessage;
 use crate::text::credentials::REDACTED;
 use crate::workflow::{self, Environment, Sources, Used, Workflow};
 
@@ -21,6 +22,8 @@ use crate::workflow::{self, Environment, Sources, Used, Workflow};
 pub(crate) struct Given {
     pub task: Option<String>,
     pub chat: bool,
+    pub history: Vec<EarlierMessage>,
+    pub served: Option<ServedTask>,
     /// The paths of pictures.
     pub attached: Vec<String>,
     /// Each `name=value` or `name=@file`.
@@ -100,6 +103,10 @@ impl Prepared {
         self.used.idle_overrides.iter().find(|(idle, _)| idle == path).map(|(_, why)| why.as_str())
     }
 
+    pub fn is_chat(&self) -> bool {
+        self.header.chat
+    }
+
     pub fn is_one_agent(&self) -> bool {
         matches!(self.workflow.flow, workflow::Flow::Agent(_))
     }
@@ -151,6 +158,14 @@ impl Prepared {
         (header.variables, header.secrets) = (used.variables.clone(), used.secrets.clone());
         (header.server_variables, header.digests) = (used.server_variables.clone(), digests);
         header.chat |= given.chat;
+        header.history.extend(
+            given
+                .history
+                .iter()
+                .cloned()
+                .map(|message| EarlierMessage { content: vault.mask(message.content), ..message }),
+        );
+        header.served = given.served.clone().or(header.served);
         if !given.attached.is_empty() {
             header.attached.clone_from(&given.attached);
         }
@@ -189,9 +204,9 @@ impl Prepared {
 
 /// `header` for a new run of `workflow` in the current folder, by this release.
 pub(super) fn renewed(header: Header, workflow: &Path) -> Header {
-    let Header { runner, built_in, accepted, rerun_of, .. } = Header::default();
+    let Header { runner, built_in, accepted, rerun_of, served, .. } = Header::default();
     let (behaviour, folder) = (Behaviour::LATEST.number(), Some(current_folder_from(workflow)));
-    Header { runner, built_in, accepted, rerun_of, behaviour, folder, ..header }
+    Header { runner, built_in, accepted, rerun_of, served, behaviour, folder, ..header }
 }
 
 /// A warning for each argument that has no effect.

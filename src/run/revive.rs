@@ -156,6 +156,14 @@ impl Revival<'_> {
     }
 }
 
+/// A conversation may go on days later, with its model somewhere else.
+pub(crate) fn use_todays_server(recording: &mut Recording) -> Result<(), Stop> {
+    let (header, mut today) = (&mut recording.header, files::variables()?);
+    today.retain(|name, _| header.server_variables.contains(name));
+    header.variables.extend(today);
+    Ok(())
+}
+
 fn without_servers(mut header: Header) -> Header {
     header.overrides.retain(|setting| {
         !matches!(keys_of(setting)[..], ["models", _, "base_url"] | ["agents", _, "a2a"])

@@ -9,6 +9,9 @@ use crate::journal::Recording;
 use crate::report::json_summary;
 use crate::run::Finished;
 
+/// A workflow's mistakes are shown with its source, which is the operator's alone.
+pub(super) const CONCEALED: &str = "the workflow cannot run this task; the server's log says why";
+
 pub(super) struct Ending {
     pub outcome: Outcome,
     /// The `--json` object, without the workflow's own state.
@@ -17,12 +20,23 @@ pub(super) struct Ending {
 }
 
 impl Ending {
-    pub fn of(Finished { outcome, journal }: Finished) -> Self {
+    pub fn of(Finished { mut outcome, journal }: Finished) -> Self {
+        if let (Some(Stop::Invalid(why) | Stop::Diverged(why)), Some(_)) =
+            (&mut outcome.stop, &journal)
+        {
+            *why = CONCEALED.into();
+        }
         let mut summary = json_summary(&outcome, journal.as_deref());
         summary.as_object_mut().map(|fields| fields.shift_remove("state"));
         let waiting = journal.filter(|_| outcome.status == Status::Waiting);
         let question = waiting.and_then(|journal| open_question(&journal));
         Self { outcome, summary, question }
+    }
+
+    /// The fields of the `--json` object that go with an answer.
+    pub fn details(&self) -> impl Iterator<Item = (String, Value)> {
+        let keys = ["status", "exit_code", "warnings", "unsupported", "journal", "usage"];
+        keys.into_iter().map(|key| (key.into(), self.summary[key].clone()))
     }
 
     /// What a caller must know beside the answer. `None` if all went well.

@@ -1,7 +1,6 @@
 //! The team as one MCP tool on stdio.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -11,18 +10,15 @@ use rmcp::model::{
 use rmcp::service::{RequestContext, RoleServer};
 use rmcp::{ErrorData, ServerHandler, ServiceExt};
 use serde_json::{Map, Value, json};
-use tokio::time::timeout;
 
 use super::ending::Ending;
-use super::team::{Order, Update, Work};
+use super::order::{NewTask, Order, Work};
+use super::team::Update;
 use super::{MAX_REQUEST, TOO_LARGE, Team};
 use crate::host::{Status, Stop};
 use crate::report::answer_text;
 use crate::text::json::text_of;
 use crate::text::names;
-
-/// A client gives up on a call that shows no progress, and one model call can take minutes.
-const HEARTBEAT: Duration = Duration::from_secs(10);
 
 /// Returns when the client closes its end, or at the team's shutdown.
 pub(crate) async fn serve(team: Arc<Team>) -> Result<(), Stop> {
@@ -103,10 +99,9 @@ impl Server {
         let order = Order { id: crate::run::fresh_id(), work: work_in(arguments)?, trace_parent };
         let (mut running, mut progress) = (self.team.start(order)?, 0.0);
         loop {
-            let text = match timeout(HEARTBEAT, running.next()).await {
-                Ok(Update::Ended(ending)) => return Ok(ending),
-                Ok(Update::Progress(text)) => text,
-                Err(_) => "still at work".into(),
+            let text = match running.next_or_heartbeat().await {
+                Update::Ended(ending) => return Ok(ending),
+                Update::Progress(text) => text,
             };
             if let Some(token) = context.meta.get_progress_token() {
                 progress += 1.0;
@@ -129,7 +124,7 @@ fn work_in(mut inputs: Map<String, Value>) -> Result<Work, String> {
         Some(_) => return Err("`task` must be text".into()),
         None => None,
     };
-    Ok(Work::Task { text, inputs })
+    Ok(Work::Task(NewTask { text, inputs, ..NewTask::default() }))
 }
 
 /// Only exit 0 is a success. The remarks come first, since a model may read no further.

@@ -1,10 +1,18 @@
-//! A workflow for other programs to call: as an A2A agent, or as an MCP tool.
+//! A workflow for other programs to call: as an A2A agent and a chat model, or as an MCP tool.
+
+// An MCP tool alone needs only a part of what the protocols share.
+#![cfg_attr(not(feature = "a2a"), allow(dead_code))]
 
 #[cfg(feature = "a2a")]
-pub(crate) mod a2a;
+mod a2a;
 mod ending;
+#[cfg(feature = "a2a")]
+pub(crate) mod http;
 #[cfg(feature = "mcp-server")]
 pub(crate) mod mcp;
+#[cfg(feature = "a2a")]
+mod openai;
+mod order;
 mod team;
 
 pub(crate) use team::{Approver, Team, Terms};

@@ -2,24 +2,25 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
-use serde_json::{Map, Value};
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::time::timeout;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::ending::Ending;
+use super::order::Order;
 use crate::host::{EffectId, Event, Pulse, Stop, Watcher};
-use crate::journal::Writer;
 use crate::live::Person;
 use crate::report::{closing_line, milestone};
-use crate::run::{self, Aim, Audience, Finished, Given, Opened, Prepared, Revival};
+use crate::run::{self, Audience, Finished, Opened};
 use crate::workflow::Workflow;
 
 /// A caller that reads slowly misses progress, and never holds up its run.
 const UNREAD_UPDATES: usize = 256;
 
-/// A workflow's mistakes are shown with its source, which is the operator's alone.
-const CONCEALED: &str = "the workflow cannot run this task; the server's log says why";
+/// A client gives up on a call that shows no progress, and one model call can take minutes.
+const HEARTBEAT: Duration = Duration::from_secs(10);
 
 /// Who decides on a tool with `approval: ask`.
 #[derive(Clone, Copy, PartialEq)]
@@ -49,24 +50,6 @@ pub(crate) struct Team {
     base: OnceLock<PathBuf>,
 }
 
-/// All that a caller has a say in.
-pub(super) struct Order {
-    /// Names the journal, so the server chooses it.
-    pub id: String,
-    pub work: Work,
-    /// The caller's W3C `traceparent`.
-    pub trace_parent: Option<String>,
-}
-
-pub(super) enum Work {
-    Task {
-        text: Option<String>,
-        inputs: Map<String, Value>,
-    },
-    /// The answer to the question that the run of this id stopped at.
-    Reply(String),
-}
-
 pub(super) enum Update {
     Progress(String),
     Ended(Box<Ending>),
@@ -83,6 +66,11 @@ impl Running {
         let broke_off = || Stop::Local("the run broke off; the server's log says why".into());
         let update = self.updates.recv().await;
         update.unwrap_or_else(|| Update::Ended(Ending::of(broke_off().into()).into()))
+    }
+
+    pub async fn next_or_heartbeat(&mut self) -> Update {
+        let next = timeout(HEARTBEAT, self.next()).await;
+        next.unwrap_or_else(|_| Update::Progress("still at work".into()))
     }
 }
 
@@ -103,6 +91,17 @@ impl Team {
         base.join(run::journal_path(&self.terms.file, id))
     }
 
+    /// Those that may be this workflow's. Where there are none, no folder is made.
+    pub(super) fn stored_journals(&self) -> impl Iterator<Item = PathBuf> {
+        let has_any = bases(&self.terms.file).any(|base| base.join(run::RUNS_FOLDER).is_dir());
+        let example = if has_any { self.journal("") } else { PathBuf::new() };
+        let start = example.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let entries = example.parent().and_then(|folder| folder.read_dir().ok());
+        (entries.into_iter().flatten().flatten())
+            .filter(move |entry| entry.file_name().to_string_lossy().starts_with(&start))
+            .map(|entry| entry.path())
+    }
+
     /// The error is for the caller, and means that nothing was started.
     pub(super) fn start(self: &Arc<Self>, order: Order) -> Result<Running, String> {
         let slot = self.slots.clone().try_acquire_owned().map_err(|_| {
@@ -111,26 +110,57 @@ impl Team {
                 self.terms.jobs
             )
         })?;
-        let (sender, updates) = mpsc::channel(UNREAD_UPDATES);
-        let (team, interrupt) = (self.clone(), self.shutdown.child_token());
-        let running = Running { updates, interrupt: interrupt.clone().drop_guard() };
-        let work = move || {
-            let work = team.work(order, Relay(sender.clone()), interrupt);
-            let mut finished = run::block_on(work).flatten().unwrap_or_else(Finished::from);
-            team.log(&finished);
-            if let (Some(Stop::Invalid(why) | Stop::Diverged(why)), Some(_)) =
-                (&mut finished.outcome.stop, &finished.journal)
-            {
-                *why = CONCEALED.into();
+        let (running, link) = self.link();
+        self.spawn(order, slot, link).map(|()| running)
+    }
+
+    /// For a task that was accepted earlier, and so cannot be refused.
+    pub(super) fn start_when_free(self: &Arc<Self>, order: Order) -> Running {
+        let (team, (running, link)) = (self.clone(), self.link());
+        tokio::spawn(async move {
+            let slot = link.interrupt.run_until_cancelled(team.slots.clone().acquire_owned()).await;
+            match slot {
+                Some(Ok(slot)) => {
+                    team.spawn(order, slot, link).unwrap_or_else(|why| (team.terms.log)(&why))
+                }
+                _ => {
+                    _ = link
+                        .sender
+                        .try_send(Update::Ended(Ending::of(Stop::Interrupted.into()).into()))
+                }
             }
+        });
+        running
+    }
+
+    fn link(&self) -> (Running, Link) {
+        let ((sender, updates), interrupt) =
+            (mpsc::channel(UNREAD_UPDATES), self.shutdown.child_token());
+        (Running { updates, interrupt: interrupt.clone().drop_guard() }, Link { sender, interrupt })
+    }
+
+    fn spawn(
+        self: &Arc<Self>,
+        order: Order,
+        slot: OwnedSemaphorePermit,
+        link: Link,
+    ) -> Result<(), String> {
+        let team = self.clone();
+        let work = move || {
+            let audience = Audience {
+                person: team.person(),
+                watcher: &link,
+                interrupt: link.interrupt.clone(),
+            };
+            let finished = run::block_on(order.carry_out(&team, audience)).flatten();
+            let finished = finished.unwrap_or_else(Finished::from);
+            team.log(&finished);
             // Freed first, so that a caller who has its answer can send the next task.
             drop(slot);
-            let _ = sender.blocking_send(Update::Ended(Ending::of(finished).into()));
+            let _ = link.sender.blocking_send(Update::Ended(Ending::of(finished).into()));
         };
-        run::thread()
-            .spawn(work)
-            .map_err(|error| format!("the server cannot start a run: {error}"))?;
-        Ok(running)
+        let spawned = run::thread().spawn(work);
+        spawned.map(drop).map_err(|error| format!("the server cannot start a run: {error}"))
     }
 
     /// Interrupts every run, and waits until each has closed its journal and its programs.
@@ -139,59 +169,9 @@ impl Team {
         let _ = self.slots.acquire_many(self.terms.jobs.into()).await;
     }
 
-    async fn work(
-        &self,
-        order: Order,
-        relay: Relay,
-        interrupt: CancellationToken,
-    ) -> Result<Finished, Stop> {
-        let Terms { file, overrides, approver, .. } = &self.terms;
-        let journal = self.journal(&order.id);
-        let person = Person::new(*approver == Approver::Operator, Vec::new());
-        let person = if *approver == Approver::Nobody { person.refusing_tools() } else { person };
-        let audience = Audience { person, watcher: &relay, interrupt };
-        // A resumed task needs the overrides too: the journal keeps no `--set` that holds a key.
-        let given = Given {
-            overrides: overrides.clone(),
-            trace_parent: order.trace_parent,
-            ..Given::default()
-        };
-        match order.work {
-            Work::Task { text, inputs } => {
-                if text.is_none() && self.workflow.lacks_task() {
-                    return Err(Stop::Invalid("there is no task; send one as text".into()));
-                }
-                self.workflow.inputs.resolve(&inputs).map_err(Stop::Invalid)?;
-                let given = Given { task: text, values: inputs, ..given };
-                let prepared = Prepared::live(file, &given).map_err(|stop| self.conceal(&stop))?;
-                Ok(prepared.record(Some(&journal), audience).await?.settle())
-            }
-            Work::Reply(text) => self.go_on(&journal, text, given, audience).await,
-        }
-    }
-
-    /// The reply goes to the very question that was shown, even if branches now come in another
-    /// order.
-    async fn go_on(
-        &self,
-        journal: &Path,
-        reply: String,
-        given: Given,
-        audience: Audience<'_>,
-    ) -> Result<Finished, Stop> {
-        let (writer, recording) = Writer::reopen(journal)?;
-        let no_question = || Stop::Invalid("the task is not waiting for an answer".into());
-        let (id, _) = recording.open_question().ok_or_else(no_question)?;
-        let workflow = Some(&*self.terms.file);
-        let revival = Revival { recording: &recording, workflow, given: &given, aim: Aim::Resume };
-        let prepared = revival.prepare_unasked().map_err(|stop| self.conceal(&stop))?;
-        let audience = Audience { person: audience.person.answering(id, reply), ..audience };
-        Ok(prepared.resume(&recording, writer, audience).await.settle())
-    }
-
-    fn conceal(&self, stop: &Stop) -> Stop {
-        (self.terms.log)(&stop.to_string());
-        Stop::Local(CONCEALED.into())
+    fn person(&self) -> Person {
+        let person = Person::new(self.terms.approver == Approver::Operator, Vec::new());
+        if self.terms.approver == Approver::Nobody { person.refusing_tools() } else { person }
     }
 
     fn log(&self, Finished { outcome, journal }: &Finished) {
@@ -208,16 +188,25 @@ fn base_for_journals(workflow: &Path) -> PathBuf {
         let folder = base.join(run::RUNS_FOLDER);
         std::fs::create_dir_all(&folder).and_then(|()| tempfile::tempfile_in(&folder)).is_ok()
     };
-    let bases = [Some(PathBuf::new()), workflow.parent().map(Path::to_owned), std::env::home_dir()];
-    bases.into_iter().flatten().find(takes_journals).unwrap_or_default()
+    bases(workflow).find(takes_journals).unwrap_or_default()
 }
 
-struct Relay(mpsc::Sender<Update>);
+fn bases(workflow: &Path) -> impl Iterator<Item = PathBuf> {
+    [Some(PathBuf::new()), workflow.parent().map(Path::to_owned), std::env::home_dir()]
+        .into_iter()
+        .flatten()
+}
 
-impl Watcher for Relay {
+/// A run's own end of its [`Running`].
+struct Link {
+    sender: mpsc::Sender<Update>,
+    interrupt: CancellationToken,
+}
+
+impl Watcher for Link {
     fn event(&self, scope: &str, event: &Event) {
         if let Some(text) = milestone(scope, event) {
-            let _ = self.0.try_send(Update::Progress(text));
+            let _ = self.sender.try_send(Update::Progress(text));
         }
     }
 

@@ -2,6 +2,7 @@
 
 pub(crate) mod credentials;
 pub(crate) mod csv;
+mod encoding;
 pub(crate) mod json;
 pub(crate) mod names;
 pub(crate) mod passages;
@@ -10,6 +11,7 @@ pub(crate) mod script;
 pub(crate) mod terms;
 pub(crate) mod values;
 
+pub(crate) use encoding::{TextDecoder, TextEncoding};
 pub(crate) use plain::{
     cut_middle, decode, fingerprint, join_ends, percent_encoded, sha256, without_float_noise,
 };

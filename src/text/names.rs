@@ -90,6 +90,16 @@ pub(crate) fn nearest<'a>(written: &str, names: &[&'a str]) -> Option<&'a str> {
         .map(|(_, name)| name)
 }
 
+/// One spelling for all the names of an environment variable. Windows ignores their case.
+pub(crate) fn variable(name: &str) -> std::borrow::Cow<'_, str> {
+    if cfg!(windows) { name.to_uppercase().into() } else { name.into() }
+}
+
+/// A path as every system can read it.
+pub(crate) fn with_slashes(path: &std::path::Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -141,7 +141,8 @@ impl<'a> Traced<'a> {
             | Event::Said { .. }
             | Event::Round { .. }
             | Event::Finishing { .. }
-            | Event::Answered { .. } => {
+            | Event::Answered { .. }
+            | Event::ReplyCancelled => {
                 spans.frame(scope).turn = None;
             }
             _ => {}

@@ -42,6 +42,7 @@ pub(crate) struct CommandTemplate {
     pub stdin: Option<Template>,
     pub cwd: Option<Template>,
     pub env: IndexMap<String, Tree>,
+    pub encoding: Option<String>,
     pub ok_exit_codes: Vec<i32>,
     pub result: Option<Template>,
 }
@@ -58,7 +59,15 @@ pub(crate) struct HttpTemplate {
 impl ActionTemplate {
     pub(super) fn templates(&self) -> Vec<&Template> {
         match self {
-            Self::Command(CommandTemplate { argv, stdin, cwd, env, ok_exit_codes: _, result }) => {
+            Self::Command(CommandTemplate {
+                argv,
+                stdin,
+                cwd,
+                env,
+                encoding: _,
+                ok_exit_codes: _,
+                result,
+            }) => {
                 let env = env.values().flat_map(Tree::templates);
                 argv.iter().chain(stdin).chain(cwd).chain(env).chain(result).collect()
             }

@@ -30,6 +30,7 @@ pub(super) struct BuiltIn {
 }
 
 prompts! {
+    History "history" [],
     TaskLedger "task_ledger" [],
     FactSheet "fact_sheet" [],
     Plan "plan" [],

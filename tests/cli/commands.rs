@@ -225,3 +225,25 @@ fn a_step_whose_end_nobody_saw_is_not_repeated_unasked() {
         assert_eq!(test.read("log"), "ran\nran\n");
     }
 }
+
+#[test]
+fn a_command_reads_and_writes_in_its_encoding() {
+    let yaml = |encoding: &str, input: &str| {
+        format!(
+            "tools: {{t: {{command: {{argv: [tee, seen], stdin: \"{input}\", encoding: {encoding}}}}}}}\nflow: {{steps: [{{tool: t}}]}}"
+        )
+    };
+    for (encoding, input, bytes) in [
+        ("shift_jis", "東京", &b"\x93\x8c\x8b\x9e"[..]),
+        ("CP932", "東京", b"\x93\x8c\x8b\x9e"),
+        ("850", "café", b"caf\x82"),
+        ("utf-16le", "é", b"\xe9\0"),
+    ] {
+        let test = Test::new(&yaml(encoding, input));
+        test.run().exit(0).stdout(&format!("{input}\n"));
+        assert_eq!(std::fs::read(test.path("seen")).unwrap(), bytes, "{encoding}");
+    }
+    Test::new(&yaml("utf-8", r"a\r\nb\rc")).run().exit(0).stdout("a\nb\rc\n");
+    Test::new(&yaml("cp437", "東京")).run().exit(1).stderr_has("a character that cp437 lacks");
+    Test::new(&yaml("ansi", "x")).run().exit(2).stderr_has("`ansi` is no encoding");
+}

@@ -32,6 +32,8 @@ mod magentic;
 mod manual;
 mod mcp;
 mod model_lists;
+#[cfg(feature = "a2a")]
+mod openai;
 mod outages;
 mod outside;
 mod overrules;
@@ -46,6 +48,8 @@ mod remote;
 mod replies;
 mod report;
 mod rerun;
+#[cfg(feature = "a2a")]
+mod restart;
 mod resume;
 mod runs;
 mod search;

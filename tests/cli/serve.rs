@@ -11,32 +11,6 @@ flow: {steps: [{tool: echo, task: '{{ task }}'}]}";
 const GUARDED: &str = "tools: {save: {approval: ask, write_file: {path: out.txt, content: x}}}
 flow: {steps: [{tool: save}]}";
 
-fn state(task: &Value) -> &str {
-    task["status"]["state"].as_str().unwrap().trim_start_matches("TASK_STATE_")
-}
-
-#[track_caller]
-fn assert_is(task: &Value, expected: &str, words: &str) {
-    let said = task["status"]["message"]["parts"][0]["text"].as_str().unwrap_or_default();
-    assert!(state(task) == expected && said.contains(words), "{task:#}");
-}
-
-fn reply(task: &Value, text: &str) -> Value {
-    let mut params = says(text);
-    params["message"]["taskId"] = task["id"].clone();
-    params
-}
-
-fn in_background(text: &str) -> Value {
-    let mut params = says(text);
-    params["configuration"] = json!({"returnImmediately": true});
-    params
-}
-
-fn journal_of(task: &Value) -> String {
-    format!(".runner/runs/team-{}.jsonl", task["id"].as_str().unwrap())
-}
-
 #[test]
 fn a_task_streams_its_progress_and_leaves_a_journal() {
     let test = tokyo::with(|_| None);

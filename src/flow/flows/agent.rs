@@ -1,15 +1,14 @@
-//! One agent on its own: a single turn, or a chat.
+//! One turn of an agent on its own.
 
-use super::{run_flow, workflow};
 use crate::flow::Halt;
 use crate::flow::answer::{Answer, Fault};
 use crate::flow::checks::describe;
 use crate::flow::run::{Run, Scope, TurnStart};
 use crate::flow::turn::{Thread, Turn, TurnRole, conclude, remote_turn};
-use crate::host::{Event, Stop};
+use crate::host::Event;
 use crate::model::Priority;
 use crate::text::cut_middle;
-use crate::workflow::{Flow, Speaker};
+use crate::workflow::Speaker;
 
 pub(in crate::flow) async fn take_turn<'a>(
     run: &mut Run<'a>,
@@ -45,26 +44,4 @@ pub(in crate::flow) async fn take_turn<'a>(
         fault = Some(Fault::Failed);
     }
     Ok(Answer::new(verdict.answer, fault))
-}
-
-/// An `agent` flow keeps its thread from one message to the next. Any other flow takes each
-/// message as a new task.
-pub(in crate::flow) async fn chat<'a>(run: &mut Run<'a>, scope: &Scope<'a>) -> Result<(), Stop> {
-    let (mut thread, scope) = (Thread::default(), workflow::with_own_pictures(run, scope).await?);
-    while let Some(message) = run.effects.next_message().await? {
-        let scope = &scope.with_task(&message);
-        run.sources.add_given(&message);
-        let answer = match &scope.workflow.flow {
-            Flow::Agent(name) => {
-                take_turn(run, scope, scope.speaker(name), &mut thread, message).await
-            }
-            flow @ (Flow::Magentic(_) | Flow::Loop(_) | Flow::Steps(_)) => {
-                run_flow(run, scope, flow).await
-            }
-        };
-        let Some(answer) = run.within_limits(answer)? else { break };
-        let answer = workflow::shape(&mut run.renderer(scope), answer).await?;
-        run.effects.emit(Event::Answered { answer: answer.value });
-    }
-    Ok(())
 }

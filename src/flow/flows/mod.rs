@@ -2,6 +2,7 @@
 
 pub(super) mod agent;
 pub(super) mod attach;
+pub(super) mod chat;
 mod fork;
 mod guard;
 mod looping;

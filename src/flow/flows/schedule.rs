@@ -50,9 +50,13 @@ pub(super) async fn run_branches<T>(
             let were_idle = idle();
             match started.poll_next_unpin(context) {
                 Poll::Ready(Some((position, result))) => {
-                    stop = stop.take().or_else(|| stop_of(&result).cloned());
-                    if let Some(stop) = &stop {
-                        watch.stop(stop);
+                    if let Some(own) = stop_of(&result) {
+                        watch.stop(own);
+                        // A chat goes on after a cancelled reply, and has to replay. So every
+                        // branch starts, whatever the timing, and is cancelled at its first call.
+                        if *own != Stop::Cancelled {
+                            stop.get_or_insert_with(|| own.clone());
+                        }
                     }
                     ended.push((position, result));
                 }

@@ -1,12 +1,17 @@
 //! A whole workflow: its task, its flow, its `answer` and its `fail_when`.
 
+use futures::FutureExt;
+
+use super::agent::take_turn;
 use super::{attach, run_flow};
+use crate::flow::Halt;
 use crate::flow::answer::{Answer, Fault};
 use crate::flow::behaviour::Change;
 use crate::flow::run::{Renderer, Run, Scope};
+use crate::flow::turn::Thread;
 use crate::host::{Event, Stop};
 use crate::template::TemplateContext;
-use crate::workflow::Template;
+use crate::workflow::{Flow, Template};
 
 #[derive(Default)]
 pub(in crate::flow) struct Ended {
@@ -42,7 +47,7 @@ pub(in crate::flow) async fn run<'a>(
     run.effects
         .emit(Event::Started { workflow: workflow.name.clone(), task: scope.task.to_string() });
     let scope = &with_own_pictures(run, scope).await?;
-    let answer = run_flow(run, scope, &workflow.flow).await;
+    let answer = answer_on(run, scope, &mut Thread::after(&scope.history), &scope.task).await;
     let answer = run.within_limits(answer)?.unwrap_or(Answer::missing(Fault::Incomplete));
     let answer = shape(&mut run.renderer(scope), answer).await?;
     let fail_when = match &workflow.fail_when {
@@ -50,6 +55,25 @@ pub(in crate::flow) async fn run<'a>(
         None => FailWhen::Passes,
     };
     Ok(Ended { answer, fail_when })
+}
+
+/// Runs the workflow's flow. A lone agent hears `message` on `thread`, which holds the history.
+pub(super) async fn answer_on<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    thread: &mut Thread,
+    message: &str,
+) -> Result<Answer, Halt> {
+    match &scope.workflow.flow {
+        Flow::Agent(name) => {
+            take_turn(run, scope, scope.speaker(name), thread, message.to_owned())
+                .boxed_local()
+                .await
+        }
+        flow @ (Flow::Magentic(_) | Flow::Loop(_) | Flow::Steps(_)) => {
+            run_flow(run, scope, flow).await
+        }
+    }
 }
 
 /// The workflow's pictures go before those that were given.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Budget;
 use crate::host::{
     Chat, ChatResult, Connection, Effect, EffectId, Event, FromOutput, Host, Job, JobResult,
-    Moment, Question, Served, Stop,
+    Moment, Output, Question, Served, Stop,
 };
 use crate::model::ToolSpec;
 use crate::workflow::Model;
@@ -103,6 +103,9 @@ impl<'a> Effects<'a> {
         let id = EffectId(format!("{path}#{}", self.count(path.clone())));
         let done = self.host.perform(&id, &effect).await?;
         self.budget.spend_time(done.took);
+        if matches!(done.output, Output::Cancelled) {
+            return Err(Stop::Cancelled);
+        }
         // Only an edited journal can answer an effect with another kind's result.
         T::from_output(done.output).ok_or_else(|| {
             Stop::Invalid(format!(

@@ -9,6 +9,8 @@ use crate::text::json;
 #[derive(Default)]
 pub(in crate::flow) struct Findings {
     warnings: IndexSet<String>,
+    /// Those of a chat's earlier replies.
+    earlier_warnings: IndexSet<String>,
     shortfalls: u64,
     /// Those of them that a model of this run brought about, by repeating a call that failed.
     pub blunders: u64,
@@ -22,6 +24,11 @@ impl Findings {
         if self.warnings.insert(message.clone()) {
             effects.emit(Event::Warning { message });
         }
+    }
+
+    /// What was wrong with one reply of a chat has to be said again of the next.
+    pub fn start_reply(&mut self) {
+        self.earlier_warnings.append(&mut self.warnings);
     }
 
     /// Warns of something that happened in the current step, and names that step.
@@ -69,9 +76,10 @@ impl Findings {
             let answer = json::leaves(&outcome.answer).join("\n");
             self.unsupported.retain(|found| answer.contains(&found.text));
         }
+        self.earlier_warnings.append(&mut self.warnings);
         Outcome {
             status: if self.has_fallen_short() { Status::Incomplete } else { Status::Answered },
-            warnings: self.warnings.into_iter().collect(),
+            warnings: self.earlier_warnings.into_iter().collect(),
             unsupported: self.unsupported.into_iter().collect(),
             calls: self.calls,
             ..outcome

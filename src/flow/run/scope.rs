@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::Ticket;
 use crate::flow::behaviour::{Behaviour, Change};
 use crate::host::BatchItem;
-use crate::model::{Mismatch, Picture};
+use crate::model::{EarlierMessage, Mismatch, Picture};
 use crate::template::TemplateContext;
 use crate::workflow::{Prompt, Prompts, Speaker, Template, Workflow};
 
@@ -17,6 +17,7 @@ pub(in crate::flow) struct Scope<'a> {
     pub workflow: &'a Workflow,
     pub behaviour: Behaviour,
     pub task: Rc<str>,
+    pub history: Rc<[EarlierMessage]>,
     /// Those that go with the task.
     pub pictures: Vec<Picture>,
     /// What templates see here, apart from `state` and `steps`.
@@ -35,7 +36,7 @@ pub(in crate::flow) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new(workflow: &'a Workflow, behaviour: Behaviour, inputs: &Map<String, Value>) -> Self {
-        let mut names = TemplateContext::of("inputs", inputs);
+        let mut names = TemplateContext::of("inputs", inputs).with("history", [(); 0]);
         for name in ["task", "item", "index", "iteration"] {
             names.set(name, ());
         }
@@ -43,6 +44,7 @@ impl<'a> Scope<'a> {
             workflow,
             behaviour,
             task: "".into(),
+            history: Rc::new([]),
             pictures: Vec::new(),
             names,
             team_prompts: None,
@@ -56,6 +58,13 @@ impl<'a> Scope<'a> {
     pub fn with_task(&self, task: &str) -> Self {
         let task = task.trim_end();
         Self { task: task.into(), ..self.with_names(&TemplateContext::of("task", task)) }
+    }
+
+    pub fn with_history(&self, history: &[EarlierMessage]) -> Self {
+        Self {
+            history: history.into(),
+            ..self.with_names(&TemplateContext::of("history", history))
+        }
     }
 
     pub fn with_pictures(&self, pictures: Vec<Picture>) -> Self {

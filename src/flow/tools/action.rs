@@ -31,6 +31,7 @@ pub(super) async fn action(
                 env: pairs(renderer, &command.env, names).await?,
             },
             stdin: renderer.optional_text(command.stdin.as_ref(), names).await?,
+            encoding: command.encoding.clone(),
             ok_exit_codes: command.ok_exit_codes.clone(),
             gives_details: command.result.is_some(),
         },

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use crate::model::{Entry, Priority};
+use crate::model::{EarlierMessage, Entry, Priority};
 
 #[derive(Clone, Default)]
 pub(in crate::flow) struct Thread {
@@ -18,6 +18,15 @@ pub(in crate::flow) struct Thread {
 }
 
 impl Thread {
+    /// A caller's system message is passed on as the person's, under the workflow's own.
+    pub fn after(history: &[EarlierMessage]) -> Self {
+        let entry = |message: &EarlierMessage| {
+            let make = if message.is_by_person() { Entry::user } else { Entry::assistant };
+            make(message.content.clone(), Priority::Old)
+        };
+        Self { entries: history.iter().map(entry).collect(), ..Self::default() }
+    }
+
     pub fn entries(&self) -> &[Entry] {
         &self.entries
     }

@@ -2,12 +2,11 @@
 
 use std::io;
 
-use encoding_rs::{Decoder, Encoding, UTF_8};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use crate::host::ToolOutput;
 use crate::live::Vault;
-use crate::text::{cut_middle, join_ends};
+use crate::text::{TextDecoder, TextEncoding, cut_middle, join_ends};
 
 /// Kept beyond the limit, so that a secret at a cut is still whole when it is masked.
 const MARGIN: usize = 8192;
@@ -16,7 +15,8 @@ pub(super) const CHUNK: usize = 64 << 10;
 pub(super) const DIAGNOSIS: usize = 2000;
 
 pub(super) struct Capture {
-    decoder: Decoder,
+    decoder: TextDecoder,
+    folds_crlf: bool,
     limit: usize,
     head: String,
     tail: String,
@@ -26,13 +26,14 @@ pub(super) struct Capture {
 
 impl Capture {
     pub fn new(limit: usize) -> Self {
-        Self::decoding(UTF_8, limit)
+        Self::decoding(TextEncoding::default(), limit)
     }
 
-    pub fn decoding(encoding: &'static Encoding, limit: usize) -> Self {
+    pub fn decoding(encoding: TextEncoding, limit: usize) -> Self {
         let (head, tail) = Default::default();
         Self {
-            decoder: encoding.new_decoder(),
+            decoder: encoding.decoder(),
+            folds_crlf: false,
             limit,
             head,
             tail,
@@ -41,12 +42,15 @@ impl Capture {
         }
     }
 
+    pub fn folding_crlf(self) -> Self {
+        Self { folds_crlf: true, ..self }
+    }
+
     /// No bytes mark the end, as they do for a reader.
     pub fn push(&mut self, bytes: &[u8]) {
         let kept = self.limit.saturating_add(MARGIN);
         let end = if self.head.len() < kept { &mut self.head } else { &mut self.tail };
-        end.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or_default());
-        self.has_errors |= self.decoder.decode_to_string(bytes, end, bytes.is_empty()).2;
+        self.has_errors |= !self.decoder.decode(bytes, end);
         if self.tail.len() / 2 > kept {
             self.tail.drain(..self.tail.floor_char_boundary(self.tail.len() - kept));
             self.has_gap = true;
@@ -81,7 +85,10 @@ impl Capture {
     }
 
     pub fn lossy(&self, vault: &Vault) -> ToolOutput {
-        let mask = |parts: &[&str]| vault.mask(parts.concat());
+        let mask = |parts: &[&str]| {
+            let text = vault.mask(parts.concat());
+            if self.folds_crlf { vault.mask(text.replace("\r\n", "\n")) } else { text }
+        };
         let (text, was_cut) = if self.has_gap {
             (join_ends(&mask(&[&self.head]), &mask(&[&self.tail]), self.limit), true)
         } else {

@@ -12,23 +12,35 @@ use super::capture::{Capture, DIAGNOSIS};
 use super::process::{Child, Pipes};
 use crate::host::{Process, ToolOutput};
 use crate::live::Vault;
+use crate::text::TextEncoding;
 
 /// How long the pipes are read once the program has ended. A daemon may hold them for ever.
 const LINGER: Duration = Duration::from_secs(2);
 
+pub(super) struct Command<'a> {
+    pub process: &'a Process,
+    pub input: &'a str,
+    /// A name that the loader has checked.
+    pub encoding: Option<&'a str>,
+    pub ok_exit_codes: &'a [i32],
+    pub gives_details: bool,
+}
+
 pub(super) async fn run(
-    process: &Process,
-    input: &str,
-    ok_exit_codes: &[i32],
-    gives_details: bool,
+    Command { process, input, encoding, ok_exit_codes, gives_details }: Command<'_>,
     limit: usize,
     vault: &Vault,
 ) -> Result<ToolOutput, String> {
+    let name = encoding.unwrap_or("UTF-8");
+    let encoding = TextEncoding::named(name).unwrap_or_default();
+    let input = (encoding.encode(input))
+        .ok_or_else(|| format!("its input has a character that {name} lacks"))?;
     let (mut child, Pipes { mut stdin, stdout, stderr }) = Child::spawn(process, vault)?;
-    let mut output = Capture::new(limit);
-    let mut errors = Capture::new(if gives_details { limit } else { DIAGNOSIS });
+    let mut output = Capture::decoding(encoding, limit).folding_crlf();
+    let mut errors =
+        Capture::decoding(encoding, if gives_details { limit } else { DIAGNOSIS }).folding_crlf();
     // A program need not read its input. The pipe closes when this ends.
-    let feed = async move { _ = stdin.write_all(input.as_bytes()).await };
+    let feed = async move { _ = stdin.write_all(&input).await };
     let (status, read) = {
         let mut piping = pin!(maybe_done(async {
             tokio::join!(output.read(stdout), errors.read(stderr), feed).0
@@ -43,7 +55,9 @@ pub(super) async fn run(
 
     let status = read.and(status).map_err(|error| format!("its output was lost: {error}"))?;
     if status.code().is_some_and(|code| ok_exit_codes.contains(&code)) {
-        let output = output.output(vault)?;
+        let output = output.output(vault).map_err(|_| {
+ format!("its output is not {name} text; name the one that it writes as the command's `encoding`")
+})?;
         if !gives_details {
             return Ok(output);
         }

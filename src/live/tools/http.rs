@@ -1,6 +1,6 @@
 //! The `http` tool.
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::Encoding;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response};
 use url::Url;
@@ -10,6 +10,7 @@ use crate::host::ToolOutput;
 use crate::live::http::{self, Clients};
 use crate::live::{Vault, pictures};
 use crate::model::{Sealed, SealedJson};
+use crate::text::TextEncoding;
 
 pub(super) fn request(
     method: &str,
@@ -55,7 +56,7 @@ pub(super) async fn send(
         return pictures::of_bytes(bytes).map(pictures::as_result);
     }
     let mut body = Capture::decoding(
-        charset(&response).unwrap_or(UTF_8),
+        charset(&response).map(TextEncoding::Standard).unwrap_or_default(),
         if status.is_success() { limit } else { DIAGNOSIS },
     );
     while let Some(chunk) = response.chunk().await.map_err(failed)? {

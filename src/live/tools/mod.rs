@@ -21,6 +21,8 @@ use tokio::time::timeout;
 use super::http::Clients;
 use super::{Protected, Vault};
 use crate::host::{Action, Connection, Job, Output, Stop};
+#[cfg(feature = "a2a")]
+pub(crate) use a2a::protojson;
 
 /// Ends every program that tools have started, for a process that cannot end in order.
 pub(crate) fn end_all_programs() {
@@ -70,11 +72,15 @@ impl ToolRunner {
     async fn act(&self, job: &Job, clients: &Clients, vault: &Vault) -> Result<Output, String> {
         let limit = job.max_output;
         let output = match &job.action {
-            Action::Command { process, stdin, ok_exit_codes, gives_details } => {
-                let input = stdin.as_deref().unwrap_or_default();
-                let running =
-                    command::run(process, input, ok_exit_codes, *gives_details, limit, vault);
-                in_time(job, running).await
+            Action::Command { process, stdin, encoding, ok_exit_codes, gives_details } => {
+                let command = command::Command {
+                    process,
+                    input: stdin.as_deref().unwrap_or_default(),
+                    encoding: encoding.as_deref(),
+                    ok_exit_codes,
+                    gives_details: *gives_details,
+                };
+                in_time(job, command::run(command, limit, vault)).await
             }
             Action::Http { method, url, query, headers, json } => {
                 let request =

@@ -9,6 +9,7 @@ use tokio::process::{ChildStderr, ChildStdin, ChildStdout, Command};
 
 use crate::host::Process;
 use crate::live::{Vault, expand_home};
+use crate::text::names;
 
 #[cfg(unix)]
 const SIGTERM: i32 = 15;
@@ -36,8 +37,10 @@ impl Child {
         let own = process.env.iter().map(|(name, value)| Ok((name, vault.open(value)?)));
         let own: Vec<_> =
             own.collect::<Result<_, crate::host::Stop>>().map_err(|stop| cannot(&stop))?;
-        let path =
-            own.iter().find(|(name, _)| *name == "PATH").map(|(_, path)| OsString::from(path));
+        let path = own
+            .iter()
+            .find(|(name, _)| names::variable(name) == "PATH")
+            .map(|(_, path)| OsString::from(path));
         let found =
             which::which_in(expand_home(program)?, path.or_else(|| env::var_os("PATH")), &folder);
 
@@ -52,8 +55,9 @@ impl Child {
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
         command.wrap(process_wrap::tokio::ProcessSession);
+        // Together these end the job when its handle is closed, even if runner is killed.
         #[cfg(windows)]
-        command.wrap(process_wrap::tokio::JobObject);
+        command.wrap(process_wrap::tokio::KillOnDrop).wrap(process_wrap::tokio::JobObject);
 
         let inner = command.spawn().map_err(|error| cannot(&error))?;
         let mut child = Self { id: inner.id(), inner };

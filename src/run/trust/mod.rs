@@ -17,12 +17,17 @@ pub(super) use servers::{Server, foreign_servers};
 /// Whether a journal lies where, and as, runner writes them here. Whoever can put one there can
 /// also write the `.env` beside it.
 pub(super) fn is_own(journal: &Path) -> bool {
+    is_private(journal) && resolved(journal).parent() == Some(&resolved(Path::new(RUNS_FOLDER)))
+}
+
+/// A file that came out of a checkout or an archive is seldom for its owner alone.
+pub(crate) fn is_private(journal: &Path) -> bool {
     let Ok(found) = journal.symlink_metadata() else { return false };
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::mode(&found) & 0o077 != 0 {
         return false;
     }
-    found.is_file() && resolved(journal).parent() == Some(&resolved(Path::new(RUNS_FOLDER)))
+    found.is_file()
 }
 
 /// A mistake is shown with its line, so a file of another kind must not be loaded as a workflow.

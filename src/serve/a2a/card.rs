@@ -10,7 +10,7 @@ use crate::serve::Team;
 
 const SCHEME: &str = "bearer";
 
-pub(super) fn capabilities() -> AgentCapabilities {
+fn capabilities() -> AgentCapabilities {
     AgentCapabilities {
         streaming: Some(true),
         push_notifications: Some(false),

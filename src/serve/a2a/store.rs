@@ -1,111 +1,123 @@
-//! The tasks that a caller can still ask about. Old ones are forgotten, so memory levels off;
-//! their journals stay.
+//! The tasks that a caller can still ask about, and who follows them. Old ones are forgotten, so
+//! memory levels off; their journals stay.
 
-use a2a::{A2AError, ListTasksRequest, ListTasksResponse, Task, TaskState};
-use a2a_server::TaskStore;
-use a2a_server::pagination::resolve_page_size;
-use a2a_server::task_store::TaskVersion;
-use async_trait::async_trait;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use a2a::{A2AError, ListTasksRequest, ListTasksResponse, StreamResponse, Task, TaskState};
 use indexmap::IndexMap;
-use tokio::sync::Mutex;
+use tokio::sync::broadcast::{self, error::RecvError};
+use tokio_util::sync::CancellationToken;
 
 /// Each holds for each shelf.
-const MAX_TASKS: usize = 256;
+pub(super) const MAX_TASKS: usize = 256;
 const MAX_BYTES: usize = 64 << 20;
+/// A subscriber that falls further behind misses progress, and still gets the ending.
+const UNREAD_UPDATES: usize = 32;
+const USUAL_PAGE: usize = 50;
+const LONGEST_PAGE: usize = 100;
 
-/// The one that changed last is last.
+/// The one that settled last is last.
 #[derive(Default)]
 pub(super) struct Store(Mutex<IndexMap<String, Kept>>);
 
 struct Kept {
     task: Task,
-    version: TaskVersion,
     /// Not measured while it is at work.
     bytes: usize,
+    /// Both are dropped when the task settles.
+    subscribers: Option<broadcast::Sender<StreamResponse>>,
+    interrupt: Option<CancellationToken>,
+}
+
+/// A task as it was, and what happens to it until it next ends or waits.
+pub(super) struct Subscription {
+    pub task: Task,
+    updates: broadcast::Receiver<StreamResponse>,
 }
 
 /// Tasks push out only their own kind, so that a flood of refusals costs nobody an answer.
 #[derive(PartialEq)]
 enum Shelf {
+    Working,
     Waiting,
     Rejected,
     Ended,
 }
 
-/// `None` while it is at work.
-fn shelf_of(task: &Task) -> Option<Shelf> {
-    match task.status.state {
-        TaskState::Submitted | TaskState::Working => None,
-        TaskState::InputRequired => Some(Shelf::Waiting),
-        TaskState::Rejected => Some(Shelf::Rejected),
-        _ => Some(Shelf::Ended),
+impl Store {
+    pub fn get(&self, id: &str) -> Result<Task, A2AError> {
+        self.with(id, |kept| kept.task.clone())
     }
-}
 
-fn keep(tasks: &mut IndexMap<String, Kept>, task: Task) -> TaskVersion {
-    let version = tasks.shift_remove(&task.id).map_or(1, |old| old.version + 1);
-    let shelf = shelf_of(&task);
-    if shelf.is_none() {
-        tasks.insert(task.id.clone(), Kept { task, version, bytes: 0 });
-        return version;
+    pub fn subscribe(&self, id: &str) -> Result<Subscription, A2AError> {
+        self.with(id, |kept| {
+            if kept.task.status.state.is_terminal() {
+                return Subscription::ended(kept.task.clone());
+            }
+            let sender =
+                kept.subscribers.get_or_insert_with(|| broadcast::Sender::new(UNREAD_UPDATES));
+            Subscription { task: kept.task.clone(), updates: sender.subscribe() }
+        })
     }
-    let bytes = serde_json::to_vec(&task).map_or(0, |json| json.len());
-    let is_like_it = |kept: &Kept| shelf_of(&kept.task) == shelf;
-    let (mut count, mut total) = (1, bytes);
-    tasks
-        .values()
-        .filter(|kept| is_like_it(kept))
-        .for_each(|kept| (count, total) = (count + 1, total + kept.bytes));
-    tasks.retain(|_, kept| {
-        let goes = is_like_it(kept) && (count > MAX_TASKS || total > MAX_BYTES);
-        if goes {
-            (count, total) = (count - 1, total - kept.bytes);
+
+    /// Adds or replaces a task that is not at work.
+    pub fn put(&self, task: Task) {
+        let id = task.id.clone();
+        self.insert(task, None);
+        self.settle(&id, Vec::new());
+    }
+
+    /// Adds or replaces a task whose run `interrupt` ends.
+    pub fn put_working(&self, task: Task, interrupt: CancellationToken) {
+        self.insert(task, Some(interrupt));
+    }
+
+    /// Gives whether the task had a run.
+    pub fn interrupt(&self, id: &str) -> bool {
+        let interrupt = self.with(id, |kept| kept.interrupt.clone());
+        interrupt.ok().flatten().inspect(CancellationToken::cancel).is_some()
+    }
+
+    pub fn publish(&self, id: &str, update: StreamResponse) {
+        let _ = self.with(id, |kept| {
+            apply(&mut kept.task, &update);
+            kept.subscribers.as_ref().map(|subscribers| subscribers.send(update).is_ok())
+        });
+    }
+
+    /// Publishes the last updates for now, and ends the subscriptions.
+    pub fn settle(&self, id: &str, updates: Vec<StreamResponse>) {
+        for update in updates {
+            self.publish(id, update);
         }
-        !goes
-    });
-    tasks.insert(task.id.clone(), Kept { task, version, bytes });
-    version
-}
-
-#[async_trait]
-impl TaskStore for Store {
-    async fn create(&self, task: Task) -> Result<TaskVersion, A2AError> {
-        Ok(keep(&mut *self.0.lock().await, task))
+        let mut tasks = self.tasks();
+        let Some(Kept { task, .. }) = tasks.shift_remove(id) else { return };
+        let bytes = serde_json::to_vec(&task).map_or(0, |json| json.len());
+        make_room(&mut tasks, &shelf_of(&task), bytes);
+        tasks.insert(id.to_owned(), Kept { task, bytes, subscribers: None, interrupt: None });
     }
 
-    async fn update(&self, task: Task) -> Result<TaskVersion, A2AError> {
-        let mut tasks = self.0.lock().await;
-        let state = &tasks
-            .get(&task.id)
-            .ok_or_else(|| A2AError::task_not_found(&task.id))?
-            .task
-            .status
-            .state;
-        if state.is_terminal() && *state != task.status.state {
-            return Err(A2AError::unsupported_operation("the task has ended"));
-        }
-        Ok(keep(&mut tasks, task))
+    /// The id of the task that last gave an answer in this context.
+    pub fn last_answered(&self, context_id: &str) -> Option<String> {
+        let is_wanted = |task: &&Task| task.context_id == context_id && task.artifacts.is_some();
+        self.tasks().values().map(|kept| &kept.task).rfind(is_wanted).map(|task| task.id.clone())
     }
 
-    async fn get(&self, id: &str) -> Result<Option<Task>, A2AError> {
-        Ok(self.0.lock().await.get(id).map(|kept| kept.task.clone()))
-    }
-
-    async fn list(&self, request: &ListTasksRequest) -> Result<ListTasksResponse, A2AError> {
-        let start = request
-            .page_token
-            .as_deref()
-            .filter(|token| !token.is_empty())
-            .map_or(Ok(0), str::parse);
+    pub fn list(&self, request: &ListTasksRequest) -> Result<ListTasksResponse, A2AError> {
+        let start = request.page_token.as_deref().map_or(Ok(0), str::parse);
         let start: usize = start.map_err(|_| A2AError::invalid_params("unknown page token"))?;
+        let size = request.page_size.and_then(|size| usize::try_from(size).ok());
+        let size = size.filter(|size| *size > 0).unwrap_or(USUAL_PAGE).min(LONGEST_PAGE);
+        let state = request.status.as_ref().filter(|state| **state != TaskState::Unspecified);
         let matches = |task: &&Task| {
             request.context_id.as_ref().is_none_or(|id| *id == task.context_id)
-                && request.status.as_ref().is_none_or(|state| *state == task.status.state)
+                && state.is_none_or(|state| *state == task.status.state)
                 && task.status.timestamp >= request.status_timestamp_after
         };
-        let (tasks, size) = (self.0.lock().await, resolve_page_size(request.page_size));
-        let found: Vec<&Task> =
+        let tasks = self.tasks();
+        let mut found: Vec<_> =
             tasks.values().rev().map(|kept| &kept.task).filter(matches).collect();
+        found.sort_by_key(|task| std::cmp::Reverse(task.status.timestamp));
         let next = Some(start.saturating_add(size)).filter(|next| *next < found.len());
         Ok(ListTasksResponse {
             next_page_token: next.map(|next| next.to_string()).unwrap_or_default(),
@@ -115,16 +127,76 @@ impl TaskStore for Store {
         })
     }
 
-    async fn begin_cancel(&self, id: &str) -> Result<Task, A2AError> {
-        let mut tasks = self.0.lock().await;
-        let mut task = tasks.get(id).ok_or_else(|| A2AError::task_not_found(id))?.task.clone();
-        if task.status.state.is_terminal() {
-            return Err(A2AError::task_not_cancelable(id));
-        }
-        task.status.state = TaskState::Canceled;
-        (task.status.message, task.status.timestamp) =
-            (None, Some(std::time::SystemTime::now().into()));
-        keep(&mut tasks, task.clone());
-        Ok(task)
+    /// Whoever subscribed while the task waited stays subscribed.
+    fn insert(&self, task: Task, interrupt: Option<CancellationToken>) {
+        let mut tasks = self.tasks();
+        let subscribers = tasks.shift_remove(&task.id).and_then(|old| old.subscribers);
+        tasks.insert(task.id.clone(), Kept { task, bytes: 0, subscribers, interrupt });
     }
+
+    fn with<T>(&self, id: &str, work: impl FnOnce(&mut Kept) -> T) -> Result<T, A2AError> {
+        self.tasks().get_mut(id).map(work).ok_or_else(|| A2AError::task_not_found(id))
+    }
+
+    fn tasks(&self) -> MutexGuard<'_, IndexMap<String, Kept>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Subscription {
+    /// For a task to which nothing more will happen.
+    pub fn ended(task: Task) -> Self {
+        Self { task, updates: broadcast::channel(1).1 }
+    }
+
+    pub async fn next(&mut self) -> Option<StreamResponse> {
+        loop {
+            match self.updates.recv().await {
+                Ok(update) => return Some(update),
+                Err(RecvError::Lagged(_)) => {}
+                Err(RecvError::Closed) => return None,
+            }
+        }
+    }
+
+    /// The task, once it has ended or waits.
+    pub async fn settled(mut self) -> Task {
+        while let Some(update) = self.next().await {
+            apply(&mut self.task, &update);
+        }
+        self.task
+    }
+}
+
+fn apply(task: &mut Task, update: &StreamResponse) {
+    match update {
+        StreamResponse::StatusUpdate(update) => task.status = update.status.clone(),
+        StreamResponse::ArtifactUpdate(update) => {
+            task.artifacts = Some(vec![update.artifact.clone()])
+        }
+        StreamResponse::Task(_) | StreamResponse::Message(_) => {}
+    }
+}
+
+fn shelf_of(task: &Task) -> Shelf {
+    match task.status.state {
+        TaskState::Submitted | TaskState::Working => Shelf::Working,
+        TaskState::InputRequired => Shelf::Waiting,
+        TaskState::Rejected => Shelf::Rejected,
+        _ => Shelf::Ended,
+    }
+}
+
+/// Forgets the oldest tasks on `shelf`, until one more of so many bytes fits.
+fn make_room(tasks: &mut IndexMap<String, Kept>, shelf: &Shelf, bytes: usize) {
+    let is_like_it = |kept: &Kept| *shelf != Shelf::Working && shelf_of(&kept.task) == *shelf;
+    let sizes = || tasks.values().filter(|kept| is_like_it(kept)).map(|kept| kept.bytes);
+    let (mut count, mut total) = (sizes().count() + 1, sizes().sum::<usize>() + bytes);
+    tasks.retain(|_, kept| {
+        let goes = is_like_it(kept) && (count > MAX_TASKS || total > MAX_BYTES);
+        if goes {
+            (count, total) = (count - 1, total - kept.bytes);
+        }
+        !goes
+    });
 }

@@ -1,75 +1,71 @@
 //! What a task's caller is told.
 
+use std::time::SystemTime;
+
 use a2a::{
     Artifact, Message, Part, Role, StreamResponse, Task, TaskArtifactUpdateEvent, TaskState,
     TaskStatus, TaskStatusUpdateEvent,
 };
-use a2a_server::ExecutorContext;
 use serde_json::Value;
 
 use crate::host::Status;
 use crate::serve::ending::Ending;
 
-/// The fields of the `--json` object that the last status message carries as metadata.
-const METADATA: [&str; 5] = ["status", "exit_code", "warnings", "journal", "usage"];
+pub(super) fn new_task(id: String, context_id: String) -> Task {
+    let status = TaskStatus { state: TaskState::Submitted, message: None, timestamp: None };
+    Task { id, context_id, status, history: None, artifacts: None, metadata: None }
+}
 
 pub(super) struct Updates {
     id: String,
     context_id: String,
-    history: Vec<Message>,
+    /// `None` for now.
+    time: Option<SystemTime>,
 }
 
 impl Updates {
-    pub fn new(context: ExecutorContext) -> Self {
-        let stored = context.stored_task.map(|task| (task.history, task.status.message));
-        let (history, question) = stored.unwrap_or_default();
-        let mut history = history.unwrap_or_default();
-        // Only a call that does not stream finds these in the stored task already.
-        for message in question.into_iter().chain(context.message) {
-            if !history.contains(&message) {
-                history.push(message);
-            }
-        }
-        Self { id: context.task_id, context_id: context.context_id, history }
+    pub fn of(task: &Task) -> Self {
+        Self { id: task.id.clone(), context_id: task.context_id.clone(), time: None }
     }
 
-    /// A stream opens with the whole task.
-    pub fn task(&self, state: TaskState, text: Option<String>) -> StreamResponse {
-        StreamResponse::Task(Task {
-            id: self.id.clone(),
-            context_id: self.context_id.clone(),
-            status: TaskStatus {
-                state,
-                message: text.map(|text| self.message(text)),
-                timestamp: None,
-            },
-            history: Some(self.history.clone()),
-            artifacts: None,
-            metadata: None,
-        })
+    pub fn at(self, time: SystemTime) -> Self {
+        Self { time: Some(time), ..self }
     }
 
-    pub fn status(&self, state: TaskState, text: String) -> StreamResponse {
-        self.update(state, self.message(text))
+    pub fn status(&self, state: TaskState, text: Option<String>) -> TaskStatus {
+        let timestamp = Some(self.time.unwrap_or_else(SystemTime::now).into());
+        TaskStatus { state, message: text.map(|text| self.message(text)), timestamp }
+    }
+
+    pub fn progress(&self, text: String) -> StreamResponse {
+        self.update(self.status(TaskState::Working, Some(text)))
+    }
+
+    pub fn cancelled(&self) -> StreamResponse {
+        self.update(self.status(TaskState::Canceled, None))
     }
 
     /// Only exit 0 is `completed`, since a caller may look at nothing but the state. An answer that
     /// fell short is still delivered.
     pub fn ending(&self, ending: &Ending) -> Vec<StreamResponse> {
+        if ending.outcome.withdrawn {
+            return vec![self.cancelled()];
+        }
         let state = match ending.outcome.status {
             Status::Answered => TaskState::Completed,
             Status::Waiting => TaskState::InputRequired,
-            Status::Interrupted => TaskState::Canceled,
             Status::Invalid if ending.summary["journal"].is_null() => TaskState::Rejected,
             _ => TaskState::Failed,
         };
         let text = ending.question.clone().or_else(|| ending.remarks());
-        let mut message = self.message(text.unwrap_or_else(|| "The run answered (exit 0).".into()));
-        message.metadata =
-            Some(METADATA.map(|key| (key.into(), ending.summary[key].clone())).into());
+        let mut status =
+            self.status(state, text.or_else(|| Some("The run answered (exit 0).".into())));
+        if let Some(message) = &mut status.message {
+            message.metadata = Some(ending.details().collect());
+        }
         self.artifact(ending.outcome.answer.clone())
             .into_iter()
-            .chain([self.update(state, message)])
+            .chain([self.update(status)])
             .collect()
     }
 
@@ -97,11 +93,11 @@ impl Updates {
         }))
     }
 
-    fn update(&self, state: TaskState, message: Message) -> StreamResponse {
+    fn update(&self, status: TaskStatus) -> StreamResponse {
         StreamResponse::StatusUpdate(TaskStatusUpdateEvent {
             task_id: self.id.clone(),
             context_id: self.context_id.clone(),
-            status: TaskStatus { state, message: Some(message), timestamp: None },
+            status,
             metadata: None,
         })
     }

@@ -52,7 +52,11 @@ impl<'a> YamlFile<'a> {
 
     /// This file's `${WORKFLOW_DIR}`, given that of the workflow that was run.
     pub fn folder_from(&self, top: &str) -> String {
-        normalized(&Path::new(top).join(&self.relative_folder)).display().to_string()
+        // `top` may come from the journal of another system, whose paths this one would respell.
+        if self.relative_folder.as_os_str().is_empty() {
+            return top.to_owned();
+        }
+        crate::text::names::with_slashes(&normalized(&Path::new(top).join(&self.relative_folder)))
     }
 
     /// The names under a top-level key, whether or not their entries are valid.

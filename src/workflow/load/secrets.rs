@@ -53,11 +53,11 @@ impl SecretRules {
     pub fn covers(&self, name: &str) -> bool {
         let has_word =
             name.split('_').any(|word| WORDS.iter().any(|w| w.eq_ignore_ascii_case(word)));
-        (has_word || self.included.contains(name)) && !self.excluded.contains(name)
+        (has_word || lists(&self.included, name)) && !self.excludes(name)
     }
 
     pub(super) fn excludes(&self, name: &str) -> bool {
-        self.excluded.contains(name)
+        lists(&self.excluded, name)
     }
 
     pub(super) fn suspect(&mut self, name: &str, shortest: usize) {
@@ -78,4 +78,8 @@ impl SecretRules {
     pub fn is_placeholder(value: &str) -> bool {
         PLACEHOLDERS.contains(&names::fold(value).trim_start_matches("sk"))
     }
+}
+
+fn lists(variables: &BTreeSet<String>, name: &str) -> bool {
+    variables.iter().any(|listed| names::variable(listed) == names::variable(name))
 }

@@ -173,7 +173,7 @@ fn is_set(at: NodeCursor<'_>, name: &str) -> bool {
     let environment = loader.sources.environment;
     let was_recorded = environment.recorded_secrets.as_ref().is_some_and(|set| set.contains(name));
     let is_new_key = at.describes_server
-        && environment.set_now.contains(name)
+        && environment.set_now.contains(&*crate::text::names::variable(name))
         && loader.used.borrow().rules.covers(name);
     let is_written = loader.used.borrow().written_secrets.contains_key(name);
     environment.get(name).is_some() || was_recorded || is_new_key || is_written

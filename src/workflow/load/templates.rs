@@ -17,7 +17,7 @@ use super::substitute::{Secrets, Segment, segments, segments_without_variables};
 use crate::template::{Template, is_global, parse_flag, splice};
 use crate::workflow::yaml::{Diagnostic, NodeKind, Place, hint};
 
-const EVERYWHERE: [&str; 6] = ["task", "inputs", "state", "steps", "now", "random"];
+const EVERYWHERE: [&str; 7] = ["task", "history", "inputs", "state", "steps", "now", "random"];
 pub(super) const TAG_OPENERS: [&str; 3] = ["{{", "{%", "{#"];
 
 /// A template, inline or `{file: …}`, or the literal `{text: …}`.

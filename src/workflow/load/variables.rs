@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use dotenv::{EnvLoader, EnvSequence};
 
+use crate::text::names;
+
 /// The variables that a workflow is loaded with.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Environment {
@@ -19,7 +21,14 @@ pub(crate) struct Environment {
 impl Environment {
     /// Empty means unset.
     pub fn get(&self, name: &str) -> Option<&str> {
-        self.values.get(name).map(String::as_str).filter(|value| !value.is_empty())
+        // A journal has each name as the workflow wrote it, and a machine as its system does.
+        let is_live = self.recorded_secrets.is_none();
+        let on_machine = || self.values.get(&*names::variable(name)).filter(|_| is_live);
+        self.values
+            .get(name)
+            .or_else(on_machine)
+            .map(String::as_str)
+            .filter(|value| !value.is_empty())
     }
 }
 

@@ -9,7 +9,15 @@ mod lm_studio;
 mod mcp;
 mod nginx;
 mod ollama;
+#[cfg(feature = "a2a")]
+mod openai;
 mod otlp;
+#[cfg(unix)]
+mod release;
+#[cfg(unix)]
+mod terminal;
+#[cfg(target_os = "linux")]
+mod wine;
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};

@@ -77,3 +77,29 @@ pub fn answer_of(task: &Value) -> &Value {
     let part = &task["artifacts"][0]["parts"][0];
     part.get("data").unwrap_or(&part["text"])
 }
+
+pub fn state(task: &Value) -> &str {
+    task["status"]["state"].as_str().unwrap().trim_start_matches("TASK_STATE_")
+}
+
+#[track_caller]
+pub fn assert_is(task: &Value, expected: &str, words: &str) {
+    let said = task["status"]["message"]["parts"][0]["text"].as_str().unwrap_or_default();
+    assert!(state(task) == expected && said.contains(words), "{task:#}");
+}
+
+pub fn reply(task: &Value, text: &str) -> Value {
+    let mut params = says(text);
+    params["message"]["taskId"] = task["id"].clone();
+    params
+}
+
+pub fn in_background(text: &str) -> Value {
+    let mut params = says(text);
+    params["configuration"] = json!({"returnImmediately": true});
+    params
+}
+
+pub fn journal_of(task: &Value) -> String {
+    format!(".runner/runs/team-{}.jsonl", task["id"].as_str().unwrap())
+}

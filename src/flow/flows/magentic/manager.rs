@@ -2,10 +2,11 @@
 
 use super::team::Team;
 use crate::flow::Halt;
+use crate::flow::behaviour::Change;
 use crate::flow::model::{ModelCall, ReplyForm};
 use crate::flow::run::{Renderer, Run, Spending};
 use crate::flow::tools::ToolUse;
-use crate::flow::turn::assemble_input;
+use crate::flow::turn::{Thread, assemble_input};
 use crate::host::{Purpose, Stop};
 use crate::model::{Entry, Priority, Reply};
 use crate::template::TemplateContext;
@@ -26,10 +27,23 @@ pub(super) async fn open_thread<'a>(run: &mut Run<'a>, team: &mut Team<'a>) -> R
     };
     let (essential, rest) =
         whole.strip_prefix(&opening).map_or((&*whole, ""), |rest| (&opening, rest));
+    tell_history(&mut renderer, &mut team.history.manager).await?;
     team.history.manager.push(Entry::user(essential, Priority::Essential));
     team.history.manager.push(Entry::user(rest.trim(), Priority::Context));
     if team.is_checked() && !team.uses.is_empty() {
         team.history.relay(results_text(&mut renderer, &team.uses).await?);
+    }
+    Ok(())
+}
+
+/// The conversation before the task, as an entry that fitting may cut.
+pub(super) async fn tell_history(
+    renderer: &mut Renderer<'_, '_>,
+    thread: &mut Thread,
+) -> Result<(), Stop> {
+    if renderer.scope.has(Change::Conversations) && !renderer.scope.history.is_empty() {
+        let text = renderer.prompt(Prompt::History, &TemplateContext::default()).await?;
+        thread.push(Entry::user(text, Priority::Context));
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! A participant's turn, and the relay of its reply to the others.
 
 use super::history::{History, Member};
-use super::manager::results_text;
+use super::manager::{results_text, tell_history};
 use super::team::Team;
 use crate::flow::Halt;
 use crate::flow::behaviour::Change;
@@ -93,6 +93,7 @@ async fn brief(
     let Member { thread, shown, heard, .. } = member;
     let names = TemplateContext::of("speaker", speaker).with("instruction", instruction);
     if thread.entries().is_empty() {
+        tell_history(renderer, thread).await?;
         thread.push(Entry::user(
             renderer.prompt(Prompt::Briefing, &names).await?,
             Priority::Essential,

@@ -1,5 +1,6 @@
 //! A remote agent's turn, as an A2A 1.0 task.
 
+pub(crate) mod protojson;
 mod reply;
 mod rpc;
 

@@ -2,14 +2,13 @@
 //! any size and hides the HTTP status.
 
 use a2a::{AgentInterface, JsonRpcId, JsonRpcRequest, JsonRpcResponse};
-use a2a_pb::protojson_conv::{self, ProtoJsonPayload};
-use a2a_server::WELL_KNOWN_AGENT_CARD_PATH;
 use reqwest::header::{HeaderMap, HeaderValue};
 use reqwest::{Client, RequestBuilder, StatusCode};
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
+use super::protojson::{self, CARD_PATH};
 use crate::live::http::{body_within, cause, with_path};
 use crate::model::is_loopback;
 
@@ -38,7 +37,7 @@ impl Rpc {
         mut headers: HeaderMap,
     ) -> Result<Self, String> {
         headers.insert("a2a-version", HeaderValue::from_static(a2a::VERSION));
-        let well_known: Vec<&str> = WELL_KNOWN_AGENT_CARD_PATH.split('/').skip(1).collect();
+        let well_known: Vec<&str> = CARD_PATH.split('/').skip(1).collect();
         let is_card = address.path().ends_with(".json");
         let card_url = if is_card { address.clone() } else { with_path(address, 0, &well_known) };
         let request = client.get(card_url.clone()).headers(headers.clone());
@@ -63,18 +62,18 @@ impl Rpc {
         self.tenant.clone()
     }
 
-    pub async fn call<T: ProtoJsonPayload>(
+    pub async fn call<T: DeserializeOwned>(
         &self,
         method: &str,
-        params: &impl ProtoJsonPayload,
+        params: &impl Serialize,
     ) -> Result<T, String> {
-        let params = protojson_conv::to_value(params).map_err(|error| error.to_string())?;
+        let params = serde_json::to_value(params).map_err(|error| error.to_string())?;
         let call = JsonRpcRequest::new(JsonRpcId::Number(1), method, Some(params));
         let request = self.client.post(self.url.clone()).headers(self.headers.clone()).json(&call);
         let response: JsonRpcResponse = read(request, &self.url, "a JSON-RPC response").await?;
         match response.error {
             Some(error) => Err(format!("it refused {method}: {} ({})", error.message, error.code)),
-            None => protojson_conv::from_value(response.result.unwrap_or_default())
+            None => protojson::read(response.result.unwrap_or_default())
                 .map_err(|error| format!("its answer to {method} is not A2A 1.0: {error}")),
         }
     }

@@ -137,6 +137,7 @@ section! { CommandKeys "command" {
     stdin: Prose, "The program's input.";
     cwd: Prose, "The folder that it runs in.";
     env: Named(&Any), ENV;
+    encoding: Text, "Of its input and output, such as shift_jis or cp850. Default: UTF-8.";
     ok_exit_codes: List(&Count), "The exit codes that mean success. Default: 0.";
     result: Prose, "What the tool gives; sees exit_code, stdout and stderr. Default: stdout.";
 }}

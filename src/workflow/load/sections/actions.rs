@@ -2,12 +2,13 @@
 
 use super::tools::ARGS;
 use super::transport::{env, header_templates, url_template};
+use crate::text::TextEncoding;
 use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::Field;
 use crate::workflow::load::keys::{
     CommandKeys, HTML_FORMS, HttpKeys, Keys, ReadFileKeys, WriteFileKeys,
 };
-use crate::workflow::load::scalars::{choice, numeric, parsed};
+use crate::workflow::load::scalars::{choice, numeric, parsed, text};
 use crate::workflow::load::substitute::Secrets;
 use crate::workflow::load::templates::{prose, typed_prose};
 use crate::workflow::load::trees::{text_tree, tree};
@@ -23,10 +24,22 @@ pub(super) fn command(at: NodeCursor<'_>) -> Option<ActionTemplate> {
         stdin: keys.stdin.read(|at| prose(at, ARGS)),
         cwd: keys.cwd.read(|at| prose(at, ARGS)),
         env: env(keys.env, ARGS),
+        encoding: keys.encoding.read(encoding),
         argv: argv(keys.argv.need()?),
         ok_exit_codes: if codes.is_empty() { vec![0] } else { codes },
         result,
     }))
+}
+
+fn encoding(at: NodeCursor<'_>) -> Option<String> {
+    let name = text(at)?;
+    if TextEncoding::named(&name).is_none() {
+        at.report(
+            format!("`{name}` is no encoding that runner knows"),
+            "write a name such as shift_jis or utf-16le, or a code page such as cp850; `chcp` shows Windows' own",
+        );
+    }
+    Some(name)
 }
 
 fn argv(at: NodeCursor<'_>) -> Vec<Template> {

@@ -1,4 +1,4 @@
-//! Who may reach the agent, and with how much.
+//! Who may reach the team, and with how much.
 
 use std::future::ready;
 use std::net::{IpAddr, SocketAddr};
@@ -20,6 +20,7 @@ use url::{Host, Url};
 
 use crate::host::Stop;
 use crate::model::is_loopback;
+use crate::serve::openai::{self, ApiError};
 use crate::serve::{MAX_REQUEST, TOO_LARGE};
 
 const TOKEN: &str = "RUNNER_SERVE_TOKEN";
@@ -38,9 +39,9 @@ pub(super) struct Arrival(pub Option<IpAddr>);
 
 /// The agent's address, as this caller knows it.
 #[derive(Clone)]
-pub(super) struct Reached(pub Url);
+pub(in crate::serve) struct Reached(pub Url);
 
-pub(super) struct Refusal(StatusCode, &'static str);
+struct Refusal(StatusCode, &'static str);
 
 impl Gate {
     pub fn new(listen: SocketAddr, public: Option<Url>) -> Result<Self, Stop> {
@@ -100,23 +101,23 @@ pub(super) async fn admit(
     Extension(arrival): Extension<Arrival>,
     request: Request,
     next: Next,
-) -> Result<Response, Refusal> {
+) -> Response {
     let (mut head, body) = request.into_parts();
     let mut body = body.into_data_stream();
     let admitted = async {
         let reached = gate.check(&head.headers, &arrival)?;
         let late = Refusal(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time");
-        Ok((reached, timeout(BODY_TIME, read(&mut body)).await.unwrap_or(Err(late))?))
+        Ok::<_, Refusal>((reached, timeout(BODY_TIME, read(&mut body)).await.unwrap_or(Err(late))?))
     };
     match admitted.await {
         Ok((reached, bytes)) => {
             head.extensions.insert(reached);
-            Ok(next.run(Request::from_parts(head, bytes.into())).await)
+            next.run(Request::from_parts(head, bytes.into())).await
         }
         Err(refusal) => {
             // A caller that writes all before it reads would else see only a broken pipe.
             tokio::spawn(timeout(DRAIN, body.take_while(|chunk| ready(chunk.is_ok())).count()));
-            Err(refusal)
+            refusal.for_path(head.uri.path())
         }
     }
 }
@@ -133,11 +134,15 @@ async fn read(body: &mut BodyDataStream) -> Result<Vec<u8>, Refusal> {
     Err(Refusal(StatusCode::PAYLOAD_TOO_LARGE, TOO_LARGE))
 }
 
-impl IntoResponse for Refusal {
-    fn into_response(self) -> Response {
+impl Refusal {
+    /// In the protocol that is spoken there.
+    fn for_path(self, path: &str) -> Response {
         let Self(status, why) = self;
         let challenge =
             (status == StatusCode::UNAUTHORIZED).then_some([(WWW_AUTHENTICATE, "Bearer")]);
+        if path.starts_with(openai::PREFIX) {
+            return (challenge, ApiError::new(status, why)).into_response();
+        }
         let error = A2AError::invalid_request(why).to_jsonrpc_error();
         (status, challenge, Json(JsonRpcResponse::error(JsonRpcId::Null, error))).into_response()
     }

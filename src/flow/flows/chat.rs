@@ -1,0 +1,49 @@
+//! A chat: the flow once for each message, with all the earlier ones as its history.
+
+use serde_json::Value;
+
+use super::workflow;
+use crate::flow::behaviour::Change;
+use crate::flow::run::{Run, Scope};
+use crate::flow::turn::Thread;
+use crate::host::{Event, Stop};
+use crate::model::EarlierMessage;
+
+pub(in crate::flow) async fn run<'a>(run: &mut Run<'a>, scope: &Scope<'a>) -> Result<(), Stop> {
+    let scope = workflow::with_own_pictures(run, scope).await?;
+    let (mut history, mut thread) = (scope.history.to_vec(), Thread::after(&scope.history));
+    while let Some(message) = run.effects.next_message().await? {
+        let scope = &scope.with_task(&message).with_history(&history);
+        run.sources.add_given(&message);
+        if scope.has(Change::Conversations) {
+            run.findings.start_reply();
+        }
+        let before = thread.clone();
+        match reply(run, scope, &mut thread, &message).await {
+            Ok(Some(answer)) => {
+                history.extend(EarlierMessage::exchange(&message, &answer));
+                run.effects.emit(Event::Answered { answer });
+            }
+            Ok(None) => break,
+            Err(Stop::Cancelled) => {
+                thread = before;
+                run.effects.path.clear();
+                run.effects.emit(Event::ReplyCancelled);
+            }
+            Err(stop) => return Err(stop),
+        }
+    }
+    Ok(())
+}
+
+/// `None` if a limit left no room for one.
+async fn reply<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    thread: &mut Thread,
+    message: &str,
+) -> Result<Option<Value>, Stop> {
+    let answer = workflow::answer_on(run, scope, thread, message).await;
+    let Some(answer) = run.within_limits(answer)? else { return Ok(None) };
+    Ok(Some(workflow::shape(&mut run.renderer(scope), answer).await?.value))
+}

@@ -1,0 +1,50 @@
+//! A journal as part of a conversation.
+
+use super::Recording;
+use crate::host::{Event, Output, Question};
+use crate::model::EarlierMessage;
+
+impl Recording {
+    /// The run's own history, then each task that it answered, with that answer.
+    pub fn conversation(&self) -> Vec<EarlierMessage> {
+        let own = if self.header.chat { self.exchanges_of_chat() } else { self.exchange_of_task() };
+        [self.header.history.clone(), own].concat()
+    }
+
+    /// Has a resumed chat ask for its next message, where the person had ended it. Gives whether
+    /// that is how it ended.
+    pub fn forget_goodbye(&mut self) -> bool {
+        let is_goodbye = |entry| matches!(self.output(entry), Ok(Some(Output::Goodbye)));
+        let position = self.effects.values().rposition(is_goodbye);
+        position.and_then(|position| self.effects.shift_remove_index(position)).is_some()
+    }
+
+    fn exchange_of_task(&self) -> Vec<EarlierMessage> {
+        let task = self.events.iter().find_map(|(_, event)| match event {
+            Event::Started { task, .. } => Some(task),
+            _ => None,
+        });
+        let answer = self.outcome.as_ref().map(|outcome| &outcome.answer);
+        match (task, answer) {
+            (Some(task), Some(answer)) if !answer.is_null() => {
+                EarlierMessage::exchange(task, answer).into()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn exchanges_of_chat(&self) -> Vec<EarlierMessage> {
+        let messages = self.answers().filter(|(_, question, _)| *question == Question::Message);
+        let answers = self.events.iter().filter_map(|(_, event)| match event {
+            Event::Answered { answer } => Some(Some(answer)),
+            Event::ReplyCancelled => Some(None),
+            _ => None,
+        });
+        (messages.zip(answers))
+            .filter_map(|((.., message), answer)| {
+                Some(EarlierMessage::exchange(&message.text, answer?))
+            })
+            .flatten()
+            .collect()
+    }
+}

@@ -1,0 +1,87 @@
+//! The tasks of an earlier server, from their journals.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use a2a::{Message, Part, Role, Task};
+
+use super::store::MAX_TASKS;
+use super::tasks::Tasks;
+use super::updates::{self, Updates};
+use crate::host::Status;
+use crate::journal::{Glance, Header, Writer};
+use crate::run::{self, Finished};
+use crate::serve::Team;
+use crate::serve::ending::Ending;
+use crate::serve::order::{Order, Work};
+
+/// Journals are never deleted, and a start must stay quick.
+const JOURNALS_LOOKED_AT: usize = 10_000;
+
+pub(super) fn all(tasks: &Arc<Tasks>) {
+    for (written, glance) in worth_restoring(&tasks.team).into_iter().rev() {
+        let Some(task) = task_in(&glance.header) else { continue };
+        let Glance { path, outcome, .. } = glance;
+        match outcome.filter(|outcome| outcome.status != Status::Interrupted || outcome.withdrawn) {
+            Some(outcome) => {
+                let ending = Ending::of(Finished { outcome, journal: Some(path) });
+                let (id, updates) = (task.id.clone(), Updates::of(&task).at(written));
+                tasks.store.put(task);
+                tasks.store.settle(&id, updates.ending(&ending));
+            }
+            None => take_up(tasks, task, &path),
+        }
+    }
+}
+
+fn take_up(tasks: &Arc<Tasks>, task: Task, journal: &std::path::Path) {
+    let (team, id) = (&tasks.team, task.id.clone());
+    // Another server in this folder may be at work on it.
+    if let Err(stop) = Writer::reopen(journal) {
+        return (team.terms.log)(&format!("the task {id} is not taken up: {stop}"));
+    }
+    (team.terms.log)(&format!("going on with the task {id}"));
+    let order = Order { id, work: Work::Resume, trace_parent: None };
+    tasks.follow(task, team.start_when_free(order));
+}
+
+/// Newest first: each task that is not over, and as many of the others as the store keeps.
+fn worth_restoring(team: &Team) -> Vec<(SystemTime, Glance)> {
+    let dated = |path: PathBuf| Some((path.metadata().ok()?.modified().ok()?, path));
+    let mut journals: Vec<_> = team.stored_journals().filter_map(dated).collect();
+    journals.sort_by(|a, b| b.cmp(a));
+    let (mut found, mut ended) = (Vec::new(), 0);
+    for (written, path) in journals.into_iter().take(JOURNALS_LOOKED_AT) {
+        let Some(glance) = Glance::at(&path).filter(|glance| is_own(team, glance)) else {
+            continue;
+        };
+        let is_over = glance.outcome.as_ref().is_some_and(|outcome| {
+            outcome.withdrawn || !matches!(outcome.status, Status::Waiting | Status::Interrupted)
+        });
+        ended += usize::from(is_over);
+        if !is_over || ended <= MAX_TASKS {
+            found.push((written, glance));
+        }
+    }
+    found
+}
+
+/// A journal can name keys and commands, so one that was brought here is never run unasked.
+fn is_own(team: &Team, glance: &Glance) -> bool {
+    let served = glance.header.served.as_ref();
+    served.is_some_and(|served| team.journal(&served.task_id) == glance.path)
+        && run::is_private(&glance.path)
+        && glance.is_run_of(&team.terms.file)
+}
+
+fn task_in(header: &Header) -> Option<Task> {
+    let served = header.served.clone()?;
+    let inputs = (!header.inputs.is_empty()).then(|| Part::data(header.inputs.clone().into()));
+    let parts = header.task.iter().map(Part::text).chain(inputs).collect();
+    let opening = Message { message_id: served.message_id, ..Message::new(Role::User, parts) };
+    Some(Task {
+        history: Some(vec![opening]),
+        ..updates::new_task(served.task_id, served.context_id)
+    })
+}

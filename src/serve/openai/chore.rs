@@ -1,0 +1,65 @@
+//! What chat clients ask for on their own, such as a conversation's title. A team would do all its
+//! work again for each. Only their exact stock phrases count, so that no person's task is taken
+//! for one.
+
+use serde_json::json;
+
+use crate::model::{EarlierMessage, Role};
+
+/// A chore's phrase stands this near the start of its request, in characters.
+const OPENING: usize = 300;
+const LONGEST_TITLE: usize = 48;
+
+enum Chore {
+    Title,
+    /// An object with an empty list under this key.
+    NoSuggestions(&'static str),
+}
+
+const PHRASES: [(&str, Chore); 8] = [
+    // Open WebUI
+    ("generate a concise, 3-5 word title", Chore::Title),
+    ("generate 1-3 broad tags categorizing", Chore::NoSuggestions("tags")),
+    ("suggest 3-5 relevant follow-up questions or prompts", Chore::NoSuggestions("follow_ups")),
+    ("analyze the chat history to determine the necessity of", Chore::NoSuggestions("queries")),
+    // LibreChat
+    ("5-word-or-less title for the conversation", Chore::Title),
+    // Chatbox
+    ("based on the chat history, give this conversation a name", Chore::Title),
+    // NextChat
+    ("four to five word title summarizing our conversation", Chore::Title),
+    // Continue
+    ("please reply with a title for the chat that is 3-4 words", Chore::Title),
+];
+
+/// `None` if `request` is a task for the team.
+pub(super) fn reply_to(request: &str, history: &[EarlierMessage]) -> Option<String> {
+    let opening = request.chars().take(OPENING).collect::<String>().to_lowercase();
+    let (_, chore) = PHRASES.iter().find(|(phrase, _)| opening.contains(phrase))?;
+    // "Generate a concise, 3-5 word title for my essay" is a task.
+    if !["chat", "conversation"].iter().any(|word| opening.contains(word)) {
+        return None;
+    }
+    Some(match chore {
+        Chore::NoSuggestions(key) => json!({*key: []}).to_string(),
+        Chore::Title if request.contains("\"title\":") => {
+            json!({"title": title(request, history)}).to_string()
+        }
+        Chore::Title => title(request, history),
+    })
+}
+
+/// The start of the person's first message, which is in the history or quoted in the request.
+fn title(request: &str, history: &[EarlierMessage]) -> String {
+    let first = history.iter().find(|message| message.role == Role::User);
+    let quoted = || {
+        let mut lines = request.lines().filter_map(|line| line.split_once(':'));
+        lines.find(|(label, _)| label.trim().eq_ignore_ascii_case("user")).map(|(_, text)| text)
+    };
+    let text = first.map(|message| &*message.content).or_else(quoted).unwrap_or("Chat");
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match words.char_indices().nth(LONGEST_TITLE) {
+        Some((end, _)) => format!("{}…", words[..end].trim_end()),
+        None => words,
+    }
+}

@@ -1,0 +1,45 @@
+//! Failures, in the shape that OpenAI's clients read.
+
+use axum::Json;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+
+pub(in crate::serve) struct ApiError {
+    status: StatusCode,
+    message: String,
+    /// The field of the request that is at fault.
+    param: Option<String>,
+}
+
+impl ApiError {
+    pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
+        Self { status, message: message.into(), param: None }
+    }
+
+    /// `complaint` follows the field's name.
+    pub(super) fn in_field(param: &str, complaint: &str) -> Self {
+        Self {
+            param: Some(param.into()),
+            ..Self::new(StatusCode::BAD_REQUEST, format!("`{param}` {complaint}"))
+        }
+    }
+
+    pub(super) fn body(&self) -> Value {
+        let kind = match self.status {
+            StatusCode::UNAUTHORIZED => "authentication_error",
+            StatusCode::TOO_MANY_REQUESTS => "rate_limit_error",
+            status if status.is_server_error() => "server_error",
+            _ => "invalid_request_error",
+        };
+        json!({"error": {"message": self.message, "type": kind, "param": self.param, "code": null}})
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        // OpenAI's clients would else send the request again, and the team's tools would run twice.
+        let no_retry = self.status.is_server_error().then_some([("x-should-retry", "false")]);
+        (self.status, no_retry, Json(self.body())).into_response()
+    }
+}

@@ -1,0 +1,106 @@
+//! The team as a model, for clients of OpenAI's Chat Completions API.
+
+mod chore;
+mod completion;
+mod error;
+mod question;
+mod request;
+mod stream;
+
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::extract::State;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde_json::{Value, json};
+
+use super::Team;
+use super::http::trace_parent_in;
+use super::order::{Earlier, NewTask, Order, Work};
+use super::team::{Running, Update};
+use completion::{Completion, Said};
+pub(super) use error::ApiError;
+use question::Answering;
+use request::ChatRequest;
+
+pub(super) const PREFIX: &str = "/v1";
+
+/// What will give a request its reply.
+enum Source {
+    Ready(String),
+    Run(Running),
+}
+
+pub(super) fn routes(team: Arc<Team>) -> Router {
+    let unknown = |status| {
+        let why = "this server has only GET /v1/models and POST /v1/chat/completions";
+        move || std::future::ready(ApiError::new(status, why))
+    };
+    Router::new()
+        .route("/models", get(list_models))
+        .route("/models/{*name}", get(describe_model))
+        .route("/chat/completions", post(complete))
+        .method_not_allowed_fallback(unknown(StatusCode::METHOD_NOT_ALLOWED))
+        .fallback(unknown(StatusCode::NOT_FOUND))
+        .with_state(team)
+}
+
+async fn list_models(team: State<Arc<Team>>) -> Json<Value> {
+    Json(json!({"object": "list", "data": [describe_model(team).await.0]}))
+}
+
+/// There is one team, so every name means it.
+async fn describe_model(State(team): State<Arc<Team>>) -> Json<Value> {
+    Json(json!({"id": team.workflow.name, "object": "model", "created": 0, "owned_by": "runner"}))
+}
+
+/// When the client hangs up, this future or its stream is dropped, which interrupts the run.
+async fn complete(
+    State(team): State<Arc<Team>>,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Result<Response, ApiError> {
+    let request = ChatRequest::read(&body)?;
+    let delivery = request.delivery;
+    let (id, source) = begin(&team, request, trace_parent_in(&headers))?;
+    let completion = Completion::new(id, &team.workflow.name);
+    if delivery.is_streamed {
+        return Ok(stream::respond(completion, source, delivery.wants_usage));
+    }
+    let said = match source {
+        Source::Ready(text) => Said::plain(text),
+        Source::Run(mut running) => loop {
+            if let Update::Ended(ending) = running.next().await {
+                break completion.said_by(*ending)?;
+            }
+        },
+    };
+    Ok(Json(completion.whole(&said)).into_response())
+}
+
+/// Also gives the run's id.
+fn begin(
+    team: &Arc<Team>,
+    ChatRequest { task, history, inputs, .. }: ChatRequest,
+    trace_parent: Option<String>,
+) -> Result<(String, Source), ApiError> {
+    let fresh = crate::run::fresh_id();
+    if let Some(reply) = chore::reply_to(&task, &history) {
+        return Ok((fresh, Source::Ready(reply)));
+    }
+    let (id, work) = match question::answered_after(&history, team) {
+        Answering::Open { run } => (run, Work::Reply(task)),
+        Answering::Closed => return Ok((fresh, Source::Ready(question::CLOSED.into()))),
+        Answering::Nothing => {
+            let text = Some(task).filter(|task| !task.trim().is_empty());
+            let task = NewTask { text, inputs, earlier: Earlier::Messages(history), served: None };
+            task.check(team).map_err(|why| ApiError::new(StatusCode::BAD_REQUEST, why))?;
+            (fresh, Work::Task(task))
+        }
+    };
+    let running = team.start(Order { id: id.clone(), work, trace_parent });
+    Ok((id, Source::Run(running.map_err(|why| ApiError::new(StatusCode::TOO_MANY_REQUESTS, why))?)))
+}

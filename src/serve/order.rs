@@ -1,0 +1,125 @@
+//! What a caller asks of the team, and the run that comes of it.
+
+use std::path::Path;
+
+use serde_json::{Map, Value};
+
+use super::Team;
+use super::ending::CONCEALED;
+use crate::host::Stop;
+use crate::journal::{Recording, ServedTask, Writer};
+use crate::model::EarlierMessage;
+use crate::run::{Aim, Audience, Finished, Given, Prepared, Revival};
+
+/// All that a caller has a say in.
+pub(super) struct Order {
+    /// Names the journal, so the server chooses it.
+    pub id: String,
+    pub work: Work,
+    /// The caller's W3C `traceparent`.
+    pub trace_parent: Option<String>,
+}
+
+pub(super) enum Work {
+    Task(NewTask),
+    /// The answer to the question that the run of this id stopped at.
+    Reply(String),
+    /// The rest of the run of this id, which an earlier server left.
+    Resume,
+}
+
+#[derive(Default)]
+pub(super) struct NewTask {
+    pub text: Option<String>,
+    pub inputs: Map<String, Value>,
+    pub earlier: Earlier,
+    pub served: Option<ServedTask>,
+}
+
+/// Where a task's history comes from.
+pub(super) enum Earlier {
+    Messages(Vec<EarlierMessage>),
+    /// The conversation up to the end of the run of this id.
+    Run(String),
+}
+
+impl Default for Earlier {
+    fn default() -> Self {
+        Self::Messages(Vec::new())
+    }
+}
+
+impl NewTask {
+    /// The error is for the caller.
+    pub fn check(&self, team: &Team) -> Result<(), String> {
+        if self.text.is_none() && team.workflow.lacks_task() {
+            return Err("there is no task; send one as text".into());
+        }
+        team.workflow.inputs.resolve(&self.inputs).map(drop)
+    }
+}
+
+impl Order {
+    pub async fn carry_out(self, team: &Team, audience: Audience<'_>) -> Result<Finished, Stop> {
+        let journal = &team.journal(&self.id);
+        // A resumed task needs the overrides too: the journal keeps no `--set` that holds a key.
+        let given = Given {
+            overrides: team.terms.overrides.clone(),
+            trace_parent: self.trace_parent,
+            ..Given::default()
+        };
+        let task = match self.work {
+            Work::Task(task) => task,
+            Work::Reply(text) => return go_on(team, journal, Some(text), &given, audience).await,
+            Work::Resume => return go_on(team, journal, None, &given, audience).await,
+        };
+        task.check(team).map_err(Stop::Invalid)?;
+        let history = match task.earlier {
+            Earlier::Messages(messages) => messages,
+            Earlier::Run(id) => conversation_in(team, &id)?,
+        };
+        let given =
+            Given { task: task.text, values: task.inputs, history, served: task.served, ..given };
+        let prepared =
+            Prepared::live(&team.terms.file, &given).map_err(|stop| conceal(team, &stop))?;
+        Ok(prepared.record(Some(journal), audience).await?.settle())
+    }
+}
+
+fn conversation_in(team: &Team, id: &str) -> Result<Vec<EarlierMessage>, Stop> {
+    let recording = Recording::read(&team.journal(id)).map_err(|stop| {
+        (team.terms.log)(&stop.to_string());
+        Stop::Invalid("the earlier turns of this context cannot be read; start a new one".into())
+    })?;
+    Ok(recording.conversation())
+}
+
+/// A reply goes to the very question that was shown, even if branches now come in another order.
+async fn go_on(
+    team: &Team,
+    journal: &Path,
+    reply: Option<String>,
+    given: &Given,
+    mut audience: Audience<'_>,
+) -> Result<Finished, Stop> {
+    let (writer, mut recording) = Writer::reopen(journal)?;
+    if let Some(reply) = reply {
+        let no_question = || Stop::Invalid("the task is not waiting for an answer".into());
+        let (id, _) = recording.open_question().ok_or_else(no_question)?;
+        audience.person = audience.person.answering(id, reply);
+    }
+    // Nobody is here to look whether such a call took effect, so not even `--yes` repeats it.
+    for id in recording.uncertain_calls() {
+        audience.person = audience.person.answering(id.clone(), "no".into());
+    }
+    crate::run::use_todays_server(&mut recording)?;
+    let workflow = Some(&*team.terms.file);
+    let revival = Revival { recording: &recording, workflow, given, aim: Aim::Resume };
+    let prepared = revival.prepare_unasked().map_err(|stop| conceal(team, &stop))?;
+    Ok(prepared.resume(&recording, writer, audience).await.settle())
+}
+
+fn conceal(team: &Team, stop: &Stop) -> Stop {
+    (team.terms.log)(&stop.to_string());
+    Stop::Local(CONCEALED.into())
+}

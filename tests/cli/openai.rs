@@ -1,0 +1,202 @@
+//! `runner serve`, as a model for chat clients.
+
+use crate::support::served::Served;
+use crate::support::*;
+
+const CHAT: &str = "POST /v1/chat/completions";
+
+/// The roles take turns, starting with the user's.
+fn conversation(texts: &[&str]) -> Value {
+    let roles = ["user", "assistant"].iter().cycle();
+    let messages = roles.zip(texts).map(|(role, text)| json!({"role": role, "content": text}));
+    json!({"model": "team", "messages": messages.collect::<Vec<_>>()})
+}
+
+fn with(mut request: Value, field: &str, value: Value) -> Value {
+    request[field] = value;
+    request
+}
+
+fn post(served: &Served, request: &Value) -> (u16, Value) {
+    let (status, body) = served.http(CHAT, &[], &request.to_string());
+    (status, body.parse().expect(&body))
+}
+
+#[track_caller]
+fn reply(served: &Served, texts: &[&str]) -> String {
+    let (_, body) = post(served, &conversation(texts));
+    body["choices"][0]["message"]["content"].as_str().unwrap_or_else(|| panic!("{body}")).into()
+}
+
+fn chunks(served: &Served, request: Value) -> Vec<Value> {
+    let (_, body) = served.http(CHAT, &[], &with(request, "stream", json!(true)).to_string());
+    let data = body.strip_suffix("data: [DONE]\n\n").expect(&body).lines();
+    data.filter_map(|line| Some(line.strip_prefix("data: ")?.parse().unwrap())).collect()
+}
+
+fn joined(chunks: &[Value], field: &str) -> String {
+    chunks.iter().filter_map(|chunk| chunk["choices"][0]["delta"][field].as_str()).collect()
+}
+
+#[test]
+fn the_last_message_is_the_task_and_the_run_replays() {
+    let test = Test::new(ONE_AGENT).model(|request| text(&request.text()));
+    let served = test.serve(&[]);
+    let models: Value = served.http("GET /v1/models", &[], "").1.parse().unwrap();
+    assert_eq!(models["data"][0]["id"], "team");
+
+    let (status, body) = post(
+        &served,
+        &json!({"tools": [], "messages": [
+            {"role": "system", "content": "Use metric units."},
+            {"role": "user", "content": "I am Ann."},
+            {"role": "assistant", "content": "Hi."},
+            {"role": "user", "content": [{"type": "text", "text": "Who am I?"}]},
+        ]}),
+    );
+    let seen = "Be brief.\nUse metric units.\n\nI am Ann.\nHi.\nWho am I?";
+    assert_eq!((status, &body["choices"][0]["message"]["content"]), (200, &json!(seen)));
+    test.runner(&["test", body["runner"]["journal"].as_str().unwrap()]).exit(0);
+}
+
+#[test]
+fn a_stream_shows_progress_as_reasoning_and_then_the_answer() {
+    let test = tokyo::with(|_| None);
+    let request =
+        with(conversation(&["東京の午後は?"]), "stream_options", json!({"include_usage": true}));
+    let chunks = chunks(&test.serve(&[]), request);
+    assert!(joined(&chunks, "reasoning_content").contains("calling get_date_time\n"));
+    assert_eq!(joined(&chunks, "content"), tokyo::ANSWER);
+    let [.., last, usage] = &chunks[..] else { panic!("{chunks:?}") };
+    assert_eq!(last["choices"][0]["finish_reason"], "stop");
+    assert!(usage["usage"]["total_tokens"].as_u64() > Some(0));
+}
+
+#[test]
+fn what_is_amiss_stands_in_the_text() {
+    let test = Test::new("agents: {A: {expect: ['{{ false }}']}}\nflow: {agent: A}")
+        .model(|_| text("guess"));
+    let said = reply(&test.serve(&[]), &["Go."]);
+    assert!(said.starts_with("The answer is incomplete") && said.ends_with("\n\nguess"), "{said}");
+
+    let test =
+        Test::new("tools: {t: {template: sunny}}\nagents: {A: {tools: [t]}}\nflow: {agent: A}");
+    test.then([call("t", json!({})), text("It is 31°C.")]);
+    let said = reply(&test.serve(&[]), &["Was it 20°C?", "It was 31°C.", "And now?"]);
+    assert!(
+        said.starts_with("The run answered, with warnings") && said.matches("31°C").count() == 2,
+        "{said}"
+    );
+}
+
+#[test]
+fn a_failed_model_server_is_an_error_streamed_or_not() {
+    let test = Test::new(ONE_AGENT).model(|_| error(401, "wrong key"));
+    let served = test.serve(&[]);
+    let (status, whole) = post(&served, &conversation(&["Go."]));
+    assert_eq!(status, 502);
+    for body in [&whole, chunks(&served, conversation(&["Go."])).last().unwrap()] {
+        assert!(body["error"]["message"].as_str().unwrap().contains("wrong key"), "{body}");
+    }
+}
+
+#[test]
+fn a_bad_request_is_refused_by_name_in_openais_shape() {
+    let test = Test::new(&format!("inputs: {{n: {{type: integer, default: 1}}}}\n{ONE_AGENT}"));
+    let served = test.serve(&[]);
+    let hello = |field, value| with(conversation(&["Hello"]), field, value);
+    let only = |message| json!({"messages": [message]});
+    for (request, words) in [
+        (hello("tools", json!([{"type": "function"}])), "`tools` is not supported"),
+        (hello("tool_choice", json!("required")), "`tool_choice`"),
+        (hello("n", json!(2)), "`n` must be 1"),
+        (hello("response_format", json!({"type": "json_object"})), "`response_format`"),
+        (hello("stream", json!("yes")), "`stream` must be"),
+        (with(hello("inputs", json!({"n": "two"})), "stream", json!(true)), "`n` does not fit"),
+        (conversation(&[]), "must end with one from the user"),
+        (conversation(&["Hello", "Hi"]), "must end with one from the user"),
+        (json!({"messages": "Hello"}), "`messages` must be a list"),
+        (only(json!(7)), "`messages[0].role`"),
+        (only(json!({"role": "tool", "content": "x"})), "`messages[0].role`"),
+        (only(json!({"role": "user", "content": [{"type": "image_url"}]})), "pictures"),
+        (json!([]), "not a JSON object"),
+    ] {
+        let (status, body) = post(&served, &request);
+        assert_eq!(
+            (status, &body["error"]["type"]),
+            (400, &json!("invalid_request_error")),
+            "{request}"
+        );
+        assert!(body["error"]["message"].as_str().unwrap().contains(words), "{body}");
+    }
+    for (request, header, expected) in [
+        (CHAT, ("Content-Length", "4194305"), 413),
+        (CHAT, ("Origin", "https://page.example"), 403),
+        ("GET /v1/chat/completions", ("Accept", "*/*"), 405),
+        ("POST /v1/embeddings", ("Accept", "*/*"), 404),
+    ] {
+        let (status, body) = served.http(request, &[header], "");
+        assert!(
+            status == expected && body.starts_with(r#"{"error":{"message":"#),
+            "{status} {body}"
+        );
+    }
+    assert_eq!(test.server.chats_so_far(), 0);
+}
+
+#[test]
+fn a_long_message_within_the_limit_is_taken() {
+    let yaml = "tools: {t: {template: '{{ task | length }}'}}\nflow: {steps: [{tool: t}]}";
+    assert_eq!(reply(&Test::new(yaml).serve(&[]), &[&"x".repeat(3_000_000)]), "3000000");
+}
+
+#[test]
+fn a_client_that_hangs_up_cancels_its_run() {
+    for is_streamed in [false, true] {
+        let test = Test::new(ONE_AGENT).replies([silence()]).model(|_| text("free"));
+        let served = test.serve(&["--jobs", "1"]);
+        let slow = with(conversation(&["Slow."]), "stream", json!(is_streamed));
+        let connection = served.open(CHAT, &[], &slow.to_string());
+        wait_until("the model is called", || test.server.chats_so_far() == 1);
+        assert_eq!(post(&served, &conversation(&["Next."])).0, 429);
+        drop(connection);
+        wait_until("its job is free", || post(&served, &conversation(&["Next."])).0 == 200);
+    }
+}
+
+#[test]
+fn a_question_is_answered_by_the_next_message_even_after_a_restart() {
+    let test = Test::new(
+        "tools: {city: {ask: {question: Which city?}}, day: {ask: {question: Which day?}}}
+flow: {steps: [{id: city, tool: city}, {id: day, tool: day}]}
+answer: '{{ steps.city.answer }} on {{ steps.day.answer }}'",
+    );
+    let first = reply(&test.serve(&[]), &["Plan."]);
+    assert!(first.starts_with("Which city?"), "{first}");
+    let served = test.serve(&[]);
+    let second = reply(&served, &["Plan.", &first, "Nara"]);
+    assert!(reply(&served, &["Plan.", &first, "Kobe"]).contains("no longer open"));
+    assert_eq!(reply(&served, &["Plan.", &first, "Nara", &second, "Monday"]), "Nara on Monday");
+}
+
+#[test]
+fn a_clients_own_chores_do_not_run_the_team() {
+    let test = Test::new(ONE_AGENT).model(|_| text("by the team"));
+    let served = test.serve(&[]);
+    let quoting = "### Task:\nGenerate a concise, 3-5 word title for the chat.\n{ \"title\": \"…\" }\nUSER: Rain in Nara?";
+    let naming = "Please generate a four to five word title summarizing our conversation.";
+    for (texts, expected) in [
+        (&[quoting][..], r#"{"title":"Rain in Nara?"}"#),
+        (&["Rain in Nara?", "No.", naming], "Rain in Nara?"),
+        (&["### Task:\nGenerate 1-3 broad tags categorizing the chat."], r#"{"tags":[]}"#),
+    ] {
+        assert_eq!(reply(&served, texts), expected);
+    }
+    assert_eq!(test.server.chats_so_far(), 0);
+    for task in [
+        "Write a title for my post on chat apps.",
+        "Generate a concise, 3-5 word title for my essay.",
+    ] {
+        assert_eq!(reply(&served, &[task]), "by the team");
+    }
+}
