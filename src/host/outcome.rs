@@ -89,6 +89,12 @@ pub(crate) struct CallSummary {
 }
 
 impl Outcome {
+    /// Whether a served task that came to this has nothing left to wait for or to go on with.
+    #[cfg(any(feature = "a2a", feature = "mcp-server"))]
+    pub fn is_over(&self) -> bool {
+        self.withdrawn || !matches!(self.status, Status::Waiting | Status::Interrupted)
+    }
+
     /// This outcome, ended by `stop`. An answer in hand is kept.
     pub fn stopped(self, stop: Stop) -> Self {
         Self { status: stop.status(), stop: Some(stop), ..self }

@@ -1,14 +1,13 @@
-//! A journal as part of a conversation.
+//! What the journal of a chat holds for going on with it.
 
 use super::Recording;
 use crate::host::{Event, Output, Question};
 use crate::model::EarlierMessage;
 
 impl Recording {
-    /// The run's own history, then each task that it answered, with that answer.
+    /// The chat's own history, then each message that it answered, with that answer.
     pub fn conversation(&self) -> Vec<EarlierMessage> {
-        let own = if self.header.chat { self.exchanges_of_chat() } else { self.exchange_of_task() };
-        [self.header.history.clone(), own].concat()
+        [self.header.history.clone(), self.exchanges_of_chat()].concat()
     }
 
     /// Has a resumed chat ask for its next message, where the person had ended it. Gives whether
@@ -17,20 +16,6 @@ impl Recording {
         let is_goodbye = |entry| matches!(self.output(entry), Ok(Some(Output::Goodbye)));
         let position = self.effects.values().rposition(is_goodbye);
         position.and_then(|position| self.effects.shift_remove_index(position)).is_some()
-    }
-
-    fn exchange_of_task(&self) -> Vec<EarlierMessage> {
-        let task = self.events.iter().find_map(|(_, event)| match event {
-            Event::Started { task, .. } => Some(task),
-            _ => None,
-        });
-        let answer = self.outcome.as_ref().map(|outcome| &outcome.answer);
-        match (task, answer) {
-            (Some(task), Some(answer)) if !answer.is_null() => {
-                EarlierMessage::exchange(task, answer).into()
-            }
-            _ => Vec::new(),
-        }
     }
 
     fn exchanges_of_chat(&self) -> Vec<EarlierMessage> {

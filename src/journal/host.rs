@@ -7,6 +7,7 @@ use std::time::Instant;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
+use super::course::Course;
 use super::format::{EffectRecord, Line, Unmatched};
 use super::replay::{Matching, Replay};
 use super::rerun::{Decision, Rerun};
@@ -30,6 +31,7 @@ pub(crate) struct Journal<'a> {
     inner: &'a dyn Host,
     replay: Option<Replay<'a>>,
     resume: Option<Resume<'a>>,
+    course: Option<Course<'a>>,
     rerun: Option<&'a Rerun<'a>>,
     writer: RefCell<Option<Writer>>,
     /// Nothing is written after this, and nothing more is done.
@@ -41,6 +43,13 @@ pub(crate) struct Journal<'a> {
 
 impl<'a> Journal<'a> {
     pub fn new(inner: &'a dyn Host, past: Past<'a>, writer: Option<Writer>) -> Self {
+        let course = match past {
+            Past::Replay(past, Matching::Strict) if past.header.chat => {
+                Some(Course::of_answers(past))
+            }
+            Past::Resume(past, _) if past.header.chat => Some(Course::of_events(past)),
+            _ => None,
+        };
         let (replay, resume) = match past {
             Past::Nothing => (None, None),
             Past::Replay(recording, matching) => (Some(Replay::new(recording, matching)), None),
@@ -54,6 +63,7 @@ impl<'a> Journal<'a> {
             inner,
             replay,
             resume,
+            course,
             rerun: None,
             writer: RefCell::new(writer),
             failure: RefCell::default(),
@@ -258,6 +268,12 @@ impl Host for Journal<'_> {
         }
         if matches!(event, Event::ItemsListed { .. } | Event::ItemEnded(_)) {
             return self.inner.emit(scope, event);
+        }
+        if let Some(Err(stop)) = self.course.as_ref().map(|course| course.follow(scope, &event)) {
+            self.fail(stop);
+        }
+        if self.course.is_some() && matches!(self.check(), Err(Stop::Diverged(_))) {
+            return;
         }
         let line = || Line::Event { scope: scope.to_owned(), event: event.clone() };
         match &self.resume {

@@ -1,6 +1,7 @@
 //! One JSON Lines file that is the recording, the checkpoint and the trace of a run.
 
 mod conversation;
+mod course;
 mod diff;
 mod file;
 mod format;

@@ -12,6 +12,8 @@ use serde_json::value::{RawValue, to_raw_value};
 use super::file::{self, cannot_write};
 use super::format::{Header, Line};
 use super::{Recording, parts};
+#[cfg(any(feature = "a2a", feature = "mcp-server"))]
+use crate::host::Outcome;
 use crate::host::Stop;
 use crate::model::Picture;
 
@@ -87,13 +89,16 @@ impl Writer {
         ))
     }
 
-    /// Notes in a served task's journal that its caller has cancelled it.
-    #[cfg(feature = "a2a")]
-    pub fn withdraw(path: &Path) -> Result<(), Stop> {
-        use crate::host::Outcome;
+    /// Ends the journal of a served task that is not to go on, with an outcome made from its last
+    /// one. A run that is over is left as it is.
+    #[cfg(any(feature = "a2a", feature = "mcp-server"))]
+    pub fn give_up(path: &Path, ending: impl FnOnce(Outcome) -> Outcome) -> Result<(), Stop> {
         let (mut writer, recording) = Self::reopen(path)?;
         let last = recording.outcome.unwrap_or(Outcome::default().stopped(Stop::Interrupted));
-        writer.write_durably(&Line::Outcome(Box::new(Outcome { withdrawn: true, ..last })))
+        if last.is_over() {
+            return Ok(());
+        }
+        writer.write_durably(&Line::Outcome(Box::new(ending(last))))
     }
 
     pub fn partial_path(replaced: &Path) -> PathBuf {

@@ -71,6 +71,14 @@ impl Person {
         Self { switch, ..self }
     }
 
+    /// Cancels the reply that a resumed chat is in the middle of.
+    pub fn cancelling_reply(mut self) -> Self {
+        let switch = self.switch.get_or_insert_default();
+        switch.arm();
+        switch.press();
+        self
+    }
+
     /// Returns once the person cancels the reply that `effect` is for. A question is left to end
     /// by itself, since a read of the terminal cannot be called off.
     pub(super) async fn cancels(&self, effect: &Effect) {

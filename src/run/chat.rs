@@ -6,6 +6,8 @@ use super::{Aim, Audience, Finished, Given, Prepared, Revival, use_todays_server
 use crate::host::{Event, Stop};
 use crate::journal::{Recording, Writer};
 
+const CHANGED: &str = "its workflow or its model has changed";
+
 pub(crate) struct ContinuedChat<'a> {
     pub journal: &'a Path,
     /// `None` for the one that the journal names.
@@ -17,23 +19,45 @@ pub(crate) struct ContinuedChat<'a> {
     pub announce: &'a dyn Fn(&Prepared),
 }
 
+/// How far a chat has come.
+#[derive(PartialEq)]
+struct Standing {
+    /// The person's, with their messages.
+    answers: usize,
+    failure: Option<Stop>,
+}
+
 impl ContinuedChat<'_> {
+    /// A reply that was cut off is tried again. If it fails just as it did before, it is given up,
+    /// or it would bar the chat for ever.
+    pub async fn run(&self) -> Result<Finished, Stop> {
+        let before = Standing::of(self.journal)?;
+        let finished = self.try_once((self.audience)()).await?;
+        let (Some(failure), true) = (&before.failure, finished.outcome.stop == before.failure)
+        else {
+            return Ok(finished);
+        };
+        if finished.journal.as_deref() != Some(self.journal)
+            || Standing::of(self.journal)? != before
+        {
+            return Ok(finished);
+        }
+        let mut audience = (self.audience)();
+        let message = format!("the last message has failed again, and is left out: {failure}");
+        audience.watcher.event("", &Event::Warning { message });
+        audience.person = audience.person.cancelling_reply();
+        self.try_once(audience).await
+    }
+
     /// In its own journal if that can be done, since only that keeps its state and its tools'
     /// results. Otherwise in a new one.
-    pub async fn run(&self) -> Result<Finished, Stop> {
+    async fn try_once(&self, audience: Audience<'_>) -> Result<Finished, Stop> {
         let (writer, mut recording) = Writer::reopen(self.journal)?;
-        if !recording.header.chat {
-            return Err(Stop::Invalid(format!(
-                "{} is not the journal of a chat; `runner resume` goes on with other runs",
-                self.journal.display()
-            )));
-        }
         use_todays_server(&mut recording)?;
         let has_ended = recording.outcome.as_ref().is_some_and(|outcome| outcome.stop.is_none());
         if !recording.forget_goodbye() && has_ended {
             return self.start_anew(&recording, "it has reached a limit").await;
         }
-        let audience = (self.audience)();
         let prepared = match self.prepare(&recording, Aim::Resume, &audience).await {
             // An edit may have brought in a variable that the journal does not hold.
             Err(Stop::Invalid(_)) => return self.start_anew(&recording, CHANGED).await,
@@ -71,4 +95,20 @@ impl ContinuedChat<'_> {
     }
 }
 
-const CHANGED: &str = "its workflow or its model has changed";
+impl Standing {
+    fn of(journal: &Path) -> Result<Self, Stop> {
+        let recording = Recording::read(journal)?;
+        if !recording.header.chat {
+            return Err(Stop::Invalid(format!(
+                "{} is not the journal of a chat; `runner resume` goes on with other runs",
+                journal.display()
+            )));
+        }
+        let answers = recording.answers().count();
+        let stop = recording.outcome.and_then(|outcome| outcome.stop);
+        let failure = stop.filter(|stop| {
+            matches!(stop, Stop::Server(_) | Stop::Rejected(_) | Stop::ToolFailed(_))
+        });
+        Ok(Self { answers, failure })
+    }
+}

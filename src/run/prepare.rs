@@ -165,7 +165,11 @@ impl Prepared {
                 .cloned()
                 .map(|message| EarlierMessage { content: vault.mask(message.content), ..message }),
         );
-        header.served = given.served.clone().or(header.served);
+        if let Some(served) = given.served.clone() {
+            let [context_id, message_id] =
+                [served.context_id, served.message_id].map(|id| vault.mask(id));
+            header.served = Some(ServedTask { context_id, message_id, ..served });
+        }
         if !given.attached.is_empty() {
             header.attached.clone_from(&given.attached);
         }

@@ -16,7 +16,15 @@ pub(super) struct Ending {
     pub outcome: Outcome,
     /// The `--json` object, without the workflow's own state.
     pub summary: Value,
-    pub question: Option<String>,
+    pub question: Option<OpenQuestion>,
+}
+
+/// What a run waits for.
+pub(super) struct OpenQuestion {
+    /// With how to answer it.
+    pub text: String,
+    /// From 1. A run may ask the same thing twice.
+    pub number: usize,
 }
 
 impl Ending {
@@ -55,9 +63,9 @@ impl Ending {
     }
 }
 
-/// What the run in `journal` waits for, with how to answer it.
-pub(super) fn open_question(journal: &Path) -> Option<String> {
-    Some(match Recording::read(journal).ok()?.open_question()?.1 {
+pub(super) fn open_question(journal: &Path) -> Option<OpenQuestion> {
+    let recording = Recording::read(journal).ok()?;
+    let text = match recording.open_question()?.1 {
         Question::Plan { text } => {
             format!("{text}\n\nReply yes to approve this plan, or say what to change.")
         }
@@ -65,5 +73,6 @@ pub(super) fn open_question(journal: &Path) -> Option<String> {
             format!("{text}\n\nReply yes to allow this; anything else refuses.")
         }
         other => other.text().to_owned(),
-    })
+    };
+    Some(OpenQuestion { text, number: recording.answers().count() + 1 })
 }

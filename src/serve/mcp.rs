@@ -11,7 +11,7 @@ use rmcp::service::{RequestContext, RoleServer};
 use rmcp::{ErrorData, ServerHandler, ServiceExt};
 use serde_json::{Map, Value, json};
 
-use super::ending::Ending;
+use super::ending::{Ending, OpenQuestion};
 use super::order::{NewTask, Order, Work};
 use super::team::Update;
 use super::{MAX_REQUEST, TOO_LARGE, Team};
@@ -132,7 +132,7 @@ fn result(ending: Ending) -> CallToolResult {
     // The client has chosen the current folder, and its user may not know which.
     let journal = std::path::absolute(text_of(&ending.summary["journal"])).unwrap_or_default();
     let remarks = match &ending.question {
-        Some(question) => Some(format!(
+        Some(OpenQuestion { text: question, .. }) => Some(format!(
             "The run stopped at a question (exit 6), which a tool call cannot answer:\n{question}\n\n\
              A person can go on with `runner resume` and this journal: {}\n\
              `runner serve --yes` approves every plan and tool.",

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use super::Team;
 use super::ending::CONCEALED;
 use crate::host::Stop;
-use crate::journal::{Recording, ServedTask, Writer};
+use crate::journal::{Glance, ServedTask, Writer};
 use crate::model::EarlierMessage;
 use crate::run::{Aim, Audience, Finished, Given, Prepared, Revival};
 
@@ -39,8 +39,8 @@ pub(super) struct NewTask {
 /// Where a task's history comes from.
 pub(super) enum Earlier {
     Messages(Vec<EarlierMessage>),
-    /// The conversation up to the end of the run of this id.
-    Run(String),
+    /// The history of the first of these runs, and then the task and the answer of each.
+    Runs(Vec<String>),
 }
 
 impl Default for Earlier {
@@ -76,7 +76,7 @@ impl Order {
         task.check(team).map_err(Stop::Invalid)?;
         let history = match task.earlier {
             Earlier::Messages(messages) => messages,
-            Earlier::Run(id) => conversation_in(team, &id)?,
+            Earlier::Runs(ids) => conversation_in(team, &ids)?,
         };
         let given =
             Given { task: task.text, values: task.inputs, history, served: task.served, ..given };
@@ -86,12 +86,20 @@ impl Order {
     }
 }
 
-fn conversation_in(team: &Team, id: &str) -> Result<Vec<EarlierMessage>, Stop> {
-    let recording = Recording::read(&team.journal(id)).map_err(|stop| {
-        (team.terms.log)(&stop.to_string());
+fn conversation_in(team: &Team, ids: &[String]) -> Result<Vec<EarlierMessage>, Stop> {
+    let gone = || {
         Stop::Invalid("the earlier turns of this context cannot be read; start a new one".into())
-    })?;
-    Ok(recording.conversation())
+    };
+    let mut history = Vec::new();
+    for id in ids {
+        let Glance { header, task, outcome, .. } =
+            Glance::at(&team.journal(id)).ok_or_else(gone)?;
+        if history.is_empty() {
+            history = header.history;
+        }
+        history.extend(EarlierMessage::exchange(&task, &outcome.ok_or_else(gone)?.answer));
+    }
+    Ok(history)
 }
 
 /// A reply goes to the very question that was shown, even if branches now come in another order.
@@ -115,8 +123,21 @@ async fn go_on(
     crate::run::use_todays_server(&mut recording)?;
     let workflow = Some(&*team.terms.file);
     let revival = Revival { recording: &recording, workflow, given, aim: Aim::Resume };
-    let prepared = revival.prepare_unasked().map_err(|stop| conceal(team, &stop))?;
-    Ok(prepared.resume(&recording, writer, audience).await.settle())
+    let finished = match revival.prepare_unasked() {
+        Ok(prepared) => prepared.resume(&recording, writer, audience).await.settle(),
+        Err(stop) => {
+            drop(writer);
+            Finished::from(conceal(team, &stop))
+        }
+    };
+    // A run that could not catch up has written nothing. Its caller hears that it failed, so a
+    // later server must not take it up.
+    if let Some(stop @ (Stop::Diverged(_) | Stop::Local(_) | Stop::Invalid(_))) =
+        &finished.outcome.stop
+    {
+        Writer::give_up(journal, |last| last.stopped(stop.clone()))?;
+    }
+    Ok(finished)
 }
 
 fn conceal(team: &Team, stop: &Stop) -> Stop {

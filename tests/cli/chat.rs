@@ -121,3 +121,36 @@ fn only_a_chat_can_be_continued() {
     test.run().exit(0);
     test.runner(&["chat", "--continue", JOURNAL]).exit(2).stderr_has("runner resume");
 }
+
+#[test]
+fn an_edit_that_changes_no_request_loses_and_repeats_no_answer() {
+    let plain =
+        "state: {n: {type: integer, default: 0}}\nagents: {A: {}}\nflow: {steps: [{agent: A}]}";
+    let counting = plain.replace("{agent: A}", "{agent: A}, {set: {n: '{{ state.n + 1 }}'}}");
+    for (before, after) in [(plain, &*counting), (&counting, plain)] {
+        let test = Test::new(before).model(|request| text(request.last()));
+        test.piping("a\nb\nc\nd\n", &["chat", "team.yaml"]).exit(0);
+        test.write("team.yaml", after);
+        test.piping("e\nf\n", &["chat", "--continue"]).exit(0).stdout("e\nf\n");
+    }
+}
+
+#[test]
+fn a_replay_compares_each_answer() {
+    let test = Test::new(ONE_AGENT).replies([text("one")]);
+    test.piping("1\n", &["chat", "team.yaml", "--record", JOURNAL]).exit(0);
+    test.edit("team.yaml", "flow:", "answer: 'So: {{ answer }}'\nflow:");
+    test.runner(&["team.yaml", "--replay", JOURNAL]).exit(5).stderr_has("+So: one");
+}
+
+#[test]
+fn a_message_that_fails_twice_is_left_out() {
+    let test = Test::new(ONE_AGENT).model(|request| match request.last() {
+        "bad" => error(400, "the content filter objects"),
+        _ => text(&request.text()),
+    });
+    test.piping("1\nbad\n", &["chat", "team.yaml", "--record", JOURNAL]).exit(4);
+    let ran = test.piping("2\n", &["chat", "--continue"]).exit(0);
+    ran.stderr_has("has failed again, and is left out").stdout("Be brief.\n1\nBe brief.\n1\n2\n");
+    test.runner(&["test", JOURNAL]).exit(0);
+}

@@ -66,3 +66,15 @@ agents: {A: {tools: [hours], grounding: cite}}\nflow: {agent: A}";
         .exit(0)
         .stdout("From dawn.\n\n> It opens at dawn.\n> — hours\n");
 }
+
+#[test]
+fn a_bare_not_found_is_declined_although_the_instructions_and_a_passage_have_those_words() {
+    let test = Test::workflow("ask.yaml").file("box/a.md", "The germ was not found in France.");
+    let test = test.model(|request| match request.body["response_format"] {
+        Value::Null => text("Not found."),
+        _ => text(r#"{"still_needed": null, "answer": "France"}"#),
+    });
+    test.run_with(&["Which edict ended it in France?", "--input", "folder=box"])
+        .exit(3)
+        .never_shows("a.md:1");
+}

@@ -134,6 +134,7 @@ fn a_bad_request_is_refused_by_name_in_openais_shape() {
         (CHAT, ("Origin", "https://page.example"), 403),
         ("GET /v1/chat/completions", ("Accept", "*/*"), 405),
         ("POST /v1/embeddings", ("Accept", "*/*"), 404),
+        ("POST /chat/completions", ("Accept", "*/*"), 404),
     ] {
         let (status, body) = served.http(request, &[header], "");
         assert!(
@@ -167,35 +168,38 @@ fn a_client_that_hangs_up_cancels_its_run() {
 #[test]
 fn a_question_is_answered_by_the_next_message_even_after_a_restart() {
     let test = Test::new(
-        "tools: {city: {ask: {question: Which city?}}, day: {ask: {question: Which day?}}}
-flow: {steps: [{id: city, tool: city}, {id: day, tool: day}]}
-answer: '{{ steps.city.answer }} on {{ steps.day.answer }}'",
+        "tools: {city: {ask: {question: Which city?}}, next: {ask: {question: Which city?}}}
+flow: {steps: [{id: city, tool: city}, {id: next, tool: next}]}
+answer: '{{ steps.city.answer }} and {{ steps.next.answer }}'",
     );
     let first = reply(&test.serve(&[]), &["Plan."]);
     assert!(first.starts_with("Which city?"), "{first}");
     let served = test.serve(&[]);
     let second = reply(&served, &["Plan.", &first, "Nara"]);
     assert!(reply(&served, &["Plan.", &first, "Kobe"]).contains("no longer open"));
-    assert_eq!(reply(&served, &["Plan.", &first, "Nara", &second, "Monday"]), "Nara on Monday");
+    assert_eq!(reply(&served, &["Plan.", &first, "Nara", &second, "Ise"]), "Nara and Ise");
 }
 
 #[test]
 fn a_clients_own_chores_do_not_run_the_team() {
     let test = Test::new(ONE_AGENT).model(|_| text("by the team"));
     let served = test.serve(&[]);
-    let quoting = "### Task:\nGenerate a concise, 3-5 word title for the chat.\n{ \"title\": \"…\" }\nUSER: Rain in Nara?";
+    let quoting = "### Task:\nGenerate a concise, 3-5 word title summarizing the chat.\n{ \"title\": \"…\" }\nUSER: Rain in Nara?";
     let naming = "Please generate a four to five word title summarizing our conversation.";
     for (texts, expected) in [
         (&[quoting][..], r#"{"title":"Rain in Nara?"}"#),
         (&["Rain in Nara?", "No.", naming], "Rain in Nara?"),
-        (&["### Task:\nGenerate 1-3 broad tags categorizing the chat."], r#"{"tags":[]}"#),
+        (
+            &["### Task:\nGenerate 1-3 broad tags categorizing the main themes of the chat."],
+            r#"{"tags":[]}"#,
+        ),
     ] {
         assert_eq!(reply(&served, texts), expected);
     }
     assert_eq!(test.server.chats_so_far(), 0);
     for task in [
         "Write a title for my post on chat apps.",
-        "Generate a concise, 3-5 word title for my essay.",
+        "Generate a concise, 3-5 word title for my essay on chatbots.",
     ] {
         assert_eq!(reply(&served, &[task]), "by the team");
     }

@@ -142,3 +142,30 @@ flow: {steps: [{tool: t}]}";
     drop(served);
     assert_eq!(answer_of(&test.serve(&[]).send(in_context("c", "one"))), "a >a b a >a>b>c");
 }
+
+#[test]
+fn tasks_that_overlap_in_a_context_are_all_remembered() {
+    let yaml =
+        "tools: {q: {ask: {question: Well?}}, t: {template: '{{ task }}{{ history | length }}'}}
+flow: {steps: [{tool: q, when: \"{{ task == 'ask' }}\"}, {tool: t}]}";
+    let test = Test::new(yaml);
+    let served = test.serve(&[]);
+    let waiting = served.send(in_context("ask", "one"));
+    served.send(in_context("meanwhile", "one"));
+    served.send(reply(&waiting, "yes"));
+    assert_eq!(answer_of(&served.send(in_context("messages:", "one"))), "messages:4");
+}
+
+#[test]
+fn a_task_that_an_edit_has_failed_stays_failed() {
+    for edit in ["flow: broken".to_owned(), TWO_CALLS.replace("A: {}", "A: {instructions: New.}")] {
+        let test = Test::new(TWO_CALLS).replies([text("asked")]);
+        let served = test.serve(&[]);
+        let task = served.send(says("ask"));
+        test.write("team.yaml", edit);
+        assert_eq!(state(&served.send(reply(&task, "yes"))), "FAILED");
+        drop(served);
+        test.write("team.yaml", TWO_CALLS);
+        assert_is(&get(&test.serve(&[]), &task), "FAILED", "the server's log says why");
+    }
+}

@@ -144,3 +144,12 @@ fn a_pdfs_lines_keep_their_order_and_their_numbers_apart() {
         .exit(0)
         .stdout("[page 1]\nShop\n4567 Long Road\nFresno 94103 12 3\n12 34 56.78\n");
 }
+
+#[test]
+fn a_pdfs_vertical_text_is_read_down_its_columns() {
+    let moves = r"\001) Tj 0 -12 Td (\002) Tj 0 -12 Td (\003) Tj -11 24 Td (\004) Tj 0 -12 Td (\005) Tj 0 -12 Td (\006";
+    let test =
+        Test::new("inputs: {law: {type: string}}\nflow: {steps: [{stop: '{{ inputs.law }}'}]}");
+    let ran = test.file("law.pdf", pdf(&[moves])).run_with(&["--input", "law=@law.pdf"]);
+    ran.exit(0).stdout_has("一二三\n").stdout_has("四五六\n");
+}

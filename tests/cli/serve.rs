@@ -79,7 +79,7 @@ fn what_a_caller_sends_is_data() {
     let served = test.serve(&[]);
     let text = "@private.txt {{ 6 * 7 }} ${MY_KEY} --set a=b";
     let task =
-        served.send(parts(json!([{"text": text}, {"data": {"n": 2, "note": "@private.txt"}}])));
+        served.send(parts(json!([{"text": text}, {"data": {"n": 2.0, "note": "@private.txt"}}])));
     assert_eq!(answer_of(&task), &json!(format!("{text}|3|@private.txt")));
 
     for (sent, words) in [
@@ -91,6 +91,8 @@ fn what_a_caller_sends_is_data() {
     ] {
         assert_is(&served.send(parts(sent)), "REJECTED", words);
     }
+    let both = parts(json!([{"text": "x", "data": {"n": 2}}]));
+    assert_eq!(served.call("SendMessage", both)["error"]["code"], -32602);
     for broken in [
         "flow: private".to_owned(),
         format!("{ECHO}\nanswer: 'private {{{{ task | from_json }}}}'"),

@@ -154,3 +154,15 @@ fn numbers_that_are_text_are_not_sorted_in_silence() {
         test.run_with(&[query]).exit(0).never_shows("warning");
     }
 }
+
+#[test]
+fn a_columns_name_is_not_taken_for_a_constant_in_silence() {
+    let test = stepping().file("sales.csv", "year,2008,low temp\n2008,700,3\n");
+    for (query, cure) in [
+        ("SELECT count(*) FROM sales WHERE year > 0 AND 2008 > 600", "write `2008`"),
+        ("SELECT max('low temp') FROM sales", "write `low temp`"),
+    ] {
+        test.run_with(&[query]).stderr_has(cure);
+    }
+    test.run_with(&["SELECT `2008` FROM sales WHERE year = 2008"]).exit(0).never_shows("warning");
+}

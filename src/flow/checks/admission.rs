@@ -8,6 +8,7 @@ use regex::Regex;
 use super::{Problem, Subject};
 use crate::flow::run::Sources;
 use crate::flow::tools::ToolUse;
+use crate::text::names;
 use crate::workflow::Grounding;
 
 /// In English and Japanese. In other languages only the model's own review finds a gap.
@@ -52,9 +53,22 @@ pub(in crate::flow) fn admission_in<'t>(
         let result = used.text().to_lowercase();
         used.has_result() && (result.contains("false") || result.contains("availab"))
     });
-    phrases.find(|phrase| {
-        !(sources.have_phrase(phrase) || (has_said_no && phrase.ends_with("available")))
-    })
+    // An answer of nothing else is what instructions ask for when there is none, and those words
+    // may well stand in the instructions or somewhere in a passage.
+    let is_repeated = |phrase: &str| {
+        if names::letters(answer) != names::letters(phrase) {
+            return sources.have_phrase(phrase);
+        }
+        let mut results = uses.iter().filter(|used| used.has_result());
+        results.any(|used| is_a_value_in(&used.text(), phrase))
+    };
+    phrases.find(|phrase| !(is_repeated(phrase) || (has_said_no && phrase.ends_with("available"))))
+}
+
+/// As in `status: unknown`, or as a whole cell or JSON string.
+fn is_a_value_in(result: &str, phrase: &str) -> bool {
+    let mut values = result.split(['"', ':', '=', '|', ',', '\n']);
+    values.any(|value| names::letters(value) == names::letters(phrase))
 }
 
 #[cfg(test)]

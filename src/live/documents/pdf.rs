@@ -1,6 +1,7 @@
 //! A PDF's text, page by page.
 
 use pdf_oxide::document::PdfDocument;
+use pdf_oxide::extractors::SpanMergingConfig;
 use pdf_oxide::layout::{TextChar, TextSpan};
 
 use super::{Document, Place, damaged};
@@ -30,7 +31,7 @@ pub(super) fn read(bytes: Vec<u8>) -> Result<Document, String> {
 /// In the order in which it is drawn, which is nearly always that in which it was written. The
 /// library's own order swaps lines, runs their numbers together, and reads vertical text backwards.
 fn text_of(pdf: &PdfDocument, page: usize) -> pdf_oxide::Result<String> {
-    let mut spans = pdf.extract_spans(page)?;
+    let mut spans = spans_of(pdf, page)?;
     spans.sort_by_key(|span| span.sequence);
     remove_undrawn_points(pdf, page, &mut spans)?;
     let mut text = spans.first().map(|span| span.text.clone()).unwrap_or_default();
@@ -43,6 +44,31 @@ fn text_of(pdf: &PdfDocument, page: usize) -> pdf_oxide::Result<String> {
         }
     }
     Ok(text)
+}
+
+/// The library joins whatever stands side by side. On a page of vertical text, that is one letter
+/// from each column.
+fn spans_of(pdf: &PdfDocument, page: usize) -> pdf_oxide::Result<Vec<TextSpan>> {
+    let joined = pdf.extract_spans(page)?;
+    if !joined.iter().any(|span| span.text.contains(is_unspaced)) {
+        return Ok(joined);
+    }
+    let never_joining = SpanMergingConfig {
+        severe_overlap_threshold_pt: f32::INFINITY,
+        merge_tm_tj_runs: false,
+        ..SpanMergingConfig::default()
+    };
+    let mut apart = pdf.extract_spans_with_config(page, never_joining)?;
+    apart.sort_by_key(|span| span.sequence);
+    let steps_down = apart.windows(2).filter(|pair| is_below(&pair[0], &pair[1])).count();
+    Ok(if steps_down * 2 > apart.len() { apart } else { joined })
+}
+
+/// Whether `span` is the next letter of vertical text.
+fn is_below(before: &TextSpan, span: &TextSpan) -> bool {
+    let size = before.font_size.max(span.font_size).max(1.0);
+    let (drop, step) = ((before.bbox.y - span.bbox.y) / size, (span.bbox.x - before.bbox.x) / size);
+    before.text.trim().chars().count() == 1 && (0.3..2.0).contains(&drop) && step.abs() < 0.1
 }
 
 /// The library makes a decimal of two whole numbers that stand close, as they do in a narrow table.

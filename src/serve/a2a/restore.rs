@@ -1,6 +1,6 @@
 //! The tasks of an earlier server, from their journals.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -9,7 +9,7 @@ use a2a::{Message, Part, Role, Task};
 use super::store::MAX_TASKS;
 use super::tasks::Tasks;
 use super::updates::{self, Updates};
-use crate::host::Status;
+use crate::host::{Outcome, Status};
 use crate::journal::{Glance, Header, Writer};
 use crate::run::{self, Finished};
 use crate::serve::Team;
@@ -35,7 +35,7 @@ pub(super) fn all(tasks: &Arc<Tasks>) {
     }
 }
 
-fn take_up(tasks: &Arc<Tasks>, task: Task, journal: &std::path::Path) {
+fn take_up(tasks: &Arc<Tasks>, task: Task, journal: &Path) {
     let (team, id) = (&tasks.team, task.id.clone());
     // Another server in this folder may be at work on it.
     if let Err(stop) = Writer::reopen(journal) {
@@ -56,9 +56,7 @@ fn worth_restoring(team: &Team) -> Vec<(SystemTime, Glance)> {
         let Some(glance) = Glance::at(&path).filter(|glance| is_own(team, glance)) else {
             continue;
         };
-        let is_over = glance.outcome.as_ref().is_some_and(|outcome| {
-            outcome.withdrawn || !matches!(outcome.status, Status::Waiting | Status::Interrupted)
-        });
+        let is_over = glance.outcome.as_ref().is_some_and(Outcome::is_over);
         ended += usize::from(is_over);
         if !is_over || ended <= MAX_TASKS {
             found.push((written, glance));

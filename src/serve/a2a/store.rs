@@ -97,10 +97,15 @@ impl Store {
         tasks.insert(id.to_owned(), Kept { task, bytes, subscribers: None, interrupt: None });
     }
 
-    /// The id of the task that last gave an answer in this context.
-    pub fn last_answered(&self, context_id: &str) -> Option<String> {
+    /// The ids of the tasks that gave an answer in this context, in the order of their answers.
+    pub fn answered_in(&self, context_id: &str) -> Vec<String> {
         let is_wanted = |task: &&Task| task.context_id == context_id && task.artifacts.is_some();
-        self.tasks().values().map(|kept| &kept.task).rfind(is_wanted).map(|task| task.id.clone())
+        self.tasks()
+            .values()
+            .map(|kept| &kept.task)
+            .filter(is_wanted)
+            .map(|task| task.id.clone())
+            .collect()
     }
 
     pub fn list(&self, request: &ListTasksRequest) -> Result<ListTasksResponse, A2AError> {

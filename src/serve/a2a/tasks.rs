@@ -9,10 +9,10 @@ use tokio::time::{Instant, timeout_at};
 
 use super::store::{Store, Subscription};
 use super::updates::{self, Updates};
-use crate::host::Status;
+use crate::host::{Outcome, Status};
 use crate::journal::{ServedTask, Writer};
 use crate::serve::Team;
-use crate::serve::ending::{Ending, open_question};
+use crate::serve::ending::{Ending, OpenQuestion, open_question};
 use crate::serve::order::{Earlier, NewTask, Order, Work};
 use crate::serve::team::{Running, Update};
 use crate::text::json::text_of;
@@ -111,7 +111,8 @@ impl Tasks {
     }
 
     fn withdraw(&self, id: &str) {
-        if let Err(stop) = Writer::withdraw(&self.team.journal(id)) {
+        let withdrawn = |last| Outcome { withdrawn: true, ..last };
+        if let Err(stop) = Writer::give_up(&self.team.journal(id), withdrawn) {
             (self.team.terms.log)(&format!(
                 "a restart may take up the cancelled task {id}: {stop}"
             ));
@@ -134,7 +135,7 @@ impl Tasks {
     /// A waiting task is not lost to a reply that came at a bad time.
     fn refuse(&self, mut task: Task, why: String) -> Task {
         let (state, text) = match open_question(&self.team.journal(&task.id)) {
-            Some(question) => {
+            Some(OpenQuestion { text: question, .. }) => {
                 (TaskState::InputRequired, format!("The reply was not taken: {why}\n\n{question}"))
             }
             None => (TaskState::Rejected, why),
@@ -168,11 +169,7 @@ impl Tasks {
         Ok(Work::Task(NewTask {
             text: Some(text).filter(|text| !text.trim().is_empty()),
             inputs,
-            earlier: self
-                .store
-                .last_answered(&task.context_id)
-                .map(Earlier::Run)
-                .unwrap_or_default(),
+            earlier: Earlier::Runs(self.store.answered_in(&task.context_id)),
             served: Some(ServedTask {
                 task_id: task.id.clone(),
                 context_id: task.context_id.clone(),

@@ -57,7 +57,8 @@ impl Updates {
             Status::Invalid if ending.summary["journal"].is_null() => TaskState::Rejected,
             _ => TaskState::Failed,
         };
-        let text = ending.question.clone().or_else(|| ending.remarks());
+        let text =
+            ending.question.as_ref().map(|open| open.text.clone()).or_else(|| ending.remarks());
         let mut status =
             self.status(state, text.or_else(|| Some("The run answered (exit 0).".into())));
         if let Some(message) = &mut status.message {

@@ -7,12 +7,13 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::http::HeaderMap;
+use axum::extract::DefaultBodyLimit;
+use axum::http::{HeaderMap, StatusCode};
 use axum::middleware;
 use tokio::net::TcpListener;
 use url::Url;
 
-use super::{Team, a2a, openai};
+use super::{MAX_REQUEST, Team, a2a, openai};
 use crate::host::Stop;
 use gate::Gate;
 pub(super) use gate::Reached;
@@ -39,7 +40,8 @@ pub(crate) async fn serve(
 
     let routes = a2a::routes(&team, gate.needs_token())
         .nest(openai::PREFIX, openai::routes(team.clone()))
-        .layer(axum::extract::DefaultBodyLimit::max(super::MAX_REQUEST))
+        .fallback(async || openai::no_route(StatusCode::NOT_FOUND))
+        .layer(DefaultBodyLimit::max(MAX_REQUEST))
         .layer(middleware::from_fn_with_state(gate, gate::admit));
     let server = tokio::spawn(connections::accept(listener, routes, team.shutdown.clone()));
 

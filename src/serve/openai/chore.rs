@@ -1,13 +1,13 @@
 //! What chat clients ask for on their own, such as a conversation's title. A team would do all its
-//! work again for each. Only their exact stock phrases count, so that no person's task is taken
+//! work again for each. Only a request that opens with a stock phrase counts, so that no person's task is taken
 //! for one.
 
 use serde_json::json;
 
 use crate::model::{EarlierMessage, Role};
 
-/// A chore's phrase stands this near the start of its request, in characters.
-const OPENING: usize = 300;
+/// Open WebUI puts this before each of its phrases.
+const HEADING: &str = "### Task:";
 const LONGEST_TITLE: usize = 48;
 
 enum Chore {
@@ -16,30 +16,34 @@ enum Chore {
     NoSuggestions(&'static str),
 }
 
-const PHRASES: [(&str, Chore); 8] = [
+const PHRASES: [(&str, Chore); 10] = [
     // Open WebUI
-    ("generate a concise, 3-5 word title", Chore::Title),
-    ("generate 1-3 broad tags categorizing", Chore::NoSuggestions("tags")),
-    ("suggest 3-5 relevant follow-up questions or prompts", Chore::NoSuggestions("follow_ups")),
-    ("analyze the chat history to determine the necessity of", Chore::NoSuggestions("queries")),
+    ("Generate a concise, 3-5 word title with an emoji summarizing the chat", Chore::Title),
+    ("Generate a concise, 3-5 word title summarizing the chat", Chore::Title),
+    (
+        "Generate 1-3 broad tags categorizing the main themes of the chat",
+        Chore::NoSuggestions("tags"),
+    ),
+    (
+        "Suggest 3-5 relevant follow-up questions or prompts that the user",
+        Chore::NoSuggestions("follow_ups"),
+    ),
+    ("Analyze the chat history to determine the necessity of", Chore::NoSuggestions("queries")),
     // LibreChat
-    ("5-word-or-less title for the conversation", Chore::Title),
+    ("Provide a concise, 5-word-or-less title for the conversation", Chore::Title),
+    ("Please generate a concise, 5-word-or-less title for the conversation", Chore::Title),
     // Chatbox
-    ("based on the chat history, give this conversation a name", Chore::Title),
+    ("Based on the chat history, give this conversation a name", Chore::Title),
     // NextChat
-    ("four to five word title summarizing our conversation", Chore::Title),
+    ("Please generate a four to five word title summarizing our conversation", Chore::Title),
     // Continue
-    ("please reply with a title for the chat that is 3-4 words", Chore::Title),
+    ("Given the following... please reply with a title for the chat", Chore::Title),
 ];
 
 /// `None` if `request` is a task for the team.
 pub(super) fn reply_to(request: &str, history: &[EarlierMessage]) -> Option<String> {
-    let opening = request.chars().take(OPENING).collect::<String>().to_lowercase();
-    let (_, chore) = PHRASES.iter().find(|(phrase, _)| opening.contains(phrase))?;
-    // "Generate a concise, 3-5 word title for my essay" is a task.
-    if !["chat", "conversation"].iter().any(|word| opening.contains(word)) {
-        return None;
-    }
+    let opening = request.trim_start().trim_start_matches(HEADING).trim_start();
+    let (_, chore) = PHRASES.iter().find(|(phrase, _)| opening.starts_with(phrase))?;
     Some(match chore {
         Chore::NoSuggestions(key) => json!({*key: []}).to_string(),
         Chore::Title if request.contains("\"title\":") => {

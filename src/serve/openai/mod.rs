@@ -35,17 +35,20 @@ enum Source {
 }
 
 pub(super) fn routes(team: Arc<Team>) -> Router {
-    let unknown = |status| {
-        let why = "this server has only GET /v1/models and POST /v1/chat/completions";
-        move || std::future::ready(ApiError::new(status, why))
-    };
     Router::new()
         .route("/models", get(list_models))
         .route("/models/{*name}", get(describe_model))
         .route("/chat/completions", post(complete))
-        .method_not_allowed_fallback(unknown(StatusCode::METHOD_NOT_ALLOWED))
-        .fallback(unknown(StatusCode::NOT_FOUND))
+        .method_not_allowed_fallback(async || no_route(StatusCode::METHOD_NOT_ALLOWED))
         .with_state(team)
+}
+
+/// Most often it is a chat client whose base URL lacks its `/v1`.
+pub(super) fn no_route(status: StatusCode) -> ApiError {
+    ApiError::new(
+        status,
+        "for chat clients this server has GET /v1/models and POST /v1/chat/completions",
+    )
 }
 
 async fn list_models(team: State<Arc<Team>>) -> Json<Value> {
@@ -89,6 +92,9 @@ fn begin(
 ) -> Result<(String, Source), ApiError> {
     let fresh = crate::run::fresh_id();
     if let Some(reply) = chore::reply_to(&task, &history) {
+        (team.terms.log)(
+            "a client's own request, such as for a title, was answered without the team",
+        );
         return Ok((fresh, Source::Ready(reply)));
     }
     let (id, work) = match question::answered_after(&history, team) {

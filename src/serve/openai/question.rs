@@ -4,9 +4,9 @@
 use crate::model::{EarlierMessage, Role};
 use crate::run;
 use crate::serve::Team;
-use crate::serve::ending::open_question;
+use crate::serve::ending::{OpenQuestion, open_question};
 
-const FOOTER: &str = "Your next message answers this, for the run ";
+const FOOTER: &str = "Your next message answers this question: ";
 
 pub(super) const CLOSED: &str =
     "That question is no longer open, so nothing was done. Send your task again.";
@@ -21,25 +21,20 @@ pub(super) enum Answering {
     Closed,
 }
 
-pub(super) fn put(question: &str, run: &str) -> String {
-    format!("{question}\n\n{FOOTER}{run}")
+pub(super) fn put(OpenQuestion { text, number }: &OpenQuestion, run: &str) -> String {
+    format!("{text}\n\n{FOOTER}{run}/{number}")
 }
 
 pub(super) fn answered_after(history: &[EarlierMessage], team: &Team) -> Answering {
     let last = history.iter().rfind(|message| message.role != Role::System);
     let last = last.filter(|message| message.role == Role::Assistant);
-    let Some((shown, run)) = last.and_then(|last| last.content.trim_end().rsplit_once(FOOTER))
-    else {
+    let named =
+        last.and_then(|last| last.content.trim_end().rsplit_once(FOOTER)?.1.split_once('/'));
+    let Some((run, number)) = named.filter(|(run, _)| run::is_id(run)) else {
         return Answering::Nothing;
     };
-    if !run::is_id(run) {
-        return Answering::Nothing;
-    }
-    // A client may put the reasoning before the text.
     match open_question(&team.journal(run)) {
-        Some(open) if shown.trim_end().ends_with(open.trim()) => {
-            Answering::Open { run: run.into() }
-        }
+        Some(open) if open.number.to_string() == number => Answering::Open { run: run.into() },
         _ => Answering::Closed,
     }
 }

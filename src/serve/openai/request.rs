@@ -1,7 +1,7 @@
 //! Reading a chat request. What a team cannot honour is refused by name.
 
 use axum::http::StatusCode;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::ApiError;
 use crate::model::{EarlierMessage, Role};
@@ -61,7 +61,8 @@ impl ChatRequest {
 }
 
 fn refuse_unsupported(body: &Value) -> Result<(), ApiError> {
-    if let Some(field) = ["tools", "functions"].into_iter().find(|field| has_any(&body[field])) {
+    let for_tools = ["tools", "functions", "web_search_options"];
+    if let Some(field) = for_tools.into_iter().find(|field| has_any(&body[field])) {
         return Err(ApiError::in_field(field, OWN_TOOLS));
     }
     let is_one_of = |value: &Value, harmless: &[Value]| value.is_null() || harmless.contains(value);
@@ -69,7 +70,9 @@ fn refuse_unsupported(body: &Value) -> Result<(), ApiError> {
         Err(ApiError::in_field("tool_choice", OWN_TOOLS))
     } else if !is_one_of(&body["n"], &[1.into()]) {
         Err(ApiError::in_field("n", "must be 1: a run has one answer"))
-    } else if !is_one_of(&body["response_format"]["type"], &["text".into()]) {
+    } else if !is_one_of(&body["modalities"], &[json!(["text"])]) {
+        Err(ApiError::in_field("modalities", "can only be text"))
+    } else if !is_one_of(&body["response_format"], &[json!({"type": "text"})]) {
         Err(ApiError::in_field(
             "response_format",
             "is not supported: the workflow's `output_schema` decides that",

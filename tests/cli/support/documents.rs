@@ -6,13 +6,16 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 
 const SCHEMAS: &str = "http://schemas.openxmlformats.org";
 
+/// The codes 1 to 6 draw 一二三四五六.
+const KANJI: &str = "<< /Differences [1 /uni4E00 /uni4E8C /uni4E09 /uni56DB /uni4E94 /uni516D] >>";
+
 /// A page for each text. An empty one stands for a scan.
 pub fn pdf(pages: &[&str]) -> Vec<u8> {
     let kids: String = (0..pages.len()).map(|page| format!("{} 0 R ", 4 + 2 * page)).collect();
     let mut objects = vec![
         "<< /Type /Catalog /Pages 2 0 R >>".to_owned(),
         format!("<< /Type /Pages /Kids [{kids}] /Count {} >>", pages.len()),
-        "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica >>".to_owned(),
+        format!("<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding {KANJI} >>"),
     ];
     for text in pages {
         let content = format!("BT /F1 12 Tf 72 400 Td ({text}) Tj ET");

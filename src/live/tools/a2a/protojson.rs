@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 pub(crate) const CARD_PATH: &str = "/.well-known/agent-card.json";
 
+const CONTENTS: [&str; 4] = ["text", "raw", "url", "data"];
 /// By their numbers in `a2a.proto`.
 const ROLES: [&str; 3] = ["UNSPECIFIED", "USER", "AGENT"];
 const STATES: [&str; 9] = [
@@ -28,7 +29,9 @@ pub(crate) fn read<T: DeserializeOwned>(value: Value) -> serde_json::Result<T> {
 fn usual(key: &str, value: Value) -> Value {
     match (key, value) {
         // What is inside these is the sender's own.
-        ("data" | "metadata", value) => value,
+        ("data" | "metadata", value) => with_integers(value),
+        // No file's bytes are used, so it does not matter which base64 they are in.
+        ("raw", Value::String(_)) => "".into(),
         (_, Value::Array(items)) => items.into_iter().map(|item| usual(key, item)).collect(),
         (_, Value::Object(fields)) => usual_object(key, fields).into(),
         ("role", Value::Number(number)) => named("ROLE", &ROLES, &number),
@@ -50,6 +53,10 @@ fn usual_object(key: &str, written: Map<String, Value>) -> Map<String, Value> {
         let value = usual(&name, value);
         fields.insert(name, value);
     }
+    // A part that is two things at once is then refused as one that is none.
+    if key == "parts" && CONTENTS.iter().filter(|name| fields.contains_key(**name)).count() > 1 {
+        fields.clear();
+    }
     let required = match key {
         "message" | "history" => json!({"messageId": "", "role": "", "parts": []}),
         "artifacts" => json!({"artifactId": "", "parts": []}),
@@ -61,6 +68,23 @@ fn usual_object(key: &str, written: Map<String, Value>) -> Map<String, Value> {
         fields.entry(name).or_insert_with(|| empty.clone());
     }
     fields
+}
+
+/// Protocol buffers hold every number of a data part as a float, so 3 arrives as 3.0.
+fn with_integers(value: Value) -> Value {
+    const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    match value {
+        Value::Array(items) => items.into_iter().map(with_integers).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(name, value)| (name, with_integers(value))).collect()
+        }
+        Value::Number(ref number) if number.is_f64() => {
+            let whole =
+                number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() <= EXACT);
+            whole.map_or(value, |whole| (whole as i64).into())
+        }
+        other => other,
+    }
 }
 
 fn named(kind: &str, names: &[&str], number: &serde_json::Number) -> Value {

@@ -31,6 +31,12 @@ static ORDERING: LazyLock<Regex> = LazyLock::new(|| {
     let compared = format!(r"(?<compared>{NAME})\s*(?:[<>]=?|\sBETWEEN\s)\s*'?\d");
     Regex::new(&format!("(?i){sorted}|{compared}")).expect("the pattern is valid")
 });
+static CONSTANT: LazyLock<Regex> = LazyLock::new(|| {
+    let before = r"\b(?:SELECT|WHERE|OR|ORDER\s+BY|GROUP\s+BY)\s|\b(?:SUM|AVG|MAX|MIN|CAST)\s*\(";
+    let pattern =
+        format!(r"(?i)(?:{before})\s*(?<first>{TEXT}|\d{{4}}\b)|(?<compared>{TEXT}|\b\d+)\s*[<>=]");
+    Regex::new(&pattern).expect("the pattern is valid")
+});
 static LITERAL: LazyLock<Regex> = LazyLock::new(|| Regex::new(TEXT).expect("the pattern is valid"));
 
 pub(super) fn first(
@@ -44,9 +50,22 @@ pub(super) fn first(
     if tables.is_empty() {
         return Some("the query reads no table".into());
     }
-    missing_text(connection, &tables, sql)
+    name_as_constant(&tables, sql)
+        .or_else(|| missing_text(connection, &tables, sql))
         .or_else(|| sum_of_text(connection, &tables, sql))
         .or_else(|| order_of_text(connection, &tables, sql))
+}
+
+/// `WHERE 2008 > 600` holds for every row, also where a column is called 2008.
+fn name_as_constant(tables: &[&Table], sql: &str) -> Option<String> {
+    CONSTANT.captures_iter(sql).find_map(|found| {
+        let written = found.name("first").or(found.name("compared"))?.as_str();
+        let (_, column) = *columns_named(tables, written.trim_matches('\'')).first()?;
+        Some(format!(
+            "{written} is a constant here; for the column, write {}",
+            quoted(&column.name)
+        ))
+    })
 }
 
 /// A sum over "United States" is 0 if the table says "USA".
