@@ -64,7 +64,7 @@ pub(crate) fn is_id(text: &str) -> bool {
 /// Where a run's journal goes, unless it is told otherwise.
 pub(crate) fn journal_path(workflow: &Path, id: &str) -> PathBuf {
     let name = workflow.file_stem().unwrap_or_default().to_string_lossy();
-    Path::new(RUNS_FOLDER).join(format!("{name}-{id}.jsonl"))
+    format!("{RUNS_FOLDER}/{name}-{id}.jsonl").into()
 }
 
 /// Who is around a run.

@@ -10,7 +10,9 @@ fn each_mistake_is_shown_in_place_before_any_call() {
         let check = test.runner(&["check", "team.yaml"]).requests(0);
         assert_eq!(check.stderr.replace("warning:", "error:").trim(), run.stderr.trim());
         assert_eq!(check.code, if path.ends_with("unset-variable.yaml") { 0 } else { 2 });
-        insta::assert_snapshot!(run.stderr);
+        let in_own_words = std::io::Error::from_raw_os_error(2).to_string();
+        let stderr = run.stderr.replace(&in_own_words, "No such file or directory (os error 2)");
+        insta::assert_snapshot!(stderr);
     });
 }
 

@@ -87,6 +87,7 @@ fn what_is_not_there_comes_back_with_what_is() {
         ),
         ("SELECT count(*) FROM sales WHERE country LIKE '%states%'", "'Germany'"),
         ("SELECT sum(note) FROM sales", "holds text such as 'a'"),
+        ("SELECT count(*) FROM sales WHERE note > 'November 15'", "by the alphabet"),
         ("SELECT 42", "reads no table"),
     ] {
         let result = told_after(query);

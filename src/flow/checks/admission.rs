@@ -21,6 +21,7 @@ static ADMISSION: LazyLock<Regex> = LazyLock::new(|| {
         | (?:\bnot|n['’]t)\ (?:\w+ly\ )?(?:available|provided|specified|found|known)\b
         | \b(?:unavailable|unknown)\b
         | \bno\ (?:\w+\ )?(?:information|data)\b
+        | \ba\ further\ look-?up\ is\ (?:needed|required)\b
         | \b(?:I\ (?:would\ )?need|please\ provide)\b
         | (?: わかり | 分かり | 見つかり | 見当たり | (?:見つけ|得|答え)られ | (?:情報|データ)[はがも](?:あり|ござい)
             | (?:取得|確認|提供|特定|回答|お答え|見つけること)[はがも]?でき ) ません
@@ -83,6 +84,7 @@ mod tests {
             "It cannot be determined.",
             "I don’t have live data.",
             "Rome: unknown.",
+            "Yes, a further look-up is needed.",
             "There is no further information.",
             "在庫数は確認できませんでした。",
             "住所は見つけられませんでした。",

@@ -37,6 +37,11 @@ static CONSTANT: LazyLock<Regex> = LazyLock::new(|| {
         format!(r"(?i)(?:{before})\s*(?<first>{TEXT}|\d{{4}}\b)|(?<compared>{TEXT}|\b\d+)\s*[<>=]");
     Regex::new(&pattern).expect("the pattern is valid")
 });
+static WORDED_BOUND: LazyLock<Regex> = LazyLock::new(|| {
+    let bound = r"'(?:\p{L}+\.? \d|\d+ \p{L})[^']*'";
+    Regex::new(&format!(r"(?i)(?:<=?|[^<]>=?|\sBETWEEN\s)\s*({bound})"))
+        .expect("the pattern is valid")
+});
 static LITERAL: LazyLock<Regex> = LazyLock::new(|| Regex::new(TEXT).expect("the pattern is valid"));
 
 pub(super) fn first(
@@ -54,6 +59,7 @@ pub(super) fn first(
         .or_else(|| missing_text(connection, &tables, sql))
         .or_else(|| sum_of_text(connection, &tables, sql))
         .or_else(|| order_of_text(connection, &tables, sql))
+        .or_else(|| bound_in_words(sql))
 }
 
 /// `WHERE 2008 > 600` holds for every row, also where a column is called 2008.
@@ -131,6 +137,14 @@ fn order_of_text(connection: &Connection, tables: &[&Table], sql: &str) -> Optio
             },
         )
     })
+}
+
+/// As text, "December 1" comes before "November 15".
+fn bound_in_words(sql: &str) -> Option<String> {
+    let bound = &WORDED_BOUND.captures(sql)?[1];
+    Some(format!(
+        "{bound} is compared by the alphabet, not as a date or an amount; if the rows are in order, compare `rowid`"
+    ))
 }
 
 fn columns_named<'t>(tables: &[&'t Table], written: &str) -> Vec<(&'t Table, &'t Column)> {
