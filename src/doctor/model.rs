@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::Map;
 
 use super::Finding;
-use crate::flow::{self, Assignment, Behaviour, Start};
+use crate::flow::{self, Assignment, Start};
 use crate::host::{Host, Outcome, Status, Stop};
 use crate::workflow::{self, Model, Speaker, ToolCalls, Workflow};
 
@@ -107,7 +107,7 @@ async fn try_out(host: &dyn Host, trials: &Workflow, trial: &str) -> Result<Outc
     let inputs = Map::from_iter([("trial".to_owned(), trial.into())]);
     let assignment =
         Assignment { start: Start::Task(None), history: &[], inputs: &inputs, attached: &[] };
-    match flow::run(host, trials, Behaviour::LATEST, assignment).await {
+    match flow::run(host, trials, assignment).await {
         Outcome { stop: Some(stop), status, .. } if status != Status::ServerFailed => Err(stop),
         outcome => Ok(outcome),
     }

@@ -2,7 +2,7 @@
 
 use super::model::probe_window;
 use super::run::{Run, Scope};
-use super::{Behaviour, tools};
+use super::tools;
 use crate::host::{Host, Stop};
 use crate::workflow::{Model, Workflow};
 
@@ -25,7 +25,7 @@ pub(crate) async fn tools_of(
     let inputs = workflow.inputs.schemas().iter();
     let defaults =
         inputs.filter_map(|(name, schema)| Some((name.clone(), schema.default()?.clone())));
-    let scope = Scope::new(workflow, Behaviour::LATEST, &defaults.collect());
+    let scope = Scope::new(workflow, &defaults.collect());
     let offered = tools::offer(&mut Run::new(host, workflow), &scope, &[server.to_owned()]).await?;
     Ok(offered.into_iter().map(|tool| tool.key).collect())
 }

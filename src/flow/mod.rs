@@ -2,7 +2,6 @@
 //! asked of the [`Host`], so the same results always give the same run.
 
 mod answer;
-mod behaviour;
 mod checks;
 mod examine;
 mod flows;
@@ -17,7 +16,6 @@ use crate::host::{Host, Outcome, Status, Stop};
 use crate::model::EarlierMessage;
 use crate::text::json::text_of;
 use crate::workflow::Workflow;
-pub(crate) use behaviour::Behaviour;
 pub(crate) use examine::{tools_of, window_of};
 use flows::workflow::{Ended, FailWhen};
 use run::{Limit, Run, Scope};
@@ -58,11 +56,10 @@ pub(crate) struct Assignment<'a> {
 pub(crate) async fn run(
     host: &dyn Host,
     workflow: &Workflow,
-    behaviour: Behaviour,
     Assignment { start, history, inputs, attached }: Assignment<'_>,
 ) -> Outcome {
     let mut run = Run::new(host, workflow);
-    let scope = Scope::new(workflow, behaviour, inputs).with_history(history);
+    let scope = Scope::new(workflow, inputs).with_history(history);
     run.sources.add_declared(workflow);
     for input in inputs.values() {
         run.sources.add_given(text_of(input));

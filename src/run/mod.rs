@@ -170,7 +170,7 @@ impl Prepared {
     /// Where the first request would go, and what it would say; `None` if the run needs none.
     pub async fn dry_run(&self) -> Result<Option<(String, serde_json::Value)>, Stop> {
         let dry = Dry::default();
-        let outcome = flow::run(&dry, &self.workflow, self.behaviour, self.assignment()).await;
+        let outcome = flow::run(&dry, &self.workflow, self.assignment()).await;
         match dry.into_first() {
             Some((place, request)) => {
                 Ok(Some((self.vault.mask(place), self.vault.mask_json(request))))
@@ -214,8 +214,7 @@ impl Prepared {
         notices.tell(rerun.iter().flat_map(Rerun::opening_notices));
         let journal = Journal::new(host, past, writer).reusing(rerun.as_ref());
         let flow = async {
-            let outcome =
-                flow::run(&journal, &self.workflow, self.behaviour, self.assignment()).await;
+            let outcome = flow::run(&journal, &self.workflow, self.assignment()).await;
             // Whatever writes to a pipe may be slower to start than this run was.
             notices.tell(self.notices());
             if let (Some(rerun), None) = (&rerun, &outcome.stop) {

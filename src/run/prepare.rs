@@ -9,13 +9,15 @@ use serde_json::{Map, Value};
 use super::files;
 use super::inputs::InputReader;
 use super::open::{MachineVariables, Opened, environment_of};
-use crate::flow::Behaviour;
 use crate::host::Stop;
 use crate::journal::{Ancestry, Header, ServedTask, current_folder_from};
 use crate::live::Vault;
 use crate::model::EarlierMessage;
 use crate::text::credentials::REDACTED;
 use crate::workflow::{self, Environment, Sources, Used, Workflow};
+
+/// The rules that this release follows.
+const BEHAVIOUR: u32 = 2;
 
 /// What the command line gave. It goes over what a journal holds.
 #[derive(Clone, Debug, Default)]
@@ -45,7 +47,6 @@ pub(crate) struct Prepared {
     pub(super) path: PathBuf,
     pub(super) workflow: Workflow,
     pub(super) header: Header,
-    pub(super) behaviour: Behaviour,
     /// With the defaults filled in.
     pub(super) inputs: Map<String, Value>,
     pub(super) vault: Vault,
@@ -117,13 +118,12 @@ impl Prepared {
         given: &Given,
         read: &dyn Fn(&Path, u64) -> io::Result<Vec<u8>>,
     ) -> Result<Self, Stop> {
-        let behaviour = Behaviour::numbered(header.behaviour).ok_or_else(|| {
-            Stop::Invalid(format!(
-                "this journal has behaviour {}, and this runner knows 1 to {}; upgrade runner",
-                header.behaviour,
-                Behaviour::LATEST
-            ))
-        })?;
+        if header.behaviour > BEHAVIOUR {
+            return Err(Stop::Invalid(format!(
+                "this journal has behaviour {}, and this runner knows up to {BEHAVIOUR}; upgrade runner",
+                header.behaviour
+            )));
+        }
         header.built_in = workflow::built_in_files().into_iter().chain(header.built_in).collect();
         header.overrides.extend_from_slice(&given.overrides);
         let (overrides, built_in) = (&header.overrides, &header.built_in);
@@ -193,7 +193,6 @@ impl Prepared {
             path,
             workflow,
             header,
-            behaviour,
             inputs,
             vault,
             used,
@@ -209,7 +208,7 @@ impl Prepared {
 /// `header` for a new run of `workflow` in the current folder, by this release.
 pub(super) fn renewed(header: Header, workflow: &Path) -> Header {
     let Header { runner, built_in, accepted, rerun_of, served, .. } = Header::default();
-    let (behaviour, folder) = (Behaviour::LATEST.number(), Some(current_folder_from(workflow)));
+    let (behaviour, folder) = (BEHAVIOUR, Some(current_folder_from(workflow)));
     Header { runner, built_in, accepted, rerun_of, served, behaviour, folder, ..header }
 }
 

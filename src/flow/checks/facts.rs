@@ -8,7 +8,6 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::Problem;
-use crate::flow::behaviour::Change;
 use crate::flow::run::{Effects, Scope};
 use crate::flow::tools::{FailureKind, FoundIn, ToolUse};
 use crate::host::Event;
@@ -58,12 +57,10 @@ pub(in crate::flow) fn check(facts: &Facts<'_>) -> Vec<Problem> {
 }
 
 /// What a fact's `quote` matches in `text`.
-pub(super) fn matches_in<'t>(scope: &Scope<'_>, rule: &FactRule, text: &'t str) -> Vec<&'t str> {
+pub(super) fn matches_in<'t>(rule: &FactRule, text: &'t str) -> Vec<&'t str> {
     let ranges =
         rule.quote.iter().flat_map(|quote| quote.find_iter(text)).map(|found| found.range());
-    let widen =
-        |range| if scope.has(Change::StrictFacts) { whole_number(text, range) } else { range };
-    ranges.map(|range| &text[widen(range)]).collect()
+    ranges.map(|range| &text[whole_number(text, range)]).collect()
 }
 
 impl<'a> Facts<'a> {
@@ -132,13 +129,13 @@ impl<'a> Facts<'a> {
     }
 
     /// What the answer must repeat: each match of a fact's `quote`, once.
-    pub fn quotes(&self, scope: &Scope<'_>) -> IndexSet<&str> {
-        self.rules.iter().flat_map(|rule| self.quotes_of(scope, rule)).collect()
+    pub fn quotes(&self) -> IndexSet<&str> {
+        self.rules.iter().flat_map(|rule| self.quotes_of(rule)).collect()
     }
 
-    pub fn quotes_of(&self, scope: &Scope<'_>, rule: &FactRule) -> Vec<&str> {
+    pub fn quotes_of(&self, rule: &FactRule) -> Vec<&str> {
         let results = self.results.iter().filter(|fact| fact.name == rule.name);
-        results.flat_map(|fact| matches_in(scope, rule, &fact.result)).collect()
+        results.flat_map(|fact| matches_in(rule, &fact.result)).collect()
     }
 
     /// What a person should know of facts that are there, and may not be what was meant.
@@ -164,7 +161,7 @@ impl<'a> Facts<'a> {
         let mut has_substitute = false;
         for rule in self.rules.clone().into_iter().filter(|rule| rule.tool == used.tool) {
             let new = self.note(scope, rule, used);
-            if self.drop_substitutes(effects, scope) {
+            if self.drop_substitutes(effects) {
                 has_substitute = true;
             } else if let Some(fact) = new {
                 self.revision += 1;
@@ -204,15 +201,11 @@ impl<'a> Facts<'a> {
     }
 
     /// A slip in one tool's key says nothing of another tool. A miss of what the task names does.
-    fn drop_substitutes(&mut self, effects: &Effects<'_>, scope: &Scope<'_>) -> bool {
-        let concerns_all = if scope.has(Change::StrictFacts) {
-            self.failures.iter().any(|failure| {
-                failure.on_task
-                    && !self.results.iter().any(|fact| fact.name == failure.name && fact.on_task)
-            })
-        } else {
-            !self.missed.is_empty()
-        };
+    fn drop_substitutes(&mut self, effects: &Effects<'_>) -> bool {
+        let concerns_all = self.failures.iter().any(|failure| {
+            failure.on_task
+                && !self.results.iter().any(|fact| fact.name == failure.name && fact.on_task)
+        });
         let before = self.results.len();
         let is_substitute =
             |fact: &mut Fact| !fact.on_task && (concerns_all || self.missed.contains(&fact.name));

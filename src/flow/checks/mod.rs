@@ -68,7 +68,7 @@ pub(super) async fn judge<'a>(
     subject: &Subject<'_>,
     reply: &Reply,
 ) -> Result<Verdict, Stop> {
-    let (answer, mut problems) = shape::read(scope, subject.agent, reply);
+    let (answer, mut problems) = shape::read(subject.agent, reply);
     let mut verdict = Verdict { text: reply.text.clone(), ..Verdict::default() };
     if let Some(answer) = answer {
         let text = text_of(&answer);

@@ -3,7 +3,6 @@
 
 use super::facts::{Facts, matches_in};
 use super::{Problem, Subject};
-use crate::flow::behaviour::Change;
 use crate::flow::run::Scope;
 use crate::text::values::{alters, quotes, restates};
 use crate::workflow::FactRule;
@@ -26,24 +25,16 @@ pub(super) fn check(scope: &Scope<'_>, subject: &Subject<'_>, answer: &str) -> V
 
 fn check_rule(scope: &Scope<'_>, facts: &Facts<'_>, rule: &FactRule, answer: &str) -> Vec<Problem> {
     let has = |text: &str, value: &str| {
-        if scope.has(Change::StrictFacts) {
-            (quotes(text, value) && !alters(text, value)) || restates(text, value)
-        } else {
-            quotes(text, value)
-        }
+        (quotes(text, value) && !alters(text, value)) || restates(text, value)
     };
-    let verified = facts.quotes_of(scope, rule);
-    let may_be_invented = if facts.has(rule) {
-        verified.is_empty() && scope.has(Change::StrictFacts)
-    } else {
-        rule.required
-    };
+    let verified = facts.quotes_of(rule);
+    let may_be_invented = if facts.has(rule) { verified.is_empty() } else { rule.required };
     if !may_be_invented {
         let left_out = verified.into_iter().filter(|value| !has(answer, value));
         return left_out.map(|value| Problem::Quote(value.to_owned())).collect();
     }
     let given = || facts.results().iter().map(|fact| fact.result.as_str()).chain([&*scope.task]);
-    let stated = matches_in(scope, rule, answer).into_iter().take(MOST_INVENTED);
+    let stated = matches_in(rule, answer).into_iter().take(MOST_INVENTED);
     let invented = stated.filter(|value| !given().any(|source| has(source, value)));
     invented.map(|value| Problem::Invented(value.to_owned())).collect()
 }

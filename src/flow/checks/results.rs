@@ -2,7 +2,6 @@
 //! and no look-up that it depends on may have failed.
 
 use super::{Problem, Subject};
-use crate::flow::behaviour::Change;
 use crate::flow::run::{Scope, Sources};
 use crate::flow::tools::{FailureKind, ToolUse};
 use crate::text::json::leaves;
@@ -17,7 +16,7 @@ pub(super) fn check(
     unsupported: &[Mention],
 ) -> Vec<Problem> {
     let uses = subject.uses;
-    if !scope.has(Change::Grounding) || !subject.is_final {
+    if !subject.is_final {
         return Vec::new();
     }
     let mut problems = Vec::new();

@@ -3,18 +3,13 @@
 use serde_json::Value;
 
 use super::Problem;
-use crate::flow::run::Scope;
 use crate::model::{Mismatch, Reply};
 use crate::workflow::Agent;
 
 /// Gives the answer that the other checks look at, if there is one.
-pub(super) fn read(
-    scope: &Scope<'_>,
-    agent: &Agent,
-    reply: &Reply,
-) -> (Option<Value>, Vec<Problem>) {
+pub(super) fn read(agent: &Agent, reply: &Reply) -> (Option<Value>, Vec<Problem>) {
     let text = if agent.output_schema.is_some() { reply.json_text() } else { &reply.text };
-    let misfit = |mismatch: Mismatch| Problem::Schema(scope.explain(&mismatch));
+    let misfit = |mismatch: Mismatch| Problem::Schema(mismatch.to_string());
     let answer = match &agent.output_schema {
         _ if text.is_empty() && (reply.garbled_call || !reply.calls.is_empty()) => {
             Err(Problem::GarbledCall)

@@ -34,7 +34,7 @@ pub(in crate::flow) async fn take_turn<'a>(
     thread.settle();
 
     let mut fault = start.has_fallen_short(run).then_some(Fault::Incomplete);
-    start.judge_replies(run, scope, !verdict.problems.is_empty());
+    start.judge_replies(run, !verdict.problems.is_empty());
     if !verdict.problems.is_empty() {
         run.fall_short(format!(
             "{}'s reply is still at fault: {}",

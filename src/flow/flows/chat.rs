@@ -3,7 +3,6 @@
 use serde_json::Value;
 
 use super::workflow;
-use crate::flow::behaviour::Change;
 use crate::flow::run::{Run, Scope};
 use crate::flow::turn::Thread;
 use crate::host::{Event, Stop};
@@ -15,9 +14,7 @@ pub(in crate::flow) async fn run<'a>(run: &mut Run<'a>, scope: &Scope<'a>) -> Re
     while let Some(message) = run.effects.next_message().await? {
         let scope = &scope.with_task(&message).with_history(&history);
         run.sources.add_given(&message);
-        if scope.has(Change::Conversations) {
-            run.findings.start_reply();
-        }
+        run.findings.start_reply();
         let before = thread.clone();
         match reply(run, scope, &mut thread, &message).await {
             Ok(Some(answer)) => {

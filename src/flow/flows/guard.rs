@@ -1,7 +1,6 @@
 //! A step's `when` and a loop's `until`. They fail closed: one that reads a failed answer lets
 //! nothing run.
 
-use crate::flow::behaviour::Change;
 use crate::flow::run::{Renderer, Scope};
 use crate::host::Stop;
 use crate::template::TemplateContext;
@@ -41,9 +40,6 @@ pub(super) fn failed_answer_in(
     renderer: &Renderer<'_, '_>,
     condition: &Template,
 ) -> Option<String> {
-    if !renderer.scope.has(Change::GuardsFailClosed) {
-        return None;
-    }
     let mut paths = renderer.store.faults_read_by(condition).into_iter().map(|(path, _)| path);
     paths.find(|path| !asks_whether_it_failed(renderer, condition, path))
 }

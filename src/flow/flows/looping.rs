@@ -6,7 +6,6 @@ use super::guard::{Guard, failed_answer_in};
 use super::{agent, steps};
 use crate::flow::Halt;
 use crate::flow::answer::{Answer, Fault};
-use crate::flow::behaviour::Change;
 use crate::flow::run::{Renderer, Run, Scope, Spending};
 use crate::flow::turn::Thread;
 use crate::host::{Event, Stop};
@@ -71,9 +70,7 @@ async fn test_until(
     condition: &Template,
     answer: &Answer,
 ) -> Result<Guard, Stop> {
-    let reads_a_fault = condition.reads("answer")
-        && answer.fault.is_some()
-        && renderer.scope.has(Change::GuardsFailClosed);
+    let reads_a_fault = condition.reads("answer") && answer.fault.is_some();
     if reads_a_fault || failed_answer_in(renderer, condition).is_some() {
         return Ok(Guard::Undecided);
     }

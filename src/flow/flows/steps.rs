@@ -11,7 +11,6 @@ use super::tool_step::{call_as_step, inherited_fault};
 use super::{attach, fork, run_flow};
 use crate::flow::Halt;
 use crate::flow::answer::{Answer, AnswerOrigin, Fault};
-use crate::flow::behaviour::Change;
 use crate::flow::run::{Run, Scope, StateChange};
 use crate::flow::turn::Thread;
 use crate::host::{Event, Stop};
@@ -50,10 +49,6 @@ pub(super) async fn sequence<'a>(
         let stepped = run_step(run, scope, step).await;
         run.effects.path = outer;
         last = match stepped? {
-            // Earlier, an answer was only ever at fault by the latest turn of an agent.
-            Stepped::Ran(answer) if !scope.has(Change::GuardsFailClosed) && !takes_turns(step) => {
-                Answer { fault: last.fault, ..answer }
-            }
             Stepped::Ran(_) if matches!(step.work, Work::Set(_)) => last,
             // An error is its own step's, and not that of the steps around it.
             Stepped::Ran(Answer { origin: AnswerOrigin::Failure(_), .. }) => Answer::default(),
@@ -68,10 +63,6 @@ pub(super) async fn sequence<'a>(
         }
     }
     Ok(last)
-}
-
-fn takes_turns(step: &Step) -> bool {
-    step.each.is_none() && matches!(step.work, Work::Flow(_))
 }
 
 fn leave_out(run: &mut Run<'_>, steps: &[Step]) {

@@ -4,7 +4,6 @@ use serde_json::{Map, Value};
 
 use crate::flow::Halt;
 use crate::flow::answer::{Answer, AnswerOrigin, Fault};
-use crate::flow::behaviour::Change;
 use crate::flow::run::{Limit, Run, Scope, Store};
 use crate::flow::tools::{Caller, FoundIn, call_tool, offer_one};
 use crate::flow::turn::after_step;
@@ -52,9 +51,7 @@ pub(super) async fn call_as_step<'a>(
         }
         Err(failure) => return Err(Stop::tool_failed(name, &failure.message).into()),
     };
-    if scope.has(Change::RulesAfterSteps) {
-        after_step(run, scope, name, &used.args, &found.value).await?;
-    }
+    after_step(run, scope, name, &used.args, &found.value).await?;
     let fault = if let FoundIn::Answer(fault) = found.from { fault } else { None };
     Ok(Answer::new(found.value, fault.min(Some(Fault::Incomplete))))
 }

@@ -6,7 +6,6 @@ use super::agent::take_turn;
 use super::{attach, run_flow};
 use crate::flow::Halt;
 use crate::flow::answer::{Answer, Fault};
-use crate::flow::behaviour::Change;
 use crate::flow::run::{Renderer, Run, Scope};
 use crate::flow::turn::Thread;
 use crate::host::{Event, Stop};
@@ -116,7 +115,6 @@ async fn test_fail_when(
     }
     let reads_a_fault = (condition.reads("answer") && answer.fault.is_some())
         || renderer.store.gravest_fault_read_by(condition).is_some();
-    let is_undecided =
-        renderer.scope.has(Change::GuardsFailClosed) && (reads_a_fault || verdict.is_none());
+    let is_undecided = reads_a_fault || verdict.is_none();
     Ok(if is_undecided { FailWhen::Undecided } else { FailWhen::Passes })
 }

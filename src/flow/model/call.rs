@@ -5,7 +5,6 @@ use super::request::{self, Fitted};
 use super::window::{self, Overflow};
 use super::{ModelCall, ReplyForm};
 use crate::flow::Halt;
-use crate::flow::behaviour::Change;
 use crate::flow::run::{Effects, Limit, Run, Scope};
 use crate::host::{Chat, ChatResult, Event, Stop, Usage};
 use crate::model::{Entry, Feature, Reply, Request, Trimmed};
@@ -39,9 +38,7 @@ pub(super) async fn attempt<'a>(
             request::build(run, scope, model, call).await?;
         let known = run.servers.of(model).clone();
         let prompt = known.scaled(estimate);
-        if let Some(window) = window::certainly_overrun(&known, estimate)
-            && scope.has(Change::UnreadText)
-        {
+        if let Some(window) = window::certainly_overrun(&known, estimate) {
             let needs = request.too_long(prompt, Some(window));
             return Ok(Attempt::Failed(format!("{}'s request {needs}", call.agent.name)));
         }
@@ -57,7 +54,7 @@ pub(super) async fn attempt<'a>(
         let cap = allowance.cap;
         request.sampling.max_tokens = cap;
         let may_fit = known.window.is_none_or(|window| overflows == 0 || prompt < window);
-        let mut can_drop = droppable(scope, model, call, &request);
+        let mut can_drop = droppable(model, call, &request);
         can_drop.retain(|feature| known.accepts(*feature));
         let chat = Chat {
             request,
@@ -76,7 +73,7 @@ pub(super) async fn attempt<'a>(
         let mut usage = Usage { model_calls: 1, prompt_tokens: prompt, completion_tokens: 0, ms };
         match result {
             ChatResult::Replied(reply) => {
-                let loss = learn_from_reply(run, scope, model, estimate, &reply).await?;
+                let loss = learn_from_reply(run, model, estimate, &reply).await?;
                 report_trimming(run, &call.agent.name, trimmed, known.window.unwrap_or_default());
                 if window::may_have_silenced(&known, prompt, &reply) {
                     run.warn(format!(
@@ -133,12 +130,7 @@ pub(super) async fn attempt<'a>(
 }
 
 /// The features of `request` that the run could do without.
-fn droppable(
-    scope: &Scope<'_>,
-    model: &Model,
-    call: &ModelCall<'_>,
-    request: &Request,
-) -> Vec<Feature> {
+fn droppable(model: &Model, call: &ModelCall<'_>, request: &Request) -> Vec<Feature> {
     let mut features = vec![
         Feature::Schema,
         Feature::RequiredTool,
@@ -149,7 +141,7 @@ fn droppable(
         Feature::ForgottenReasoning,
         Feature::OpeningReply,
     ];
-    if scope.has(Change::CallsUnderSchema) && model.tool_calls == ToolCalls::Auto {
+    if model.tool_calls == ToolCalls::Auto {
         features.push(Feature::Tools);
     }
     features.retain(|feature| request::uses(call, request, *feature));
@@ -173,7 +165,6 @@ fn doing_without(feature: Feature) -> &'static str {
 /// Gives the complaint, if the server answered without reading the whole prompt.
 async fn learn_from_reply(
     run: &mut Run<'_>,
-    scope: &Scope<'_>,
     model: &Model,
     estimate: u64,
     reply: &Reply,
@@ -181,7 +172,7 @@ async fn learn_from_reply(
     run.servers.of(model).has_replied = true;
     let mut loss = None;
     if let Some(counted) = reply.tokens.prompt
-        && window::was_cut(run, scope, model, estimate, counted).await?
+        && window::was_cut(run, model, estimate, counted).await?
     {
         loss = Some(format!(
             "the server read only {counted} of about {estimate} tokens, so `{}` answered a prompt that \

@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use super::{ModelCall, ReplyForm};
-use crate::flow::behaviour::Change;
 use crate::flow::run::{Renderer, Run, Scope};
 use crate::host::Stop;
 use crate::model::{
@@ -58,9 +57,7 @@ pub(super) async fn build<'a>(
         }
     }
     // A server that enforces a schema does not show it to the model.
-    if let ReplyForm::Json(schema) = &call.form
-        && (enforced.is_none() || scope.has(Change::SchemaInPrompt))
-    {
+    if let ReplyForm::Json(schema) = &call.form {
         let names = TemplateContext::of("schema", &schema.schema);
         let format = run.renderer(scope).prompt(Prompt::ReplyFormat, &names).await?;
         entries.push(Entry::user(format, Priority::Essential));

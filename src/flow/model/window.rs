@@ -1,8 +1,7 @@
 //! Finding out how large a model's window is, and whether a prompt overran it.
 
 use super::capabilities::Capabilities;
-use crate::flow::behaviour::Change;
-use crate::flow::run::{Run, Scope};
+use crate::flow::run::Run;
 use crate::host::Stop;
 use crate::model::Reply;
 use crate::workflow::Model;
@@ -104,14 +103,13 @@ pub(super) fn may_have_silenced(known: &Capabilities, prompt: u64, reply: &Reply
 /// prompt, and otherwise learns the scale.
 pub(super) async fn was_cut(
     run: &mut Run<'_>,
-    scope: &Scope<'_>,
     model: &Model,
     estimate: u64,
     counted: u64,
 ) -> Result<bool, Stop> {
     let is_long = estimate > 1000;
     let is_halved = is_long && counted < estimate / 2;
-    if is_long && scope.has(Change::UnreadText) {
+    if is_long {
         let expected = run.servers.of(model).scaled(estimate);
         if counted < expected * 9 / 10 {
             probe_window_if_unknown(run, model, estimate).await?;

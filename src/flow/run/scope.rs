@@ -6,16 +6,14 @@ use std::rc::Rc;
 use serde_json::{Map, Value};
 
 use super::Ticket;
-use crate::flow::behaviour::{Behaviour, Change};
 use crate::host::BatchItem;
-use crate::model::{EarlierMessage, Mismatch, Picture};
+use crate::model::{EarlierMessage, Picture};
 use crate::template::TemplateContext;
 use crate::workflow::{Prompt, Prompts, Speaker, Template, Workflow};
 
 #[derive(Clone)]
 pub(in crate::flow) struct Scope<'a> {
     pub workflow: &'a Workflow,
-    pub behaviour: Behaviour,
     pub task: Rc<str>,
     pub history: Rc<[EarlierMessage]>,
     /// Those that go with the task.
@@ -35,14 +33,13 @@ pub(in crate::flow) struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn new(workflow: &'a Workflow, behaviour: Behaviour, inputs: &Map<String, Value>) -> Self {
+    pub fn new(workflow: &'a Workflow, inputs: &Map<String, Value>) -> Self {
         let mut names = TemplateContext::of("inputs", inputs).with("history", [(); 0]);
         for name in ["task", "item", "index", "iteration"] {
             names.set(name, ());
         }
         Self {
             workflow,
-            behaviour,
             task: "".into(),
             history: Rc::new([]),
             pictures: Vec::new(),
@@ -75,10 +72,6 @@ impl<'a> Scope<'a> {
         Self { names: self.names.and(more), ..self.clone() }
     }
 
-    pub fn has(&self, change: Change) -> bool {
-        self.behaviour.has(change)
-    }
-
     /// The loader has checked every name that a flow can ask for.
     pub fn speaker(&self, name: &str) -> &'a Speaker {
         &self.workflow.agents[name]
@@ -92,14 +85,5 @@ impl<'a> Scope<'a> {
     pub fn is_replaced(&self, prompt: Prompt) -> bool {
         self.team_prompts.is_some_and(|own| own.is_replaced(prompt))
             || self.workflow.prompts.is_replaced(prompt)
-    }
-
-    /// Why a value fails its schema, as a model is told it.
-    pub fn explain(&self, mismatch: &Mismatch) -> String {
-        if self.has(Change::OwnSchemaErrors) {
-            mismatch.to_string()
-        } else {
-            mismatch.in_validator_words()
-        }
     }
 }

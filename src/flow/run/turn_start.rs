@@ -1,7 +1,6 @@
 //! Where a turn began, so that its calls can be named if it fails.
 
-use super::{Run, Scope};
-use crate::flow::behaviour::Change;
+use super::Run;
 use crate::host::Event;
 
 pub(in crate::flow) struct TurnStart<'a> {
@@ -27,10 +26,10 @@ impl<'a> TurnStart<'a> {
 
     /// Has a rerun make the model calls again, if the turn failed by the model's own doing. If a
     /// limit, a window or a server got in its way, the rerun goes on from them.
-    pub fn judge_replies(&self, run: &Run<'_>, scope: &Scope<'_>, is_at_fault: bool) {
+    pub fn judge_replies(&self, run: &Run<'_>, is_at_fault: bool) {
         let blunders = run.findings.blunders - self.blunders;
         let was_hindered = run.findings.shortfalls() - self.shortfalls > blunders;
-        if scope.has(Change::FailedTurnEvent) && (is_at_fault || blunders > 0) && !was_hindered {
+        if (is_at_fault || blunders > 0) && !was_hindered {
             let calls = run.effects.chat_ids(self.agent, self.chats);
             run.effects.emit(Event::TurnFailed { calls });
         }

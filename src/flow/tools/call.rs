@@ -7,7 +7,6 @@ use super::execute::execute;
 use super::offer::Origin;
 use super::tool_use::is_blank;
 use super::{Caller, Cause, Failure, FailureKind, FoundIn, Offered, ToolUse, quotable};
-use crate::flow::behaviour::Change;
 use crate::flow::run::{Renderer, Run, Scope};
 use crate::host::{CallSummary, Event, Stop};
 use crate::model::Mismatch;
@@ -36,7 +35,7 @@ pub(in crate::flow) async fn call_tool<'a>(
         Err(mismatch) => ToolUse::failed(
             key,
             written,
-            Failure::new(FailureKind::BadArguments, scope.explain(&mismatch)),
+            Failure::new(FailureKind::BadArguments, mismatch.to_string()),
         ),
         Ok(args) => match refuse_if_not_given(&mut run.renderer(scope), tool, &args).await? {
             Some(refusal) => ToolUse::failed(key, args, refusal),
@@ -89,13 +88,11 @@ pub(in crate::flow) fn report(run: &mut Run<'_>, agent: &str, used: &ToolUse) {
 
 /// The middle of a result was left out before `agent` could read it.
 pub(super) fn report_cut(run: &mut Run<'_>, scope: &Scope<'_>, agent: &str, tool: &str) {
-    if scope.has(Change::UnreadText) {
-        let limit = scope.workflow.limits.max_tool_output;
-        run.fall_short(format!(
+    let limit = scope.workflow.limits.max_tool_output;
+    run.fall_short(format!(
             "{agent} read only the start and the end of what `{tool}` gave, which is over {limit} bytes; \
-             raise max_tool_output under `limits`, or have the tool give less"
-        ));
-    }
+         raise max_tool_output under `limits`, or have the tool give less"
+));
 }
 
 /// Checks the arguments. For a declared tool, each absent one takes its default, or null.
@@ -157,7 +154,7 @@ async fn verify_facts(
     for fact in own {
         let holds = match &fact.when {
             Some(when) => renderer.holds_of_outside(when, &names).await?,
-            None => !is_blank(&found.value) || !renderer.scope.has(Change::StrictFacts),
+            None => !is_blank(&found.value),
         };
         if holds {
             used.verifies.push(fact.name.clone());

@@ -47,7 +47,7 @@ pub(super) async fn run_nested<'a>(
         may_fail: scope.may_fail || !caller.is_step(),
         ticket: scope.ticket.clone(),
         item: if caller.is_step() { scope.item.clone() } else { None },
-        ..Scope::new(workflow, scope.behaviour, &inputs)
+        ..Scope::new(workflow, &inputs)
     };
     let ended = Box::pin(workflow::run(&mut nested, &inner, task.as_deref())).await;
     run.take_back(nested);

@@ -6,7 +6,6 @@ use std::rc::Rc;
 use serde_json::json;
 
 use super::{action, built_in};
-use crate::flow::behaviour::Change;
 use crate::flow::run::{Run, Scope};
 use crate::host::Stop;
 use crate::model::{Schema, ToolSpec};
@@ -198,11 +197,7 @@ async fn listing<'a>(
     let connection = action::connection(&mut run.renderer(scope), name, server).await?;
     let specs = run.effects.list_tools(connection).await?;
     let whole: Vec<_> = specs.iter().map(|spec| format!("{name}_{}", spec.name)).collect();
-    let shown = if scope.has(Change::NumberedTools) {
-        names::acceptable_and_distinct(&whole)
-    } else {
-        whole.iter().map(|name| names::acceptable(name)).collect()
-    };
+    let shown = names::acceptable_and_distinct(&whole);
     let listed = |((spec, whole), shown): ((ToolSpec, &String), String)| {
         // A number says nothing of what the tool is for.
         let is_numbered = shown != names::acceptable(whole);

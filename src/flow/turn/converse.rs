@@ -3,7 +3,6 @@
 use super::calls::{OwnedTool, run_calls, tools_on_offer};
 use super::{Draft, Turn, TurnRole, providers, schema_calls};
 use crate::flow::Halt;
-use crate::flow::behaviour::Change;
 use crate::flow::model::{ModelCall, ReplyForm};
 use crate::flow::run::{Limit, Run, Spending};
 use crate::flow::tools::{FailureKind, ToolUse};
@@ -140,7 +139,7 @@ pub(super) async fn ask_for_words<'a>(
 /// A server may meet a prompt that is too long with an empty reply, which proves no reading.
 pub(super) fn mark_read(turn: &mut Turn<'_, '_>, reply: &Reply) {
     let has_spoken = !reply.json_text().is_empty() || !reply.calls.is_empty() || reply.garbled_call;
-    if has_spoken || !turn.scope.has(Change::UnreadText) {
+    if has_spoken {
         turn.thread.mark_results_read();
     }
 }

@@ -5,7 +5,6 @@ use serde_json::{Map, Value};
 use super::calls::{OwnedTool, run_calls};
 use super::{Draft, Turn, converse, providers};
 use crate::flow::Halt;
-use crate::flow::behaviour::Change;
 use crate::flow::model::ReplyForm;
 use crate::flow::run::{Run, Spending};
 use crate::flow::tools::{Failure, Offered, describe, offer_one};
@@ -102,8 +101,7 @@ pub(super) async fn reply_with_own_facts<'a>(
 }
 
 fn ways(run: &mut Run<'_>, turn: &Turn<'_, '_>) -> &'static [Way] {
-    let may_turn = turn.scope.has(Change::CallsUnderSchema)
-        && turn.lineup.model().tool_calls == ToolCalls::Auto;
+    let may_turn = turn.lineup.model().tool_calls == ToolCalls::Auto;
     if turn.calls_under_schema(run) {
         &[Way::CallIt, Way::Insist]
     } else if may_turn {
@@ -176,9 +174,6 @@ async fn try_way<'a>(
                 format!("runner calls {} for {name}", rule.tool),
                 "asking in words gave no result",
             );
-            if !turn.scope.has(Change::CallsUnderSchema) {
-                turn.thread.discard_reply();
-            }
             let args = if tool.spec.takes_arguments() {
                 ask_for_arguments(run, turn, &tool, &names).await?
             } else {

@@ -15,7 +15,6 @@ mod thread;
 mod written_call;
 
 use super::Halt;
-use super::behaviour::Change;
 use super::checks::facts::Facts;
 use super::checks::{self, Subject, Verdict};
 use super::model::{Lineup, ModelCall, ReplyForm};
@@ -165,9 +164,7 @@ impl<'a, 't> Turn<'a, 't> {
     /// The model has failed to make a call natively. Gives whether that changes how it is asked.
     fn turn_to_schema(&self, run: &mut Run<'_>, why: &str) -> bool {
         let model = self.lineup.model();
-        let turns = self.scope.has(Change::CallsUnderSchema)
-            && model.tool_calls == ToolCalls::Auto
-            && !self.calls_under_schema(run);
+        let turns = model.tool_calls == ToolCalls::Auto && !self.calls_under_schema(run);
         if turns {
             run.servers.of(model).calls_under_schema = true;
             run.effects.overrule("calls are asked for under a schema from now on", why);
@@ -219,8 +216,7 @@ impl<'a, 't> Turn<'a, 't> {
     }
 
     async fn judge(&self, run: &mut Run<'a>, reply: &Reply) -> Result<Verdict, Stop> {
-        let by_default = self.scope.has(Change::Grounding) && run.sources.has_call;
-        let default = if by_default { Grounding::Warn } else { Grounding::Off };
+        let default = if run.sources.has_call { Grounding::Warn } else { Grounding::Off };
         let mut facts = vec![&self.facts];
         if let (Some(team), TurnRole::Manager) = (&self.team, self.role) {
             facts.push(team.facts);

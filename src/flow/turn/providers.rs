@@ -5,7 +5,6 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::Thread;
-use crate::flow::behaviour::Change;
 use crate::flow::run::{Renderer, Run, Scope, StateChange};
 use crate::host::Stop;
 use crate::model::{Entry, Message, Priority, Role};
@@ -166,8 +165,6 @@ impl Editable {
         for message in &mut messages {
             message.tool_calls.retain(|call| answered.contains(&call.id));
         }
-        let added =
-            if scope.has(Change::UnreadText) { Priority::Unread } else { Priority::Context };
         let mut called = Vec::new();
         for message in messages {
             called.extend(message.tool_calls.iter().map(|call| Some(call.id.clone())));
@@ -177,7 +174,7 @@ impl Editable {
                 (Role::Tool, _) if !called.contains(&message.tool_call_id) => {}
                 (_, Some(entry)) => self.entries.push(entry.clone()),
                 (_, None) => {
-                    let priority = if holds_task { Priority::Essential } else { added };
+                    let priority = if holds_task { Priority::Essential } else { Priority::Unread };
                     self.entries.push(Entry { apart: true, ..Entry::new(message, priority) });
                 }
             }

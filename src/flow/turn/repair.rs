@@ -3,7 +3,6 @@
 use super::converse::{Shaping, ask_for_words};
 use super::{Draft, Turn, converse, providers};
 use crate::flow::Halt;
-use crate::flow::behaviour::Change;
 use crate::flow::checks::{Problem, Verdict, describe};
 use crate::flow::run::{Renderer, Run};
 use crate::host::{Event, Stop};
@@ -78,12 +77,7 @@ async fn ask_for_shape<'a>(
     }
     let format =
         turn.prompt(run, Prompt::ReplyFormat, &TemplateContext::of("schema", &schema.json)).await?;
-    let shaping = if turn.scope.has(Change::SchemaInPrompt) {
-        Shaping::EnforcedAsDescribed
-    } else {
-        Shaping::Enforced
-    };
-    let draft = ask_again(run, turn, verdict, format, shaping).await?;
+    let draft = ask_again(run, turn, verdict, format, Shaping::EnforcedAsDescribed).await?;
     keep_better(run, turn, verdict, &draft).await?;
     Ok(true)
 }

@@ -51,7 +51,7 @@ pub(super) async fn final_answer<'a>(
         Err(Halt::Stop(stop)) => return Err(stop),
     };
     problems.retain(|problem| !missing.contains(problem));
-    start.judge_replies(run, &team.scope(), !problems.is_empty());
+    start.judge_replies(run, !problems.is_empty());
     if !problems.is_empty() {
         run.fall_short(format!("{name}'s answer is still at fault: {}", describe(&problems)));
     }
@@ -78,14 +78,14 @@ async fn write_answer<'a>(
     let scope = &team.scope();
     let names = TemplateContext::of("limit", limit)
         .with("json", team.manager.output_schema.is_some())
-        .with("quotes", team.facts.quotes(scope))
+        .with("quotes", team.facts.quotes())
         .with("language", language_of_answer(scope, team.manager));
     let question = run.renderer(scope).prompt(Prompt::FinalAnswer, &names).await?;
     team.history.manager.push_question(question, Priority::Essential);
 
     let is_plain = team.manager.output_schema.is_none()
         && !scope.is_replaced(Prompt::FinalAnswer)
-        && team.facts.quotes(scope).is_empty();
+        && team.facts.quotes().is_empty();
     let in_team = InTeam {
         facts: &mut team.facts,
         habits: &mut team.habits,

@@ -8,7 +8,6 @@ use super::ledger;
 use super::manager::{consult, show_facts};
 use super::team::Team;
 use crate::flow::Halt;
-use crate::flow::behaviour::Change;
 use crate::flow::checks::Problem;
 use crate::flow::model::ReplyForm;
 use crate::flow::run::{Budget, Effects, Run};
@@ -87,9 +86,7 @@ async fn finishes_whatever_the_ledger<'a>(
     let needs_ledger = team.ledger.is_none()
         || scope.workflow.reads("ledger")
         || team.facts.sought().next().is_some();
-    Ok(scope.has(Change::LeanTeam)
-        && !needs_ledger
-        && run.renderer(scope).holds(condition, &TemplateContext::default()).await?)
+    Ok(!needs_ledger && run.renderer(scope).holds(condition, &TemplateContext::default()).await?)
 }
 
 async fn ledger_from_any_model<'a>(

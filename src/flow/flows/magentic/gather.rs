@@ -3,7 +3,6 @@
 use super::speak::{Sender, speak};
 use super::team::Team;
 use crate::flow::Halt;
-use crate::flow::behaviour::Change;
 use crate::flow::run::Run;
 use crate::flow::tools::offer_one;
 use crate::flow::turn::fact_names;
@@ -27,8 +26,7 @@ pub(super) async fn send_for<'a>(
     why: &str,
 ) -> Result<(), Halt> {
     // A manager that overlooks one missing fact would be overruled again for each of the others.
-    let count = if team.scope().has(Change::LeanTeam) { usize::MAX } else { 1 };
-    for rule in team.facts.sought().take(count).collect::<Vec<_>>() {
+    for rule in team.facts.sought().collect::<Vec<_>>() {
         if !team.facts.has(rule) {
             let why = format!("{why}, but the fact `{}` is missing", rule.name);
             run.effects.overrule(format!("the round goes to {}", rule.owners[0]), why);

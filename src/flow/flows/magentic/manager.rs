@@ -2,7 +2,6 @@
 
 use super::team::Team;
 use crate::flow::Halt;
-use crate::flow::behaviour::Change;
 use crate::flow::model::{ModelCall, ReplyForm};
 use crate::flow::run::{Renderer, Run, Spending};
 use crate::flow::tools::ToolUse;
@@ -41,7 +40,7 @@ pub(super) async fn tell_history(
     renderer: &mut Renderer<'_, '_>,
     thread: &mut Thread,
 ) -> Result<(), Stop> {
-    if renderer.scope.has(Change::Conversations) && !renderer.scope.history.is_empty() {
+    if !renderer.scope.history.is_empty() {
         let text = renderer.prompt(Prompt::History, &TemplateContext::default()).await?;
         thread.push(Entry::user(text, Priority::Context));
     }

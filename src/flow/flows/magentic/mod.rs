@@ -15,7 +15,6 @@ mod team;
 
 use crate::flow::Halt;
 use crate::flow::answer::{Answer, Fault};
-use crate::flow::behaviour::Change;
 use crate::flow::run::{Limit, Run, Scope};
 use crate::host::Stop;
 use crate::workflow::{Gather, Magentic};
@@ -54,7 +53,6 @@ async fn work<'a>(run: &mut Run<'a>, team: &mut Team<'a>) -> Result<Ending, Halt
                 gather::send_for(run, team, why).await?;
                 // Only the facts stood in the way, so another ledger would say the same.
                 if let Some(ending) = ending
-                    && team.scope().has(Change::LeanTeam)
                     && team.facts.sought().next().is_none()
                 {
                     return Ok(ending);

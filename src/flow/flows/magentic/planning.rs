@@ -4,7 +4,6 @@ use super::ledger;
 use super::manager::{consult, show_facts};
 use super::team::Team;
 use crate::flow::Halt;
-use crate::flow::behaviour::Change;
 use crate::flow::checks::Problem;
 use crate::flow::model::ReplyForm;
 use crate::flow::run::{Run, Scope};
@@ -24,9 +23,7 @@ pub(super) async fn plan<'a>(run: &mut Run<'a>, team: &mut Team<'a>) -> Result<(
 
 /// Before any work, a fact sheet only restates the task. It is written for an author who uses it.
 fn wants_first_fact_sheet(scope: &Scope<'_>) -> bool {
-    !scope.has(Change::LeanTeam)
-        || scope.is_replaced(Prompt::FactSheet)
-        || scope.workflow.reads("fact_sheet")
+    scope.is_replaced(Prompt::FactSheet) || scope.workflow.reads("fact_sheet")
 }
 
 pub(super) async fn replan<'a>(run: &mut Run<'a>, team: &mut Team<'a>) -> Result<(), Halt> {

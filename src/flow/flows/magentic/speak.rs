@@ -4,7 +4,6 @@ use super::history::{History, Member};
 use super::manager::{results_text, tell_history};
 use super::team::Team;
 use crate::flow::Halt;
-use crate::flow::behaviour::Change;
 use crate::flow::checks::facts::Facts;
 use crate::flow::checks::{Problem, Verdict, describe};
 use crate::flow::run::{Renderer, Run};
@@ -123,7 +122,7 @@ async fn hear<'a>(
     let needs_words = agent.output_schema.is_some()
         || !agent.facts.is_empty()
         || turn::has_rules_after_turns(scope, agent);
-    let reports = sender == Sender::Manager || needs_words || !scope.has(Change::LeanTeam);
+    let reports = sender == Sender::Manager || needs_words;
     let in_team = InTeam {
         facts: &mut team.facts,
         habits: &mut team.habits,
