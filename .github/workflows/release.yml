@@ -13,15 +13,23 @@ jobs:
   build:
     strategy:
       matrix:
-        # An older Ubuntu, so that the program runs with an older C library.
-        system: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2025]
+        system: [ubuntu-24.04, ubuntu-24.04-arm, macos-26, macos-26-intel, windows-2025]
     runs-on: ${{ matrix.system }}
     defaults:
       run: {shell: bash}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - run: rustup update stable && rustup default stable
-      - run: cargo build --locked --profile dist
+      - if: runner.os != 'Linux'
+        run: cargo build --locked --profile dist
+      - name: Build on Ubuntu 22.04's C library, so that the program runs with glibc 2.35
+        if: runner.os == 'Linux'
+        run: |
+          docker run --rm --user "$(id -u):$(id -g)" \
+            --volume "$PWD:/project" --workdir /project \
+            --volume "$(rustc --print sysroot):/rust:ro" \
+            --env RUSTC=/rust/bin/rustc --env CARGO_HOME=/tmp/cargo \
+            buildpack-deps:jammy /rust/bin/cargo build --locked --profile dist
       - name: Check that the tag is the program's version
         if: github.ref_type == 'tag'
         run: test "$(target/dist/runner --version)" = "runner ${GITHUB_REF_NAME#v}"
@@ -31,10 +39,8 @@ jobs:
       - uses: ./
         with:
           from: archives
-          paths: |
-            workflows
-            tests/journals
-      - uses: actions/upload-artifact@v4
+          paths: workflows
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.system }}
           path: archives
@@ -46,7 +52,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: archives
           merge-multiple: true
