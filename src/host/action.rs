@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use super::{BatchItem, LocalAction, Output, Stop};
+use super::{BatchItem, LocalAction, Output, Stop, ToolError};
 use crate::model::{Picture, Sealed, SealedJson};
 
 #[derive(Debug, Serialize)]
@@ -142,29 +142,13 @@ pub(crate) struct ToolOutput {
 }
 
 impl Job {
-    pub fn failure(&self, why: String) -> Result<Output, Stop> {
+    pub fn failure(&self, error: ToolError) -> Result<Output, Stop> {
         if self.stops_run {
-            Err(Stop::tool_failed(&self.tool, &why))
+            Err(Stop::tool_failed(&self.tool, &error.message).in_doubt_if(error.may_have_acted))
         } else {
-            Ok(Output::Failed(why))
+            Ok(Output::ToolFailed(error))
         }
     }
-}
-
-/// Whether a tool's failure leaves open what the call did. Journals hold a failure as words alone,
-/// so it is told by those.
-pub(crate) fn ended_unseen(why: &str) -> bool {
-    const SIGNS: [&str; 8] = [
-        "did not finish within",
-        "ended with signal",
-        "its output was lost",
-        "failed after it was sent",
-        "failed during the call",
-        "answered 502",
-        "answered 504",
-        "may have taken effect",
-    ];
-    SIGNS.iter().any(|sign| why.contains(sign))
 }
 
 impl Action {

@@ -7,7 +7,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{BatchItem, Connection, Job, Purpose, RemoteEnding, RemoteReply, ToolOutput};
+use super::{
+    BatchItem, Connection, Job, Purpose, RemoteEnding, RemoteReply, ToolError, ToolOutput,
+};
 use crate::model::{Endpoint, Feature, Reply, Request, ToolSpec};
 
 /// Who asked, for what, and which time: `review/WeatherAgent/chat#2`.
@@ -153,7 +155,7 @@ pub(crate) enum Output {
     },
     OutOfTime,
     Served(Served),
-    Answer(Answer),
+    Answer(PersonAnswer),
     /// The person has ended the chat.
     Goodbye,
     /// The person has cancelled the reply that this effect was for.
@@ -161,8 +163,11 @@ pub(crate) enum Output {
     Tool(ToolOutput),
     Tools(Vec<ToolSpec>),
     Remote(RemoteReply),
-    /// A tool failed, or a server objected to what one request said.
+    /// A server objected to what one request said.
     Failed(String),
+    /// A journal stores this as `Failed`, with the rest of the error beside it.
+    #[serde(rename = "failed", serialize_with = "ToolError::words", skip_deserializing)]
+    ToolFailed(ToolError),
     Moment(Moment),
 }
 
@@ -185,6 +190,7 @@ impl Output {
             Self::OutOfTime => Some(("timeout", "the run's time was used up")),
             Self::Cancelled => Some(("cancelled", "the reply was cancelled")),
             Self::Failed(why)
+            | Self::ToolFailed(ToolError { message: why, .. })
             | Self::Remote(RemoteReply { ending: RemoteEnding::Failed(why), .. }) => {
                 Some(("failed", why))
             }
@@ -211,7 +217,7 @@ pub(crate) struct Served {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(crate) struct Answer {
+pub(crate) struct PersonAnswer {
     pub text: String,
     /// Given by `--yes`, not by a person.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

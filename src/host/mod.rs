@@ -11,17 +11,17 @@ mod outcome;
 mod results;
 mod reuse;
 mod stop;
+mod tool_error;
 mod watcher;
 
 use async_trait::async_trait;
 
 pub(crate) use action::{
     Action, Connection, Job, Process, RemoteCall, RemoteEnding, RemoteReply, ToolOutput, Transport,
-    ended_unseen,
 };
 pub(crate) use effect::{
-    Answer, Chat, Completion, Done, Effect, EffectId, Exchange, Moment, Output, Question, Served,
-    approves, enclosing_scopes,
+    Chat, Completion, Done, Effect, EffectId, Exchange, Moment, Output, PersonAnswer, Question,
+    Served, approves, enclosing_scopes,
 };
 pub(crate) use event::{Event, Ledger, Purpose};
 pub(crate) use item::{BatchItem, EndedItem};
@@ -31,6 +31,7 @@ pub(crate) use outcome::{CallSummary, Outcome, Status, Unsupported, Usage};
 pub(crate) use results::{ChatResult, FromOutput, JobResult};
 pub(crate) use reuse::Reuse;
 pub(crate) use stop::Stop;
+pub(crate) use tool_error::{ToolError, ToolErrorKind};
 pub(crate) use watcher::{Pulse, Unwatched, Watcher};
 
 #[async_trait(?Send)]

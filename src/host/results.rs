@@ -1,6 +1,6 @@
 //! The result that belongs to each effect. A journal stores them all as one [`Output`].
 
-use super::{Moment, Output, RemoteReply, Served, ToolOutput};
+use super::{Moment, Output, RemoteReply, Served, ToolError, ToolOutput};
 use crate::model::{Feature, Reply, ToolSpec};
 
 pub(crate) trait FromOutput: Sized {
@@ -28,7 +28,7 @@ pub(crate) enum ChatResult {
 }
 
 /// The error says why the tool, or the remote agent, failed.
-pub(crate) type JobResult<T> = Result<T, String>;
+pub(crate) type JobResult<T> = Result<T, ToolError>;
 
 macro_rules! from_output {
     ($($result:ty { $($output:pat => $value:expr,)+ })+) => {$(
@@ -54,11 +54,11 @@ from_output! {
     }
     JobResult<ToolOutput> {
         Output::Tool(output) => Ok(output),
-        Output::Failed(why) => Err(why),
+        Output::ToolFailed(error) => Err(error),
     }
     JobResult<RemoteReply> {
         Output::Remote(reply) => Ok(reply),
-        Output::Failed(why) => Err(why),
+        Output::ToolFailed(error) => Err(error),
     }
     String {
         Output::Answer(answer) => answer.text,

@@ -4,9 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::Status;
 
-const DOUBT: &str =
-    "\na call that failed may have taken effect, so resume asks before it repeats it";
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
 #[serde(tag = "cause", content = "message", rename_all = "snake_case")]
 pub(crate) enum Stop {
@@ -33,6 +30,11 @@ pub(crate) enum Stop {
     Invalid(String),
     #[error("{0}")]
     Local(String),
+    /// The call that this ended may have taken effect. The journal notes that, and passes on only
+    /// the stop inside.
+    #[error(transparent)]
+    #[serde(skip)]
+    InDoubt(Box<Stop>),
 }
 
 impl Stop {
@@ -42,22 +44,15 @@ impl Stop {
 
     /// Whether a call that ended so may have taken effect without anybody having seen it end.
     pub fn leaves_doubt(&self) -> bool {
-        match self {
-            Self::Interrupted => true,
-            Self::ToolFailed(why) => super::ended_unseen(why),
-            Self::Server(why) | Self::Local(why) => why.ends_with(DOUBT),
-            _ => false,
-        }
+        matches!(self, Self::Interrupted | Self::InDoubt(_))
     }
 
-    /// The same stop, for a call that may have taken effect. `None` if it has no way to say so.
-    pub fn leaving_doubt(self) -> Option<Self> {
-        match self {
-            _ if self.leaves_doubt() => Some(self),
-            Self::Server(why) => Some(Self::Server(why + DOUBT)),
-            Self::Local(why) => Some(Self::Local(why + DOUBT)),
-            _ => None,
-        }
+    pub fn in_doubt_if(self, may_have_acted: bool) -> Self {
+        if may_have_acted && !self.leaves_doubt() { Self::InDoubt(Box::new(self)) } else { self }
+    }
+
+    pub fn without_doubt(self) -> Self {
+        if let Self::InDoubt(stop) = self { *stop } else { self }
     }
 
     pub fn status(&self) -> Status {
@@ -68,6 +63,7 @@ impl Stop {
             Self::Diverged(_) => Status::Diverged,
             Self::Invalid(_) => Status::Invalid,
             Self::Local(_) | Self::ToolFailed(_) => Status::LocalFailure,
+            Self::InDoubt(stop) => stop.status(),
         }
     }
 }

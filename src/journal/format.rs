@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use crate::host::{EffectId, Event, Outcome, Stop};
+use crate::host::{Done, Effect, EffectId, Event, Outcome, Output, Stop, ToolError, ToolErrorKind};
 use crate::model::EarlierMessage;
 
 pub(super) const FORMAT: u64 = 1;
@@ -173,7 +173,52 @@ pub(super) struct EffectRecord {
     /// In place of a result.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stop: Option<Stop>,
+    /// For a tool's call that failed or was stopped. Releases before 0.3 did not store it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<ErrorRecord>,
     /// When it began, from the start of the run, and how long it took.
     pub at_ms: u64,
     pub ms: u64,
+}
+
+/// What code needs to know of a call that gave no result. Its words are in the result or the stop.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(super) struct ErrorRecord {
+    #[serde(flatten)]
+    pub kind: ToolErrorKind,
+    pub may_have_acted: bool,
+}
+
+impl ErrorRecord {
+    pub fn of(effect: &Effect, result: &Result<Done, Stop>) -> Option<Self> {
+        let (kind, may_have_acted) = match (effect, result) {
+            (_, Ok(Done { output: Output::ToolFailed(error), .. })) => {
+                (error.kind, error.may_have_acted)
+            }
+            (Effect::Tool(_), Err(stop)) => (ToolErrorKind::Unknown, stop.leaves_doubt()),
+            _ => return None,
+        };
+        Some(Self { kind, may_have_acted })
+    }
+}
+
+impl EffectRecord {
+    /// Whether the call was stopped, and may have taken effect all the same.
+    pub fn leaves_doubt(&self) -> bool {
+        self.stop.is_some() && self.may_have_acted()
+    }
+
+    /// Models and tools store a failure's words alike, so the request tells whose they are.
+    pub fn failure(&self, message: String) -> Output {
+        let request: Value = serde_json::from_str(self.request.get()).unwrap_or_default();
+        if request["kind"] != "tool" {
+            return Output::Failed(message);
+        }
+        let kind = self.error.map(|error| error.kind).unwrap_or_default();
+        Output::ToolFailed(ToolError { kind, may_have_acted: self.may_have_acted(), message })
+    }
+
+    fn may_have_acted(&self) -> bool {
+        self.error.is_none_or(|error| error.may_have_acted)
+    }
 }

@@ -8,14 +8,14 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 
 use super::course::Course;
-use super::format::{EffectRecord, Line, Unmatched};
+use super::format::{EffectRecord, ErrorRecord, Line, Unmatched};
 use super::replay::{Matching, Replay};
 use super::rerun::{Decision, Rerun};
 use super::resume::{Resume, run_until_stalled};
 use super::writer::raw;
 use super::{Recording, Writer};
 use crate::host::{
-    Done, Effect, EffectId, Event, Host, Job, Outcome, Output, Question, Stop, approves,
+    Done, Effect, EffectId, Event, Host, Job, Outcome, Output, Question, Stop, ToolError, approves,
 };
 
 /// What a run starts from.
@@ -161,7 +161,8 @@ impl<'a> Journal<'a> {
                 request: writer.store_parts(json!(effect))?,
                 result: done.map(|done| raw(&done.output)).transpose()?,
                 reply,
-                stop: result.as_ref().err().cloned(),
+                stop: result.as_ref().err().cloned().map(Stop::without_doubt),
+                error: ErrorRecord::of(effect, result),
                 at_ms,
                 ms: done.map_or(0, Done::ms),
             };
@@ -198,7 +199,7 @@ impl<'a> Journal<'a> {
         let at_ms = self.now_ms();
         let result = self.inner.perform(id, effect).await;
         self.record(id, effect, &result, at_ms);
-        result
+        result.map_err(Stop::without_doubt)
     }
 
     fn now_ms(&self) -> u64 {
@@ -222,7 +223,7 @@ impl<'a> Journal<'a> {
 }
 
 fn refused(job: &Job, why: &str) -> Result<Done, Stop> {
-    Ok(Done { output: job.failure(why.into())?, took: Default::default() })
+    Ok(Done { output: job.failure(ToolError::not_run(why))?, took: Default::default() })
 }
 
 #[async_trait(?Send)]
@@ -239,7 +240,7 @@ impl Host for Journal<'_> {
             let entry = entry.ok_or_else(|| replay.missing(id))?;
             let result = replay.serve(entry, effect);
             self.record(id, effect, &result, entry.at_ms);
-            return result;
+            return result.map_err(Stop::without_doubt);
         };
         if let Some(entry) = entry.filter(|entry| entry.result.is_some()) {
             if let Some(rerun) = self.rerun {

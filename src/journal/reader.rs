@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 use super::format::{EffectRecord, FORMAT, Header, Line, Unmatched};
 use super::tool_calls::ToolCalls;
 use super::{parts, paths, raw_reply};
-use crate::host::{Answer, EffectId, Event, Exchange, Outcome, Output, Question, Stop};
+use crate::host::{EffectId, Event, Exchange, Outcome, Output, PersonAnswer, Question, Stop};
 
 pub(crate) struct Recording {
     pub path: PathBuf,
@@ -132,7 +132,7 @@ impl Recording {
                 if entry.stored_output()?.is_some() == entry.stop.is_some() {
                     return Err("an effect needs either a result or a stop".into());
                 }
-                if !entry.stop.as_ref().is_some_and(Stop::leaves_doubt) {
+                if !entry.leaves_doubt() {
                     self.uncertain.remove(&entry.id);
                 }
                 self.tool_calls.note_effect(&entry.id);
@@ -208,7 +208,7 @@ impl Recording {
     }
 
     /// Each question, with what the person or `--yes` answered.
-    pub fn answers(&self) -> impl Iterator<Item = (EffectId, Question, Answer)> {
+    pub fn answers(&self) -> impl Iterator<Item = (EffectId, Question, PersonAnswer)> {
         self.effects.values().filter_map(|entry| {
             let Output::Answer(answer) = entry.stored_output().ok()?? else { return None };
             Some((entry.id.clone(), serde_json::from_str(entry.request.get()).ok()?, answer))
@@ -248,7 +248,10 @@ impl EffectRecord {
     fn stored_output(&self) -> Result<Option<Output>, String> {
         let Some(result) = &self.result else { return Ok(None) };
         let damaged = |_| "this effect's result is damaged".to_owned();
-        let mut output = serde_json::from_str(result.get()).map_err(damaged)?;
+        let mut output = match serde_json::from_str(result.get()).map_err(damaged)? {
+            Output::Failed(message) => self.failure(message),
+            other => other,
+        };
         if let (Output::Reply(completion), Some(reply)) = (&mut output, &self.reply) {
             completion.reply = serde_json::from_str(reply.get()).map_err(damaged)?;
         }

@@ -41,7 +41,11 @@ impl<'a> Replay<'a> {
         }
         match self.recording.output(entry).map_err(Stop::Invalid)? {
             Some(output) => Ok(Done { output, took: Duration::from_millis(entry.ms) }),
-            None => Err(entry.stop.clone().unwrap_or(Stop::Interrupted)),
+            None => Err(entry
+                .stop
+                .clone()
+                .unwrap_or(Stop::Interrupted)
+                .in_doubt_if(entry.leaves_doubt())),
         }
     }
 

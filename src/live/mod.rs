@@ -114,16 +114,18 @@ impl<'a> Live<'a> {
 /// In a batch, a failure is a result only once it is known to be the item's own.
 async fn judged(effect: &Effect, result: Result<Output, Stop>) -> Result<Output, Stop> {
     let Some(item) = effect.item() else { return result };
-    let (failure, why) = match (effect, result) {
-        (Effect::Chat(_), Err(Stop::Rejected(why))) => (Stop::Server(why.clone()), why),
-        (Effect::Tool(job), Ok(Output::Failed(why))) => (Stop::tool_failed(&job.tool, &why), why),
-        (_, result) => return result,
-    };
-    let may_have_acted = failure.leaves_doubt();
-    let stop = item.judge(failure).await.err();
-    // A call that may have acted is left for a resumed run only if that will know to ask first.
-    let stop = if may_have_acted { stop.and_then(Stop::leaving_doubt) } else { stop };
-    stop.map_or(Ok(Output::Failed(why)), Err)
+    match (effect, result) {
+        (Effect::Chat(_), Err(Stop::Rejected(why))) => {
+            item.judge(Stop::Server(why.clone())).await.map(|()| Output::Failed(why))
+        }
+        (Effect::Tool(job), Ok(Output::ToolFailed(error))) => {
+            match item.judge(Stop::tool_failed(&job.tool, &error.message)).await {
+                Ok(()) => Ok(Output::ToolFailed(error)),
+                Err(stop) => Err(stop.in_doubt_if(error.may_have_acted)),
+            }
+        }
+        (_, result) => result,
+    }
 }
 
 fn moment() -> Output {

@@ -11,7 +11,7 @@ use tokio::task::spawn_blocking;
 
 use super::{ReplySwitch, Vault};
 use crate::host::{
-    Answer, Effect, EffectId, Event, Output, Pulse, Question, Stop, Watcher, approves,
+    Effect, EffectId, Event, Output, PersonAnswer, Pulse, Question, Stop, Watcher, approves,
 };
 
 const CHAT_HISTORY: &str = ".runner/chat_history";
@@ -23,7 +23,7 @@ pub(crate) struct Person {
     /// Held while a question is open, so that questions come one at a time.
     replies: Mutex<VecDeque<String>>,
     /// What was answered to each question of an earlier run.
-    recalled: HashMap<EffectId, Answer>,
+    recalled: HashMap<EffectId, PersonAnswer>,
     at_terminal: bool,
     /// A chat's messages may be piped in, one a line.
     pipes_messages: bool,
@@ -38,7 +38,7 @@ impl Person {
 
     /// Answers each question as it was answered before. A new plan or call is approved only if
     /// `--yes` gave every approval.
-    pub fn recalling(answers: impl Iterator<Item = (EffectId, Question, Answer)>) -> Self {
+    pub fn recalling(answers: impl Iterator<Item = (EffectId, Question, PersonAnswer)>) -> Self {
         let answers: Vec<_> = answers.collect();
         let mut approvals =
             answers.iter().filter(|(_, question, _)| question.is_for_approval()).peekable();
@@ -53,7 +53,7 @@ impl Person {
 
     /// Answers `id` with `text`.
     pub fn answering(mut self, id: EffectId, text: String) -> Self {
-        self.recalled.insert(id, Answer { text, automatic: false });
+        self.recalled.insert(id, PersonAnswer { text, automatic: false });
         self
     }
 
@@ -117,13 +117,13 @@ impl Person {
     ) -> Result<Output, Stop> {
         if self.refuses_tools && matches!(question, Question::Approval { .. }) {
             let text = "This server's operator has not allowed tools that need approval.".into();
-            return Ok(Output::Answer(Answer { text, automatic: false }));
+            return Ok(Output::Answer(PersonAnswer { text, automatic: false }));
         }
         if let Some(answer) = self.recalled.get(id) {
             return Ok(Output::Answer(answer.clone()));
         }
         if self.approves_all && question.is_for_approval() {
-            return Ok(Output::Answer(Answer { text: "y".into(), automatic: true }));
+            return Ok(Output::Answer(PersonAnswer { text: "y".into(), automatic: true }));
         }
         let is_message = *question == Question::Message;
         let mut replies = self.replies.lock().await;
@@ -153,7 +153,7 @@ impl Person {
             switch.arm();
         }
         match text {
-            Some(text) => Ok(Output::Answer(Answer { text, automatic: false })),
+            Some(text) => Ok(Output::Answer(PersonAnswer { text, automatic: false })),
             None if is_message => Ok(Output::Goodbye),
             None => Err(Stop::Waiting(question.text().to_owned())),
         }

@@ -163,6 +163,7 @@ impl Vault {
             }
             Output::Answer(answer) => mask(&mut answer.text),
             Output::Failed(why) => mask(why),
+            Output::ToolFailed(error) => mask(&mut error.message),
             Output::Tool(output) => {
                 output.text = self.mask_encoded(std::mem::take(&mut output.text));
                 output.data = output.data.take().map(|data| self.mask_json(data));
@@ -198,6 +199,7 @@ impl Vault {
             Stop::Server(message) => Stop::Server(self.mask(message)),
             Stop::Local(message) => Stop::Local(self.mask(message)),
             Stop::ToolFailed(message) => Stop::ToolFailed(self.mask(message)),
+            Stop::InDoubt(stop) => Stop::InDoubt(Box::new(self.mask_stop(*stop))),
             other => other,
         }
     }

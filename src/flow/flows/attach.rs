@@ -36,7 +36,7 @@ pub(in crate::flow) async fn read(
             item: scope.item.clone(),
         };
         let output: ToolOutput =
-            effects.run_job(job).await?.map_err(|why| Stop::tool_failed(NAME, &why))?;
+            effects.run_job(job).await?.map_err(|error| Stop::tool_failed(NAME, &error.message))?;
         pictures.extend(output.pictures);
     }
     Ok(pictures)

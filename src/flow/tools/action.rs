@@ -2,16 +2,14 @@
 
 use std::time::Duration;
 
-use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::built_in;
+use super::parts::{argv, folder, pairs};
 use crate::flow::run::Renderer;
 use crate::host::{Action, Connection, LocalAction, Process, Stop, Transport};
-use crate::model::Sealed;
 use crate::template::TemplateContext;
-use crate::text::json::text_of;
-use crate::workflow::{ActionTemplate, McpServer, McpTransport, Template, Tree};
+use crate::workflow::{ActionTemplate, McpServer, McpTransport};
 
 pub(super) async fn action(
     renderer: &mut Renderer<'_, '_>,
@@ -83,43 +81,4 @@ pub(super) async fn connection(
         },
     };
     Ok(Connection { server: name.to_owned(), transport, start_timeout: server.start_timeout })
-}
-
-pub(super) async fn folder(
-    renderer: &mut Renderer<'_, '_>,
-    root: Option<&Template>,
-) -> Result<String, Stop> {
-    let root = renderer.optional_text(root, &TemplateContext::default()).await?;
-    Ok(root.filter(|root| !root.is_empty()).unwrap_or_else(|| ".".into()))
-}
-
-/// A list is spliced, and a null is left out.
-pub(in crate::flow) async fn argv(
-    renderer: &mut Renderer<'_, '_>,
-    templates: &[Template],
-    names: &TemplateContext,
-) -> Result<Vec<String>, Stop> {
-    let mut argv = Vec::new();
-    for template in templates {
-        let values = match renderer.value(template, names).await? {
-            Value::Array(items) => items,
-            single => vec![single],
-        };
-        argv.extend(values.iter().filter(|value| !value.is_null()).map(text_of));
-    }
-    Ok(argv)
-}
-
-/// A list repeats its name, and a null is left out.
-async fn pairs(
-    renderer: &mut Renderer<'_, '_>,
-    trees: &IndexMap<String, Tree>,
-    names: &TemplateContext,
-) -> Result<Vec<(String, Sealed)>, Stop> {
-    let mut pairs = Vec::new();
-    for (name, tree) in trees {
-        let values = renderer.tree(tree, names).await?.into_texts();
-        pairs.extend(values.into_iter().map(|value| (name.clone(), value)));
-    }
-    Ok(pairs)
 }

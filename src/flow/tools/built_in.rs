@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::DEFAULT_TIMEOUT;
-use super::action::{argv, folder};
+use super::parts::{argv, folder};
 use crate::flow::run::Renderer;
 use crate::host::{Action, Job, LocalAction, Stop, TableFiles, ToolOutput, diff};
 use crate::template::TemplateContext;
@@ -76,8 +76,11 @@ pub(super) async fn describe(
         };
         let job =
             Job { stops_run: !renderer.scope.may_fail, ..aside(renderer, key, "tables", action) };
-        let output: ToolOutput =
-            renderer.effects.run_job(job).await?.map_err(|why| Stop::tool_failed(key, &why))?;
+        let output: ToolOutput = renderer
+            .effects
+            .run_job(job)
+            .await?
+            .map_err(|error| Stop::tool_failed(key, &error.message))?;
         for note in output.notes {
             renderer.findings.warn(renderer.effects, note);
         }

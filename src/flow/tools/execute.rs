@@ -145,7 +145,7 @@ async fn carry_out<'a>(
     let ToolOutput { text, was_cut, status, data, pictures, notes, doubt } =
         match run.effects.run_job(job).await? {
             Ok(output) => output,
-            Err(why) => return Ok(Err(Failure::new(FailureKind::Failed, why))),
+            Err(error) => return Ok(Err(Failure::new(FailureKind::Failed, error.message))),
         };
     for note in notes {
         run.warn(note);

@@ -8,15 +8,16 @@ mod execute;
 mod lookup;
 mod nested;
 mod offer;
+mod parts;
 mod quotable;
 mod tool_use;
 
 use std::time::Duration;
 
 use crate::workflow::FactRule;
-pub(super) use action::argv;
 pub(super) use call::{call_tool, complete_arguments, report};
 pub(super) use offer::{Listings, Offered, Origin, describe, offer, offer_one};
+pub(super) use parts::argv;
 pub(super) use tool_use::{Cause, Failure, FailureKind, Found, FoundIn, ToolResult, ToolUse};
 
 pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);

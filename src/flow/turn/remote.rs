@@ -6,7 +6,9 @@ use super::{Thread, TurnRole};
 use crate::flow::Halt;
 use crate::flow::run::{Effects, Limit, Run, Scope};
 use crate::flow::tools::DEFAULT_TIMEOUT;
-use crate::host::{Action, Event, Job, Question, RemoteCall, RemoteEnding, RemoteReply, Stop};
+use crate::host::{
+    Action, Event, Job, Question, RemoteCall, RemoteEnding, RemoteReply, Stop, ToolError,
+};
 use crate::text::cut_middle;
 use crate::text::json::text_of;
 use crate::workflow::RemoteAgent;
@@ -93,10 +95,10 @@ async fn send(
         stops_run: false,
         item: if role == TurnRole::Answerer { scope.item.clone() } else { None },
     };
-    let failed = |why| RemoteReply {
+    let failed = |error: ToolError| RemoteReply {
         answer: Value::Null,
         context_id: None,
-        ending: RemoteEnding::Failed(why),
+        ending: RemoteEnding::Failed(error.message),
     };
     Ok(effects.run_job(job).await?.unwrap_or_else(failed))
 }

@@ -10,7 +10,7 @@ use tokio::time::timeout;
 
 use super::capture::{Capture, DIAGNOSIS};
 use super::process::{Child, Pipes};
-use crate::host::{Process, ToolOutput};
+use crate::host::{Process, ToolError, ToolErrorKind, ToolOutput};
 use crate::live::Vault;
 use crate::text::TextEncoding;
 
@@ -30,12 +30,14 @@ pub(super) async fn run(
     Command { process, input, encoding, ok_exit_codes, gives_details }: Command<'_>,
     limit: usize,
     vault: &Vault,
-) -> Result<ToolOutput, String> {
+) -> Result<ToolOutput, ToolError> {
     let name = encoding.unwrap_or("UTF-8");
     let encoding = TextEncoding::named(name).unwrap_or_default();
-    let input = (encoding.encode(input))
-        .ok_or_else(|| format!("its input has a character that {name} lacks"))?;
-    let (mut child, Pipes { mut stdin, stdout, stderr }) = Child::spawn(process, vault)?;
+    let input = (encoding.encode(input)).ok_or_else(|| {
+        ToolError::not_run(format!("its input has a character that {name} lacks"))
+    })?;
+    let (mut child, Pipes { mut stdin, stdout, stderr }) =
+        Child::spawn(process, vault).map_err(ToolError::not_run)?;
     let mut output = Capture::decoding(encoding, limit).folding_crlf();
     let mut errors =
         Capture::decoding(encoding, if gives_details { limit } else { DIAGNOSIS }).folding_crlf();
@@ -53,11 +55,14 @@ pub(super) async fn run(
         (status, piping.take_output().unwrap_or(Ok(())))
     };
 
-    let status = read.and(status).map_err(|error| format!("its output was lost: {error}"))?;
+    let status = read
+        .and(status)
+        .map_err(|error| ToolError::broke_off(format!("its output was lost: {error}")))?;
     if status.code().is_some_and(|code| ok_exit_codes.contains(&code)) {
         let output = output.output(vault).map_err(|_| {
- format!("its output is not {name} text; name the one that it writes as the command's `encoding`")
-})?;
+            let cure = "name the one that it writes as the command's `encoding`";
+            ToolError::unreadable(format!("its output is not {name} text; {cure}"))
+        })?;
         if !gives_details {
             return Ok(output);
         }
@@ -65,9 +70,10 @@ pub(super) async fn run(
         let data = Some(json!({"exit_code": status.code(), "stderr": errors.text}));
         return Ok(ToolOutput { data, was_cut: output.was_cut || errors.was_cut, ..output });
     }
-    Err(format!(
-        "the command ended with {status}{}{}",
-        output.quoted(vault, "stdout"),
-        errors.quoted(vault, "stderr")
-    ))
+    let printed = output.quoted(vault, "stdout") + &errors.quoted(vault, "stderr");
+    let kind = match status.code() {
+        Some(code) => ToolErrorKind::Exit { code, is_silent: printed.is_empty() },
+        None => ToolErrorKind::BrokeOff,
+    };
+    Err(ToolError::new(kind, format!("the command ended with {status}{printed}")))
 }

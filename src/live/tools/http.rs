@@ -2,11 +2,11 @@
 
 use encoding_rs::Encoding;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
-use reqwest::{Method, RequestBuilder, Response};
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use url::Url;
 
 use super::capture::{Capture, DIAGNOSIS};
-use crate::host::ToolOutput;
+use crate::host::{ToolError, ToolOutput};
 use crate::live::http::{self, Clients};
 use crate::live::{Vault, pictures};
 use crate::model::{Sealed, SealedJson};
@@ -38,10 +38,14 @@ pub(super) async fn send(
     limit: usize,
     takes_pictures: bool,
     vault: &Vault,
-) -> Result<ToolOutput, String> {
+) -> Result<ToolOutput, ToolError> {
     let failed = |error: reqwest::Error| {
-        let when = if error.is_connect() || error.is_builder() { "" } else { " after it was sent" };
-        format!("the request failed{when}: {}", http::cause(&error))
+        let cause = http::cause(&error);
+        if was_sent(&error) {
+            ToolError::broke_off(format!("the request failed after it was sent: {cause}"))
+        } else {
+            ToolError::not_run(format!("the request failed: {cause}"))
+        }
     };
     let mut response = request.send().await.map_err(failed)?;
     let status = response.status();
@@ -53,7 +57,7 @@ pub(super) async fn send(
         {
             bytes.extend(chunk);
         }
-        return pictures::of_bytes(bytes).map(pictures::as_result);
+        return pictures::of_bytes(bytes).map(pictures::as_result).map_err(ToolError::unreadable);
     }
     let mut body = Capture::decoding(
         charset(&response).map(TextEncoding::Standard).unwrap_or_default(),
@@ -66,11 +70,22 @@ pub(super) async fn send(
     }
     body.push(&[]);
     if status.is_success() {
-        return Ok(ToolOutput { status: Some(status.as_u16()), ..body.output(vault)? });
+        let output = body.output(vault).map_err(ToolError::unreadable)?;
+        return Ok(ToolOutput { status: Some(status.as_u16()), ..output });
     }
     let why =
         if status.is_redirection() { "; a redirect to another origin is not followed" } else { "" };
-    Err(format!("the server answered {status}{why}{}", body.quoted(vault, "body")))
+    Err(refusal(status, format!("the server answered {status}{why}{}", body.quoted(vault, "body"))))
+}
+
+/// A gateway that has lost the server behind it does not know what that server did.
+pub(super) fn refusal(status: StatusCode, message: String) -> ToolError {
+    let may_have_acted = matches!(status, StatusCode::BAD_GATEWAY | StatusCode::GATEWAY_TIMEOUT);
+    ToolError { may_have_acted, ..ToolError::rejected(message) }
+}
+
+pub(super) fn was_sent(error: &reqwest::Error) -> bool {
+    !error.is_connect() && !error.is_builder()
 }
 
 /// No encoding keeps `.` or `..` from moving to another path, so they are refused.

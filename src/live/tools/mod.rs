@@ -20,7 +20,7 @@ use tokio::time::timeout;
 
 use super::http::Clients;
 use super::{Protected, Vault};
-use crate::host::{Action, Connection, Job, Output, Stop};
+use crate::host::{Action, Connection, Job, Output, Stop, ToolError, ToolErrorKind};
 #[cfg(feature = "a2a")]
 pub(crate) use a2a::protojson;
 
@@ -49,7 +49,7 @@ impl ToolRunner {
         for text in job.action.sealed_texts() {
             vault.open(&text)?;
         }
-        self.act(job, clients, vault).await.or_else(|why| job.failure(why))
+        self.act(job, clients, vault).await.or_else(|error| job.failure(error))
     }
 
     /// The tools of an MCP server.
@@ -69,7 +69,7 @@ impl ToolRunner {
         self.remote_tasks.cancel_all().await;
     }
 
-    async fn act(&self, job: &Job, clients: &Clients, vault: &Vault) -> Result<Output, String> {
+    async fn act(&self, job: &Job, clients: &Clients, vault: &Vault) -> Result<Output, ToolError> {
         let limit = job.max_output;
         let output = match &job.action {
             Action::Command { process, stdin, encoding, ok_exit_codes, gives_details } => {
@@ -84,12 +84,13 @@ impl ToolRunner {
             }
             Action::Http { method, url, query, headers, json } => {
                 let request =
-                    http::request(method, url, query, headers, json.as_ref(), clients, vault)?;
+                    http::request(method, url, query, headers, json.as_ref(), clients, vault)
+                        .map_err(ToolError::not_run)?;
                 in_time(job, http::send(request, limit, job.takes_pictures, vault)).await
             }
             Action::Local(action) => {
                 let work = local::run(action, job, &self.protected, &self.databases, vault);
-                in_time(job, work).await
+                in_time(job, async { work.await.map_err(ToolError::rejected) }).await
             }
             Action::Mcp { connection, tool, arguments } => {
                 let call = mcp::ToolCall {
@@ -107,13 +108,18 @@ impl ToolRunner {
                 return in_time(job, sending).await.map(Output::Remote);
             }
             #[cfg(not(feature = "a2a"))]
-            Action::A2a(_) => Err("this runner was built without the cargo feature `a2a`".into()),
+            Action::A2a(_) => {
+                Err(ToolError::not_run("this runner was built without the cargo feature `a2a`"))
+            }
         };
         output.map(Output::Tool)
     }
 }
 
-async fn in_time<T>(job: &Job, work: impl Future<Output = Result<T, String>>) -> Result<T, String> {
+async fn in_time<T>(
+    job: &Job,
+    work: impl Future<Output = Result<T, ToolError>>,
+) -> Result<T, ToolError> {
     timeout(job.timeout, work).await.unwrap_or_else(|_| Err(overdue(job.timeout)))
 }
 
@@ -130,6 +136,7 @@ fn stamp(file: &std::fs::Metadata) -> String {
     format!("{} {:?} {changed:?}", file.len(), file.modified().ok())
 }
 
-fn overdue(limit: Duration) -> String {
-    format!("it did not finish within {limit:?}, and was stopped")
+fn overdue(limit: Duration) -> ToolError {
+    let message = format!("it did not finish within {limit:?}, and was stopped");
+    ToolError::new(ToolErrorKind::TimedOut, message)
 }

@@ -92,6 +92,7 @@ fn answer(output: Output) -> Vec<Block> {
         }
         Output::Answer(answer) => ("answer", answer.text),
         Output::Failed(why) => ("failed", why),
+        Output::ToolFailed(error) => ("failed", error.message),
         other => ("result", json!(other).to_string()),
     };
     vec![(label.into(), text)]

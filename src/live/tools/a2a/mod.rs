@@ -15,7 +15,7 @@ use a2a::{
 use tokio::time::{sleep, timeout};
 
 use super::{GOODBYE, http};
-use crate::host::{RemoteCall, RemoteReply};
+use crate::host::{RemoteCall, RemoteReply, ToolError};
 use crate::live::Vault;
 use crate::live::http::Clients;
 use rpc::Rpc;
@@ -35,9 +35,10 @@ impl Tasks {
         call: &RemoteCall,
         clients: &Clients,
         vault: &Vault,
-    ) -> Result<RemoteReply, String> {
-        let client = clients.for_url(&call.url).map_err(|stop| stop.to_string())?;
-        let rpc = Rpc::discover(client, &call.url, http::headers(&call.headers, vault)?).await?;
+    ) -> Result<RemoteReply, ToolError> {
+        let client = clients.for_url(&call.url).map_err(ToolError::not_run)?;
+        let headers = http::headers(&call.headers, vault).map_err(ToolError::not_run)?;
+        let rpc = Rpc::discover(client, &call.url, headers).await.map_err(ToolError::not_run)?;
         let message = Message {
             context_id: call.context_id.clone(),
             task_id: call.task_id.clone(),
@@ -85,7 +86,7 @@ impl Tasks {
     }
 }
 
-async fn follow(rpc: &Rpc, mut task: Task) -> Result<RemoteReply, String> {
+async fn follow(rpc: &Rpc, mut task: Task) -> Result<RemoteReply, ToolError> {
     let request =
         GetTaskRequest { id: task.id.clone(), history_length: None, tenant: rpc.tenant() };
     let (mut wait, mut failures) = (FIRST_POLL, 0);
@@ -98,7 +99,7 @@ async fn follow(rpc: &Rpc, mut task: Task) -> Result<RemoteReply, String> {
         match rpc.call(methods::GET_TASK, &request).await {
             Ok(newer) => (task, failures) = (newer, 0),
             Err(_) if failures < FAILED_POLLS => failures += 1,
-            Err(why) => return Err(why),
+            Err(error) => return Err(ToolError::broke_off(error)),
         }
     }
 }

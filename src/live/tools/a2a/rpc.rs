@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use url::{Position, Url};
 
 use super::protojson::{self, CARD_PATH};
+use crate::host::ToolError;
 use crate::live::http::{body_within, cause, with_path};
+use crate::live::tools::http::{refusal, was_sent};
 use crate::model::is_loopback;
 
 const MAX_RESPONSE: usize = 16 << 20;
@@ -41,7 +43,9 @@ impl Rpc {
         let is_card = address.path().ends_with(".json");
         let card_url = if is_card { address.clone() } else { with_path(address, 0, &well_known) };
         let request = client.get(card_url.clone()).headers(headers.clone());
-        let card: Card = read(request, &card_url, "an A2A 1.0 agent card").await?;
+        let card: Card = read(request, &card_url, "an A2A 1.0 agent card")
+            .await
+            .map_err(|error| error.message)?;
 
         let is_spoken = |interface: &&AgentInterface| {
             interface.protocol_binding.eq_ignore_ascii_case(a2a::TRANSPORT_PROTOCOL_JSONRPC)
@@ -66,15 +70,19 @@ impl Rpc {
         &self,
         method: &str,
         params: &impl Serialize,
-    ) -> Result<T, String> {
-        let params = serde_json::to_value(params).map_err(|error| error.to_string())?;
+    ) -> Result<T, ToolError> {
+        let params = serde_json::to_value(params).map_err(ToolError::not_run)?;
         let call = JsonRpcRequest::new(JsonRpcId::Number(1), method, Some(params));
         let request = self.client.post(self.url.clone()).headers(self.headers.clone()).json(&call);
         let response: JsonRpcResponse = read(request, &self.url, "a JSON-RPC response").await?;
         match response.error {
-            Some(error) => Err(format!("it refused {method}: {} ({})", error.message, error.code)),
-            None => protojson::read(response.result.unwrap_or_default())
-                .map_err(|error| format!("its answer to {method} is not A2A 1.0: {error}")),
+            Some(error) => Err(ToolError::rejected(format!(
+                "it refused {method}: {} ({})",
+                error.message, error.code
+            ))),
+            None => protojson::read(response.result.unwrap_or_default()).map_err(|error| {
+                ToolError::unreadable(format!("its answer to {method} is not A2A 1.0: {error}"))
+            }),
         }
     }
 }
@@ -92,15 +100,19 @@ async fn read<T: DeserializeOwned>(
     request: RequestBuilder,
     url: &Url,
     expected: &str,
-) -> Result<T, String> {
+) -> Result<T, ToolError> {
     let address = &url[..Position::AfterPath];
     let silent = |error: reqwest::Error| {
-        format!("no agent answers at {address}: {}; start it, or mend `a2a`", cause(&error))
+        let why =
+            format!("no agent answers at {address}: {}; start it, or mend `a2a`", cause(&error));
+        if was_sent(&error) { ToolError::broke_off(why) } else { ToolError::not_run(why) }
     };
     let response = request.send().await.map_err(silent)?;
     let status = response.status();
     let body = body_within(response, MAX_RESPONSE).await.map_err(silent)?;
-    let body = body.ok_or_else(|| format!("what {address} sent is over the limit of 16 MiB"))?;
+    let body = body.ok_or_else(|| {
+        ToolError::unreadable(format!("what {address} sent is over the limit of 16 MiB"))
+    })?;
     if !status.is_success() {
         let said =
             serde_json::from_slice::<JsonRpcResponse>(&body).ok().and_then(|body| body.error);
@@ -110,8 +122,9 @@ async fn read<T: DeserializeOwned>(
         } else {
             ""
         };
-        return Err(format!("{address} answered {status}{said}{cure}"));
+        return Err(refusal(status, format!("{address} answered {status}{said}{cure}")));
     }
-    serde_json::from_slice(&body)
-        .map_err(|error| format!("{address} did not send {expected}: {error}"))
+    serde_json::from_slice(&body).map_err(|error| {
+        ToolError::unreadable(format!("{address} did not send {expected}: {error}"))
+    })
 }

@@ -18,7 +18,7 @@ use tokio::sync::Mutex;
 use tokio::time::timeout;
 
 use super::overdue;
-use crate::host::{Connection, Stop, ToolOutput};
+use crate::host::{Connection, Stop, ToolError, ToolOutput};
 use crate::live::Vault;
 use crate::live::http::{Clients, cause};
 use crate::text::cut_middle;
@@ -70,25 +70,29 @@ impl Sessions {
         call: ToolCall<'_>,
         clients: &Clients,
         vault: &Vault,
-    ) -> Result<ToolOutput, String> {
-        let session = self.session(connection, clients, vault).await?;
+    ) -> Result<ToolOutput, ToolError> {
+        let session = self.session(connection, clients, vault).await.map_err(ToolError::not_run)?;
         let request = CallToolRequestParams::new(call.tool.to_owned())
             .with_arguments(call.arguments.as_object().cloned().unwrap_or_default());
         let result = match timeout(call.timeout, session.service.call_tool(request)).await {
             Ok(Ok(result)) => Ok(result),
-            Ok(Err(ServiceError::McpError(refusal))) => Err(refusal.message.into()),
+            Ok(Err(ServiceError::McpError(refusal))) => Err(ToolError::rejected(refusal.message)),
             Ok(Err(error)) => {
                 let mut why = in_words(&error);
                 if matches!(error, ServiceError::TransportClosed | ServiceError::TransportSend(_)) {
                     self.retire(&session).await;
                     why += &session.last_words(vault).await;
                 }
-                Err(format!("the MCP server `{}` failed during the call: {why}", connection.server))
+                let server = &connection.server;
+                Err(ToolError::broke_off(format!(
+                    "the MCP server `{server}` failed during the call: {why}"
+                )))
             }
             // A server that is stuck would hold up every later call.
             Err(_) => {
                 self.retire(&session).await;
-                Err(overdue(call.timeout) + &session.noise(vault))
+                let error = overdue(call.timeout);
+                Err(ToolError { message: error.message + &session.noise(vault), ..error })
             }
         };
         // A session that is retired ends with its last open call.
@@ -98,7 +102,7 @@ impl Sessions {
         let whole = vault.mask(result::text_of(&result));
         let text = cut_middle(&whole, call.max_output);
         if result.is_error == Some(true) {
-            Err(text)
+            Err(ToolError::rejected(text))
         } else {
             Ok(ToolOutput {
                 text,

@@ -25,7 +25,7 @@ pub(in crate::live::tools) struct Bounds {
     pub size: usize,
 }
 
-pub(super) struct Answer {
+pub(super) struct Selection {
     /// As it was run.
     pub sql: String,
     pub rows: Vec<Value>,
@@ -37,7 +37,7 @@ pub(super) fn run(
     tables: &[Table],
     sql: &str,
     bounds: Bounds,
-) -> Result<Answer, String> {
+) -> Result<Selection, String> {
     let (reads, read) = mpsc::channel();
     let authorize = move |context: AuthContext<'_>| match context.action {
         AuthAction::Read { table_name, .. } => {
@@ -66,7 +66,7 @@ pub(super) fn run(
     // What follows is runner's own reading, which the query's time does not bound.
     _ = connection.progress_handler(0, None::<fn() -> bool>);
     match rows {
-        Ok(Some(rows)) => Ok(Answer { sql, rows, tables_read: read.try_iter().collect() }),
+        Ok(Some(rows)) => Ok(Selection { sql, rows, tables_read: read.try_iter().collect() }),
         Ok(None) => Err(format!(
             "the result is over max_tool_output, {} bytes; select fewer columns, or add LIMIT",
             bounds.size
