@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tokio_util::sync::CancellationToken;
 
-use super::session::{AnswerFlags, DisplayFlags, OverrideFlags};
+use super::flags::{AnswerFlags, DisplayFlags, OverrideFlags};
 use super::terminal::Terminal;
 use super::{output, resume, signals};
 use crate::host::Stop;

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
+use super::flags::OverrideFlags;
 use super::output;
-use super::session::OverrideFlags;
 use crate::host::Stop;
 use crate::run::check;
 

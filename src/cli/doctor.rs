@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use tokio_util::sync::CancellationToken;
 
+use super::flags::{DisplayFlags, OverrideFlags};
 use super::output;
-use super::session::{DisplayFlags, OverrideFlags, ticking};
+use super::session::ticking;
 use crate::doctor::{Finding, examine_mcp_server, examine_model, mcp_servers};
 use crate::host::{EffectId, Event, Pulse, Status, Stop, Watcher};
 use crate::live::{Live, Person};

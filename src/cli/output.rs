@@ -5,7 +5,7 @@ use std::path::Path;
 
 use console::style;
 
-use super::session::DisplayFlags;
+use super::flags::DisplayFlags;
 use crate::host::{Outcome, Status, Stop};
 use crate::report::{answer_text, closing_line, harmless, json_summary};
 use crate::run::Finished;

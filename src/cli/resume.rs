@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use tokio_util::sync::CancellationToken;
 
+use super::flags::{AnswerFlags, DisplayFlags, OverrideFlags};
 use super::items::ItemsFlag;
-use super::session::{AnswerFlags, DisplayFlags, OverrideFlags};
 use super::terminal::Terminal;
 use super::{output, runs};
 use crate::host::{Event, Status, Stop};
@@ -33,9 +33,19 @@ pub(super) async fn run(args: ResumeArgs, interrupt: CancellationToken) -> u8 {
 async fn finish(args: &ResumeArgs, interrupt: CancellationToken) -> Result<Finished, Stop> {
     let path = &latest_try(&runs::journal_named(&args.journal)?);
     // Read before it is opened for writing, since a finished journal may be read-only.
-    if let Some(outcome) = Recording::read(path)?.outcome.filter(|outcome| outcome.stop.is_none()) {
+    let Recording { header, outcome, .. } = Recording::read(path)?;
+    if let Some(outcome) = outcome.filter(|outcome| outcome.stop.is_none()) {
         warn_of_finished(args, path);
         return Ok(Finished { outcome, journal: Some(path.clone()) });
+    }
+    header.check_rules_are_known()?;
+    if header.has_earlier_rules() {
+        return Err(Stop::Diverged(format!(
+            "runner {} began this run under earlier rules, so it cannot go on from where it stopped\n\
+             to finish it, reusing every call that still matches: runner rerun {}",
+            header.runner,
+            output::shell_word(&path.to_string_lossy())
+        )));
     }
     let (writer, recording) = Writer::reopen(path)?;
     let given = Given { overrides: args.settings.set.clone(), ..Given::default() };
@@ -70,8 +80,7 @@ pub(super) fn latest_try(journal: &Path) -> PathBuf {
     if !partial.is_file() {
         return journal.to_owned();
     }
-    let outcome = Recording::read(&partial).ok().and_then(|later| later.outcome);
-    if outcome.is_some_and(|outcome| outcome.stop.is_none()) {
+    if Recording::read(&partial).is_ok_and(|later| later.is_finished()) {
         output::warn(&format!("a later run is in {}", partial.display()));
         return journal.to_owned();
     }

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use tokio_util::sync::CancellationToken;
 
+use super::flags::{AnswerFlags, DisplayFlags, OverrideFlags};
 use super::items::ItemsFlag;
-use super::session::{AnswerFlags, DisplayFlags, OverrideFlags};
 use super::terminal::Terminal;
 use super::{output, runs};
 use crate::host::Stop;

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use super::flags::OverrideFlags;
 use super::output;
-use super::session::OverrideFlags;
 use crate::host::Stop;
 use crate::model::is_http;
 use crate::serve::{Approver, Team, Terms};

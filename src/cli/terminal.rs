@@ -4,9 +4,10 @@ use std::cell::{Cell, RefCell};
 
 use tokio_util::sync::CancellationToken;
 
+use super::flags::DisplayFlags;
 use super::items::ItemsFile;
 use super::output;
-use super::session::{DisplayFlags, ticking};
+use super::session::ticking;
 use crate::host::{EffectId, Event, Pulse, Stop, Watcher};
 use crate::live::Person;
 use crate::report::{Progress, answer_text};

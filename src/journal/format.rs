@@ -11,6 +11,8 @@ use crate::host::{Done, Effect, EffectId, Event, Outcome, Output, Stop, ToolErro
 use crate::model::EarlierMessage;
 
 pub(super) const FORMAT: u64 = 1;
+/// Names the rules by which this release sends and decides. A run goes on only under its own.
+const BEHAVIOUR: u32 = 3;
 
 /// The first line: all that a run depends on, apart from the workflow's own files and secrets.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -50,7 +52,23 @@ pub(crate) struct Header {
     /// The SHA-256 of each file that the workflow named.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub digests: BTreeSet<String>,
-    pub built_in: BTreeMap<String, String>,
+}
+
+impl Header {
+    pub fn has_earlier_rules(&self) -> bool {
+        self.behaviour < BEHAVIOUR
+    }
+
+    /// Objects if a later release wrote it.
+    pub fn check_rules_are_known(&self) -> Result<(), Stop> {
+        if self.behaviour <= BEHAVIOUR {
+            return Ok(());
+        }
+        Err(Stop::Invalid(format!(
+            "this journal has behaviour {}, and this runner knows up to {BEHAVIOUR}; upgrade runner",
+            self.behaviour
+        )))
+    }
 }
 
 /// The ids by which an A2A caller knows this run.
@@ -95,7 +113,7 @@ impl Default for Header {
         Self {
             format: FORMAT,
             runner: env!("CARGO_PKG_VERSION").to_owned(),
-            behaviour: first_behaviour(),
+            behaviour: BEHAVIOUR,
             workflow: String::new(),
             folder: None,
             digests: BTreeSet::new(),
@@ -111,7 +129,6 @@ impl Default for Header {
             overrides: Vec::new(),
             variables: BTreeMap::new(),
             secrets: BTreeSet::new(),
-            built_in: BTreeMap::new(),
         }
     }
 }

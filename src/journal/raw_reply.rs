@@ -4,10 +4,10 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::live::read_released_reply;
+use crate::live::read_reply;
 use crate::model::{Reply, ToolSpec};
 
 pub(super) fn read(response: &Value, request: &Value) -> Reply {
     let tools = Vec::<ToolSpec>::deserialize(&request["tools"]).unwrap_or_default();
-    read_released_reply(response, &tools, !request["schema"].is_null())
+    read_reply(response, &tools, !request["schema"].is_null())
 }

@@ -184,13 +184,23 @@ impl Recording {
         Ok(output)
     }
 
-    /// `difference`, and both versions of runner if another one wrote this journal.
+    /// `difference`, and which release wrote this journal, if that may be its cause.
     pub fn explain(&self, difference: String) -> String {
         let (then, now) = (&self.header.runner, env!("CARGO_PKG_VERSION"));
-        if then == now {
-            return difference;
+        if self.header.has_earlier_rules() {
+            format!("{difference}\nthe journal was written by runner {then}, under earlier rules")
+        } else if then != now {
+            format!(
+                "{difference}\nthe journal was written by runner {then}, and this is runner {now}"
+            )
+        } else {
+            difference
         }
-        format!("{difference}\nthe journal was written by runner {then}, and this is runner {now}")
+    }
+
+    /// Whether its run reached its end.
+    pub fn is_finished(&self) -> bool {
+        self.outcome.as_ref().is_some_and(|outcome| outcome.stop.is_none())
     }
 
     pub fn exchanges(&self) -> impl Iterator<Item = Exchange> {

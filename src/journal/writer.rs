@@ -101,6 +101,21 @@ impl Writer {
         writer.write_durably(&Line::Outcome(Box::new(ending(last))))
     }
 
+    /// Objects if a run is writing `journal`.
+    #[cfg(feature = "a2a")]
+    pub fn check_unused(journal: &Path) -> Result<(), Stop> {
+        file::hold(journal).map(drop)
+    }
+
+    /// Copies a journal that no run is writing.
+    pub fn copy(journal: &Path, to: &Path) -> Result<(), Stop> {
+        let _held = file::hold(journal)?;
+        let made = fs::create_dir_all(to.parent().unwrap_or(Path::new("")));
+        made.and_then(|()| fs::copy(journal, to))
+            .map(drop)
+            .map_err(|error| cannot_write(to, &error))
+    }
+
     pub fn partial_path(replaced: &Path) -> PathBuf {
         replaced.with_added_extension(PARTIAL)
     }

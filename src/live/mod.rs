@@ -24,7 +24,7 @@ pub(crate) use dry::Dry;
 pub(crate) use home::expand_home;
 #[cfg(feature = "otel")]
 pub(crate) use http::blocking_client;
-pub(crate) use model::openai::read_released_reply;
+pub(crate) use model::openai::read_reply;
 pub(crate) use person::Person;
 pub(crate) use protected::Protected;
 pub(crate) use reply_switch::ReplySwitch;

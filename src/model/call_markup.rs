@@ -1,5 +1,5 @@
-//! Tool calls that a server failed to parse and left in the text, in the markups that the first
-//! release read. A call in any other is noticed by `stray_call`, and asked for again.
+//! Tool calls that a server failed to parse and left in the text, in the commonest markups. A call
+//! in any other is noticed by `stray_call`, and asked for again.
 
 use serde_json::{Map, Value};
 
@@ -60,14 +60,6 @@ pub(super) fn parse(text: &str) -> Option<Vec<NameAndArguments>> {
         .trim_start();
     }
     (!calls.is_empty()).then_some(calls)
-}
-
-/// Whether the first release took `text` for an attempt at a call.
-pub(super) fn is_attempt(text: &str) -> bool {
-    let opens = |line: &str| OPENERS.iter().any(|opener| line.starts_with(opener));
-    opens(text)
-        || CLOSERS.iter().any(|closer| text.ends_with(closer))
-        || (text.ends_with(['}', ']']) && text.lines().any(opens))
 }
 
 fn json_call(value: &Value) -> Option<NameAndArguments> {

@@ -30,4 +30,4 @@ pub(crate) use reply::{Call, Reply, Tokens};
 pub(crate) use request::{Feature, ReplySchema, Request, Sampling, ToolChoice, ToolSpec};
 pub(crate) use schema::{Mismatch, Schema};
 pub(crate) use sealed::{Piece, Sealed, SealedJson};
-pub(crate) use written::{Notice, WrittenCall, WrittenReply};
+pub(crate) use written::{WrittenCall, WrittenReply};

@@ -26,25 +26,8 @@ pub(crate) struct WrittenCall {
     pub opaque: Opaque,
 }
 
-/// Which calls that cannot be read are noticed in a reply's text.
-#[derive(Clone, Copy)]
-pub(crate) enum Notice {
-    AnyMarkup,
-    /// Those that the first release noticed. Its runs went on with any other as text.
-    KnownMarkers,
-}
-
-impl Notice {
-    fn finds_call(self, text: &str, tools: &[ToolSpec]) -> bool {
-        match self {
-            Self::AnyMarkup => stray_call::is_in(text, tools),
-            Self::KnownMarkers => call_markup::is_attempt(text),
-        }
-    }
-}
-
 impl WrittenReply {
-    pub fn read(self, tools: &[ToolSpec], notice: Notice) -> Reply {
+    pub fn read(self, tools: &[ToolSpec]) -> Reply {
         let parts = markup::separate(&self.content);
         let listed = self.calls.into_iter().filter(|call| !call.says_nothing());
         let mut calls: Vec<Call> = listed.map(|call| call.read(tools)).collect();
@@ -64,7 +47,7 @@ impl WrittenReply {
             if calls.is_empty() {
                 calls = in_text;
             }
-        } else if has_harmony_calls || calls_unknown_tool || notice.finds_call(&text, tools) {
+        } else if has_harmony_calls || calls_unknown_tool || stray_call::is_in(&text, tools) {
             text.clear();
             garbled_call = true;
         }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{Aim, Audience, Finished, Given, Prepared, Revival, use_todays_server};
 use crate::host::{Event, Stop};
-use crate::journal::{Recording, Writer};
+use crate::journal::{Glance, Recording, Writer};
 
 const CHANGED: &str = "its workflow or its model has changed";
 
@@ -52,9 +52,13 @@ impl ContinuedChat<'_> {
     /// In its own journal if that can be done, since only that keeps its state and its tools'
     /// results. Otherwise in a new one.
     async fn try_once(&self, audience: Audience<'_>) -> Result<Finished, Stop> {
+        if Glance::at(self.journal).is_some_and(|chat| chat.header.has_earlier_rules()) {
+            let recording = Recording::read(self.journal)?;
+            return self.start_anew(&recording, "an earlier release began it").await;
+        }
         let (writer, mut recording) = Writer::reopen(self.journal)?;
         use_todays_server(&mut recording)?;
-        let has_ended = recording.outcome.as_ref().is_some_and(|outcome| outcome.stop.is_none());
+        let has_ended = recording.is_finished();
         if !recording.forget_goodbye() && has_ended {
             return self.start_anew(&recording, "it has reached a limit").await;
         }

@@ -65,8 +65,7 @@ pub(super) fn stdin_has_text() -> bool {
 /// Gives the cases and the warnings.
 pub(crate) fn read_cases(path: &Path) -> Result<(Vec<Case>, Vec<String>), Stop> {
     let environment = &Environment { values: variables()?, ..Environment::default() };
-    let sources =
-        Sources { read: &read_at_most, environment, overrides: &[], built_in: &BTreeMap::new() };
+    let sources = Sources { read: &read_at_most, environment, overrides: &[] };
     load_cases(path, sources).map_err(Stop::Invalid)
 }
 

@@ -242,13 +242,10 @@ impl Prepared {
     }
 
     fn writer(&self, path: &Path, accepted: bool) -> Result<Writer, Stop> {
-        Writer::create(
-            path,
-            &Header {
-                workflow: workflow_path_for(&self.path, path),
-                accepted,
-                ..self.header.clone()
-            },
-        )
+        // Whoever first wrote the header, these are this release's requests.
+        let Header { runner, behaviour, .. } = Header::default();
+        let workflow = workflow_path_for(&self.path, path);
+        let header = Header { runner, behaviour, workflow, accepted, ..self.header.clone() };
+        Writer::create(path, &header)
     }
 }

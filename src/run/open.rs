@@ -24,16 +24,11 @@ pub(crate) struct Opened {
 }
 
 impl Opened {
-    /// With today's environment and built-in prompts.
+    /// With today's environment.
     pub fn today(path: &Path, overrides: &[String]) -> Result<Self, Stop> {
         let machine = files::variables()?;
-        let (environment, built_in) =
-            (&environment_of(path, machine.clone()), &workflow::built_in_files());
-        Self::new(
-            path,
-            Sources { read: &files::read_at_most, environment, overrides, built_in },
-            &machine,
-        )
+        let environment = &environment_of(path, machine.clone());
+        Self::new(path, Sources { read: &files::read_at_most, environment, overrides }, &machine)
     }
 
     /// `machine` is where the secrets' values come from.
@@ -94,11 +89,8 @@ pub(crate) fn check(path: &Path, overrides: &[String]) -> (Vec<String>, Result<(
         Ok(machine) => environment_of(path, machine),
         Err(stop) => return (Vec::new(), Err(stop)),
     };
-    let built_in = &workflow::built_in_files();
-    let (warnings, verdict) = workflow::check(
-        path,
-        Sources { read: &files::read_at_most, environment, overrides, built_in },
-    );
+    let (warnings, verdict) =
+        workflow::check(path, Sources { read: &files::read_at_most, environment, overrides });
     (warnings, verdict.map_err(Stop::Invalid))
 }
 

@@ -16,9 +16,6 @@ use crate::model::EarlierMessage;
 use crate::text::credentials::REDACTED;
 use crate::workflow::{self, Environment, Sources, Used, Workflow};
 
-/// The rules that this release follows.
-const BEHAVIOUR: u32 = 2;
-
 /// What the command line gave. It goes over what a journal holds.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Given {
@@ -70,7 +67,7 @@ pub(super) struct Basis {
 }
 
 impl Prepared {
-    /// With today's environment and built-in prompts.
+    /// With today's environment.
     pub fn live(path: &Path, given: &Given) -> Result<Self, Stop> {
         let machine = files::variables()?;
         let basis = Basis {
@@ -118,16 +115,8 @@ impl Prepared {
         given: &Given,
         read: &dyn Fn(&Path, u64) -> io::Result<Vec<u8>>,
     ) -> Result<Self, Stop> {
-        if header.behaviour > BEHAVIOUR {
-            return Err(Stop::Invalid(format!(
-                "this journal has behaviour {}, and this runner knows up to {BEHAVIOUR}; upgrade runner",
-                header.behaviour
-            )));
-        }
-        header.built_in = workflow::built_in_files().into_iter().chain(header.built_in).collect();
         header.overrides.extend_from_slice(&given.overrides);
-        let (overrides, built_in) = (&header.overrides, &header.built_in);
-        let sources = Sources { read, environment: &environment, overrides, built_in };
+        let sources = Sources { read, environment: &environment, overrides: &header.overrides };
         let Opened { workflow, vault, used, warnings, sources, digests } =
             Opened::new(path, sources, &machine)?;
 
@@ -207,9 +196,9 @@ impl Prepared {
 
 /// `header` for a new run of `workflow` in the current folder, by this release.
 pub(super) fn renewed(header: Header, workflow: &Path) -> Header {
-    let Header { runner, built_in, accepted, rerun_of, served, .. } = Header::default();
-    let (behaviour, folder) = (BEHAVIOUR, Some(current_folder_from(workflow)));
-    Header { runner, built_in, accepted, rerun_of, served, behaviour, folder, ..header }
+    let Header { runner, behaviour, accepted, rerun_of, served, .. } = Header::default();
+    let folder = Some(current_folder_from(workflow));
+    Header { runner, behaviour, accepted, rerun_of, served, folder, ..header }
 }
 
 /// A warning for each argument that has no effect.

@@ -5,9 +5,9 @@ use std::path::Path;
 use indexmap::IndexMap;
 
 use super::prepare::path_of;
-use super::{Aim, Audience, Given, Prepared, Revival};
+use super::{Aim, Audience, Given, Prepared, Revival, fresh_id, journal_path};
 use crate::host::Stop;
-use crate::journal::{Ancestry, Fresh, Origin, Recording, Rerun};
+use crate::journal::{Ancestry, Fresh, Origin, Recording, Rerun, Writer};
 
 impl Prepared {
     /// With the journal's task, inputs and overrides, under what is `given` now.
@@ -31,6 +31,24 @@ impl Prepared {
         prepared.header.rerun_of = Some(origin);
         prepared.ancestry = Some(Ancestry::of(recording, fresh));
         Ok(prepared)
+    }
+
+    /// For a rerun that is to replace `journal`. An earlier try at that, which this one will write
+    /// over, is kept among the runs, and its calls are neither paid for nor made again.
+    pub fn with_earlier_try_at(mut self, journal: &Path, fresh: Fresh) -> Result<Self, Stop> {
+        let partial = Writer::partial_path(journal);
+        if !Recording::starts_at(&partial) {
+            return Ok(self);
+        }
+        let kept = journal_path(&self.path, &fresh_id());
+        Writer::copy(&partial, &kept)?;
+        // A kill may have torn its very first line.
+        if let Ok(recording) = Recording::read(&kept) {
+            self.header.rerun_of = Some(Origin::new(&kept, fresh.clone())?);
+            let tried = Ancestry::of(recording, fresh);
+            self.ancestry = Some(self.ancestry.unwrap_or_default().after(tried));
+        }
+        Ok(self)
     }
 
     pub(super) fn reuse(&self) -> Option<Rerun<'_>> {

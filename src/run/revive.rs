@@ -16,7 +16,7 @@ use crate::workflow::Environment;
 /// What is to be done with a journal.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Aim {
-    /// With its variables and built-in prompts, and nothing from this machine.
+    /// With its variables, and nothing from this machine.
     Replay,
     /// The same, with this machine's secrets.
     Resume,
@@ -124,6 +124,7 @@ impl Revival<'_> {
 
     fn basis(&self, path: &Path) -> Result<Basis, Stop> {
         let mut header = self.recording.header.clone();
+        header.check_rules_are_known()?;
         let machine = if self.aim == Aim::Replay { BTreeMap::new() } else { files::variables()? };
         let mut values = header.variables.clone();
         for (name, value) in values.iter_mut().filter(|(_, value)| value.contains(REDACTED)) {

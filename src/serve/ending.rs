@@ -11,6 +11,8 @@ use crate::run::Finished;
 
 /// A workflow's mistakes are shown with its source, which is the operator's alone.
 pub(super) const CONCEALED: &str = "the workflow cannot run this task; the server's log says why";
+const CHANGED: &str = "the workflow has changed since this task began, so it cannot go on; send \
+                       it again; the server's log says why";
 
 pub(super) struct Ending {
     pub outcome: Outcome,
@@ -29,10 +31,10 @@ pub(super) struct OpenQuestion {
 
 impl Ending {
     pub fn of(Finished { mut outcome, journal }: Finished) -> Self {
-        if let (Some(Stop::Invalid(why) | Stop::Diverged(why)), Some(_)) =
-            (&mut outcome.stop, &journal)
-        {
-            *why = CONCEALED.into();
+        match (&mut outcome.stop, &journal) {
+            (Some(Stop::Invalid(why)), Some(_)) => *why = CONCEALED.into(),
+            (Some(Stop::Diverged(why)), Some(_)) => *why = CHANGED.into(),
+            _ => {}
         }
         let mut summary = json_summary(&outcome, journal.as_deref());
         summary.as_object_mut().map(|fields| fields.shift_remove("state"));

@@ -5,6 +5,8 @@
 
 #[cfg(feature = "a2a")]
 mod a2a;
+#[cfg(feature = "a2a")]
+mod caller;
 mod ending;
 #[cfg(feature = "a2a")]
 pub(crate) mod http;

@@ -110,6 +110,13 @@ async fn go_on(
     given: &Given,
     mut audience: Audience<'_>,
 ) -> Result<Finished, Stop> {
+    if Glance::at(journal).is_some_and(|run| run.header.has_earlier_rules()) {
+        return Err(Stop::Diverged(format!(
+            "an earlier release of runner began this task, so it cannot go on; send it again, or \
+             have the server's operator finish it: runner rerun {}",
+            journal.display()
+        )));
+    }
     let (writer, mut recording) = Writer::reopen(journal)?;
     if let Some(reply) = reply {
         let no_question = || Stop::Invalid("the task is not waiting for an answer".into());

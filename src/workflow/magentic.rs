@@ -11,7 +11,7 @@ pub(crate) const LEDGER_FIELDS: [&str; 5] = [
     "next_speaker",
     "instruction_or_question",
 ];
-pub(super) const LEDGER_SCHEMA_FILE: &str = "progress_ledger.json";
+pub(super) const LEDGER_SCHEMA: &str = include_str!("../../schemas/progress_ledger.json");
 
 /// What every template of a Magentic flow sees.
 pub(crate) const MAGENTIC_NAMES: &[&str] = &[

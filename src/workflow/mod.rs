@@ -42,7 +42,7 @@ pub(crate) use load::{
 pub(crate) use magentic::{Gather, LEDGER_FIELDS, MAGENTIC_NAMES, Magentic};
 pub(crate) use mcp::{McpServer, McpTransport};
 pub(crate) use model::{Model, ToolCalls};
-pub(crate) use prompts::{Prompt, Prompts, built_in_files};
+pub(crate) use prompts::{Prompt, Prompts};
 pub(crate) use provider::{AfterRule, Edit, Listed, Provider};
 pub(crate) use remote::RemoteAgent;
 pub(crate) use tool::{Lookup, LookupRow, Tool, ToolKind};

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::Template;
-use super::magentic::LEDGER_SCHEMA_FILE;
 
 macro_rules! prompts {
     ($($variant:ident $name:literal $sees:expr,)*) => {
@@ -26,7 +25,7 @@ pub(super) struct BuiltIn {
     pub name: &'static str,
     /// The names that this prompt adds.
     pub sees: &'static [&'static str],
-    text: &'static str,
+    pub text: &'static str,
 }
 
 prompts! {
@@ -61,14 +60,6 @@ prompts! {
     CitedAnswer "cited_answer" ["answer", "citations"],
     WrapUp "wrap_up" [],
     NextTurn "next_turn" ["answer"],
-}
-
-/// This release's built-in files by name. A journal stores them, so that it outlives them.
-pub(crate) fn built_in_files() -> BTreeMap<String, String> {
-    let schema =
-        (LEDGER_SCHEMA_FILE.to_owned(), include_str!("../../schemas/progress_ledger.json"));
-    let prompts = BUILT_IN.iter().map(|built_in| (built_in.file(), built_in.text));
-    prompts.chain([schema]).map(|(name, text)| (name, text.replace("\r\n", "\n"))).collect()
 }
 
 /// The prompts that a turn outside a Magentic team may send.

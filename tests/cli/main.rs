@@ -3,7 +3,6 @@
 
 mod azure;
 mod batches;
-mod behaviours;
 mod budgets;
 mod chat;
 mod citations;
@@ -69,3 +68,4 @@ mod tool_calls;
 #[cfg(feature = "otel")]
 mod traces;
 mod unread;
+mod upgrades;

@@ -55,7 +55,7 @@ fn a_killed_run_resumes() {
     wait_until("the answer is asked for", || test.server.chats_so_far() == 12);
     child.kill().unwrap();
     test.finish(child);
-    test.runner(&["test", JOURNAL]).exit(1).stdout_has("never ended");
+    test.runner(&["test", JOURNAL]).exit(5).stdout_has("never ended");
     test.runner(&["resume", JOURNAL])
         .exit(0)
         .stdout_has(tokyo::ANSWER)

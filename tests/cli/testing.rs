@@ -20,7 +20,7 @@ fn recorded_then_edited() -> Test {
 #[test]
 fn an_edit_fails_with_a_diff_and_passes_once_recorded_again() {
     let test = recorded_then_edited();
-    insta::assert_snapshot!(test.runner(&["test", JOURNAL]).exit(1).requests(0).stdout);
+    insta::assert_snapshot!(test.runner(&["test", JOURNAL]).exit(5).requests(0).stdout);
     test.runner(&["test", JOURNAL, "--loose"]).exit(0);
 
     let today = Test::new(&test.read("team.yaml"))
@@ -39,7 +39,7 @@ fn a_changed_answer_or_exit_code_fails() {
     ] {
         let test = recorded_then_edited();
         test.write("team.yaml", format!("{ASKS}{added}"));
-        test.runner(&["test", JOURNAL]).exit(1).stdout_has(why);
+        test.runner(&["test", JOURNAL]).exit(5).stdout_has(why);
     }
 }
 
@@ -65,9 +65,9 @@ fn a_failed_live_or_accept_leaves_the_recording_whole() {
         .exit(1)
         .stdout_has("exits 3");
     test.write("team.yaml", format!("{ASKS}fail_when: true"));
-    test.runner(&["test", "--accept", JOURNAL]).exit(1).stdout_has("is now 7");
+    test.runner(&["test", "--accept", JOURNAL]).exit(5).stdout_has("is now 7");
     test.write("team.yaml", ASKS.replace("]}", ", {agent: A}]}"));
-    test.runner(&["test", "--accept", JOURNAL]).exit(1).stdout_has("A/chat#2");
+    test.runner(&["test", "--accept", JOURNAL]).exit(5).stdout_has("A/chat#2");
     assert_eq!(test.read(JOURNAL), old);
 }
 
@@ -94,7 +94,7 @@ fn junit_holds_a_models_text_as_text() {
     let test = Test::new(ONE_AGENT).replies([text("</failure> & \u{1b}\u{ffff} 東京")]);
     test.run();
     test.write("team.yaml", format!("{ONE_AGENT}answer: other"));
-    test.runner(&["test", ".", "--junit", "out/junit.xml"]).exit(1);
+    test.runner(&["test", ".", "--junit", "out/junit.xml"]).exit(5);
     let xml = test.read("out/junit.xml");
     assert!(
         xml.contains("failures=\"1\"")

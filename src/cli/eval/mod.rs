@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use tokio_util::sync::CancellationToken;
 
 use super::destination::JunitFile;
+use super::flags::OverrideFlags;
 use super::output;
-use super::session::OverrideFlags;
 use crate::host::Stop;
 use crate::report::{Baseline, Comparison, Evaluation, Variant, counted, harmless};
 use crate::run::read_text;
@@ -60,7 +60,7 @@ fn parse_rate(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(super) async fn run(args: EvalArgs, interrupt: CancellationToken) -> u8 {
-    let display = super::session::DisplayFlags { json: args.json, ..Default::default() };
+    let display = super::flags::DisplayFlags { json: args.json, ..Default::default() };
     evaluate(&args, &interrupt)
         .await
         .unwrap_or_else(|stop| output::conclude(Err(stop), display, false))

@@ -26,6 +26,12 @@ impl Ancestry {
         ancestry
     }
 
+    /// Puts `later` first: a try at the same work, whose results are newer than these.
+    pub fn after(self, mut later: Self) -> Self {
+        later.runs.extend(self.runs);
+        Self { runs: later.runs, lost: self.lost.or(later.lost) }
+    }
+
     /// `None` unless `recording` is a rerun that did not reach its end.
     pub fn behind(recording: &Recording) -> Option<Self> {
         let mut ancestry = Self::default();
@@ -44,8 +50,7 @@ impl Ancestry {
 }
 
 fn origin_if_unfinished(recording: &Recording) -> Option<Origin> {
-    let has_ended = recording.outcome.as_ref().is_some_and(|outcome| outcome.stop.is_none());
-    if has_ended { None } else { recording.header.rerun_of.clone() }
+    if recording.is_finished() { None } else { recording.header.rerun_of.clone() }
 }
 
 impl Origin {

@@ -15,23 +15,18 @@ const MAX_PROBLEM: usize = 300;
 const MAX_SHOWN_VALUE: usize = 80;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Mismatch {
-    own_words: String,
-    validator_words: String,
-}
+pub(crate) struct Mismatch(String);
 
 impl Mismatch {
     /// `None` if there are no errors.
     pub(super) fn of<'a>(errors: impl Iterator<Item = ValidationError<'a>>) -> Option<Self> {
-        let (own, validator): (Vec<_>, Vec<_>) =
-            errors.take(MAX_PROBLEMS).map(|error| (own_words(&error), its_words(&error))).unzip();
-        let mismatch = Self { own_words: own.join("; "), validator_words: validator.join("; ") };
-        (!own.is_empty()).then_some(mismatch)
+        let problems: Vec<_> = errors.take(MAX_PROBLEMS).map(|error| in_words(&error)).collect();
+        (!problems.is_empty()).then(|| Self(problems.join("; ")))
     }
 
     /// For a text in which there is no one value to check.
     pub(super) fn saying(words: &str) -> Self {
-        Self { own_words: words.into(), validator_words: words.into() }
+        Self(words.into())
     }
 
     pub fn incomplete() -> Self {
@@ -41,43 +36,22 @@ impl Mismatch {
     pub(super) fn no_json() -> Self {
         Self::saying("no JSON was found in it")
     }
-
-    /// What the first release told a model, and so what its journals hold.
-    pub fn in_validator_words(&self) -> String {
-        self.validator_words.clone()
-    }
 }
 
 impl From<Flaw> for Mismatch {
     fn from(flaw: Flaw) -> Self {
-        let words = cut_middle(&flaw.to_string(), MAX_PROBLEM);
-        match flaw {
-            Flaw::Syntax => Self { own_words: words, ..Self::no_json() },
-            Flaw::Backslash | Flaw::Duplicate(_) | Flaw::Digits(_) => Self::saying(&words),
-        }
+        Self(cut_middle(&flaw.to_string(), MAX_PROBLEM))
     }
 }
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.own_words)
+        f.write_str(&self.0)
     }
 }
 
-fn field_of(error: &ValidationError<'_>) -> String {
-    error.instance_path().to_string().trim_start_matches('/').replace('/', ".")
-}
-
-fn its_words(error: &ValidationError<'_>) -> String {
-    let what = cut_middle(&error.to_string(), MAX_PROBLEM);
-    match field_of(error).as_str() {
-        "" => what,
-        field => format!("`{field}`: {what}"),
-    }
-}
-
-fn own_words(error: &ValidationError<'_>) -> String {
-    let field = field_of(error);
+fn in_words(error: &ValidationError<'_>) -> String {
+    let field = error.instance_path().to_string().trim_start_matches('/').replace('/', ".");
     let subject = if field.is_empty() { "the value".into() } else { format!("`{field}`") };
     let inside = |name: &str| match field.as_str() {
         "" => format!("`{name}`"),
@@ -102,7 +76,7 @@ fn own_words(error: &ValidationError<'_>) -> String {
                 let demands: Vec<_> = at_top.iter().filter_map(|e| demand(e.kind())).collect();
                 format!("{subject} must {}, and is {}", demands.join(" or "), shown(error))
             } else {
-                inner.into_iter().map(own_words).collect::<Vec<_>>().join(", or else ")
+                inner.into_iter().map(in_words).collect::<Vec<_>>().join(", or else ")
             }
         }
         kind => match demand(kind) {

@@ -63,7 +63,6 @@ impl<'a> FileGate<'a> {
             read: &read,
             environment: &environment_of(self.workflow, files::variables().unwrap_or_default()),
             overrides: &self.given.overrides,
-            built_in: &workflow::built_in_files(),
         };
         // A load goes on past its mistakes, so even one that fails has named its files.
         let _ = workflow::load(self.workflow, sources);

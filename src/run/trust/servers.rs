@@ -24,7 +24,6 @@ pub(in crate::run) fn foreign_servers(
         read: &files::read_at_most,
         environment: &environment_of(&prepared.path, values),
         overrides: &given.overrides,
-        built_in: &workflow::built_in_files(),
     };
     let own = workflow::load(&prepared.path, sources);
     let own = own.map(|loaded| servers_of(&loaded.workflow)).unwrap_or_default();

@@ -13,7 +13,7 @@ use axum::routing::{get, post};
 use axum::{Extension, Json, Router};
 
 use super::Team;
-use super::http::Reached;
+use super::caller::Reached;
 use crate::live::protojson::CARD_PATH;
 use tasks::Tasks;
 

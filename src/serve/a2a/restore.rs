@@ -38,7 +38,7 @@ pub(super) fn all(tasks: &Arc<Tasks>) {
 fn take_up(tasks: &Arc<Tasks>, task: Task, journal: &Path) {
     let (team, id) = (&tasks.team, task.id.clone());
     // Another server in this folder may be at work on it.
-    if let Err(stop) = Writer::reopen(journal) {
+    if let Err(stop) = Writer::check_unused(journal) {
         return (team.terms.log)(&format!("the task {id} is not taken up: {stop}"));
     }
     (team.terms.log)(&format!("going on with the task {id}"));

@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 use super::store::Subscription;
 use super::tasks::Tasks;
 use crate::live::protojson;
-use crate::serve::http::trace_parent_in;
+use crate::serve::caller::trace_parent_in;
 
 const VERSION: &str = "a2a-version";
 

@@ -20,6 +20,7 @@ use url::{Host, Url};
 
 use crate::host::Stop;
 use crate::model::is_loopback;
+use crate::serve::caller::Reached;
 use crate::serve::openai::{self, ApiError};
 use crate::serve::{MAX_REQUEST, TOO_LARGE};
 
@@ -36,10 +37,6 @@ pub(super) struct Gate {
 /// The address of this machine that a connection came in on.
 #[derive(Clone)]
 pub(super) struct Arrival(pub Option<IpAddr>);
-
-/// The agent's address, as this caller knows it.
-#[derive(Clone)]
-pub(in crate::serve) struct Reached(pub Url);
 
 struct Refusal(StatusCode, &'static str);
 

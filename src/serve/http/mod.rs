@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::DefaultBodyLimit;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::StatusCode;
 use axum::middleware;
 use tokio::net::TcpListener;
 use url::Url;
@@ -16,7 +16,6 @@ use url::Url;
 use super::{MAX_REQUEST, Team, a2a, openai};
 use crate::host::Stop;
 use gate::Gate;
-pub(super) use gate::Reached;
 
 /// How long callers get to hear that their tasks were interrupted.
 const LAST_WORDS: Duration = Duration::from_secs(2);
@@ -49,8 +48,4 @@ pub(crate) async fn serve(
     team.close().await;
     let _ = tokio::time::timeout(LAST_WORDS, server).await;
     Err(Stop::Interrupted)
-}
-
-pub(super) fn trace_parent_in(headers: &HeaderMap) -> Option<String> {
-    Some(headers.get("traceparent")?.to_str().ok()?.to_owned())
 }

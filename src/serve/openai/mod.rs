@@ -18,7 +18,7 @@ use axum::{Json, Router};
 use serde_json::{Value, json};
 
 use super::Team;
-use super::http::trace_parent_in;
+use super::caller::trace_parent_in;
 use super::order::{Earlier, NewTask, Order, Work};
 use super::team::{Running, Update};
 use completion::{Completion, Said};

@@ -41,11 +41,6 @@ impl<'a> Loader<'a> {
         Ok(Arc::new(SourceFile { name, text }))
     }
 
-    pub fn built_in(&self, name: &str) -> Arc<SourceFile> {
-        let text = self.sources.built_in.get(name).cloned().unwrap_or_default();
-        Arc::new(SourceFile { name: format!("built-in {name}"), text })
-    }
-
     pub fn next_model_number(&self) -> usize {
         self.models_read.replace(self.models_read.get() + 1)
     }

@@ -45,8 +45,6 @@ pub(crate) struct Sources<'a> {
     pub read: &'a dyn Fn(&Path, u64) -> io::Result<Vec<u8>>,
     pub environment: &'a Environment,
     pub overrides: &'a [String],
-    /// The built-in prompts and schemas by file name: this release's, or a journal's.
-    pub built_in: &'a BTreeMap<String, String>,
 }
 
 pub(crate) struct Loaded {
@@ -95,7 +93,6 @@ pub(crate) fn load_text(yaml: &str) -> Result<Workflow, String> {
         read: &|_, _| Ok(yaml.into()),
         environment: &Environment::default(),
         overrides: &[],
-        built_in: &super::built_in_files(),
     };
     load(Path::new("built-in.yaml"), sources).map(|loaded| loaded.workflow)
 }

@@ -41,6 +41,11 @@ impl Place {
 }
 
 impl SourceFile {
+    /// A file that is part of the program. A checkout may have changed its line ends.
+    pub fn built_in(name: &str, text: &str) -> Arc<Self> {
+        Arc::new(Self { name: format!("built-in {name}"), text: text.replace("\r\n", "\n") })
+    }
+
     /// The byte at a line and a column, both counted from 1, the column in characters.
     pub fn offset_of(text: &str, line: usize, column: usize) -> usize {
         let start: usize =

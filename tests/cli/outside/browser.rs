@@ -68,7 +68,7 @@ fn another_parser_reads_the_junit_file() {
     test.run();
     test.write("team.yaml", format!("{ONE_AGENT}answer: other"));
     test.then([text("hi")]).runner(&["team.yaml", "--record", "good.jsonl"]);
-    test.runner(&["test", "good.jsonl", JOURNAL, "--junit", "junit.xml"]).exit(1);
+    test.runner(&["test", "good.jsonl", JOURNAL, "--junit", "junit.xml"]).exit(5);
     let cases = read_with("read_junit.py", &test, "junit.xml");
     assert_eq!(cases["good.jsonl"], json!([]));
     assert!(

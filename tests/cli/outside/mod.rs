@@ -14,6 +14,7 @@ mod openai;
 mod otlp;
 #[cfg(unix)]
 mod release;
+mod released;
 #[cfg(unix)]
 mod terminal;
 #[cfg(target_os = "linux")]

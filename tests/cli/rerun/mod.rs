@@ -2,6 +2,7 @@
 
 mod acts;
 mod batches;
+mod folder;
 mod tools;
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -116,7 +117,7 @@ fn a_failed_test_is_mended_by_the_commands_that_it_offers() {
     test.run();
     test.edit("team.yaml", "Third.", "Last.");
     test.runner(&["rerun", JOURNAL, "--record", "./run.jsonl"]).exit(2).requests(0);
-    let advice = test.runner(&["test", JOURNAL]).exit(1).stdout;
+    let advice = test.runner(&["test", JOURNAL]).exit(5).stdout;
     let offered = advice.lines().filter_map(|line| Some(line.split_once(": runner rerun ")?.1));
     let paid = offered.map(|rest| {
         let command: Vec<_> = ["rerun"].into_iter().chain(rest.split(' ')).collect();

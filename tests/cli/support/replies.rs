@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Response, Value, json};
+use super::{Request, Response, Value, json};
 
 pub fn raw(status: u16, body: impl Into<Vec<u8>>) -> Response {
     Response { status, body: body.into(), ..Response::default() }
@@ -89,5 +89,32 @@ impl Response {
 
     pub fn cut(self) -> Self {
         Self { is_cut: true, ..self }
+    }
+}
+
+/// A model for any workflow, whose words do not matter. It calls no tool, and fills in any schema.
+pub fn obliging(request: &Request) -> Response {
+    match request.body.pointer("/response_format/json_schema/schema") {
+        Some(schema) => value(example_of(schema, schema)),
+        None => text("Done."),
+    }
+}
+
+fn example_of(schema: &Value, root: &Value) -> Value {
+    let referred = schema["$ref"].as_str().and_then(|target| root.pointer(&target[1..]));
+    if let Some(inner) = referred.or(schema["anyOf"].as_array().and_then(|all| all.last())) {
+        return example_of(inner, root);
+    } else if let Some(choice) = schema.get("const").or(schema["enum"].get(0)) {
+        return choice.clone();
+    }
+    match schema["type"].as_str() {
+        Some("object") => (schema["properties"].as_object().into_iter().flatten())
+            .map(|(name, inner)| (name.clone(), example_of(inner, root)))
+            .collect(),
+        Some("array") => json!([]),
+        Some("boolean") => true.into(),
+        Some("integer" | "number") => 1.into(),
+        Some("string") => "Done.".into(),
+        _ => Value::Null,
     }
 }

@@ -54,7 +54,7 @@ impl ServerError {
     pub fn at_end(response: &Value) -> Option<Self> {
         let ended = format!("the reply ended with finish_reason {}", finish_reason(response));
         let refusal = message_of(response)["refusal"].as_str().unwrap_or_default();
-        let words = match Finish::of(response) {
+        let words = match Finish::of(finish_reason(response)) {
             _ if !refusal.is_empty() => format!("the model refused (content_filter): {refusal}"),
             Finish::Whole | Finish::OutOfRoom => return None,
             Finish::Filtered if ended.contains("content_filter") => ended,

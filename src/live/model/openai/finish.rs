@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::response::finish_reason;
 use crate::text::{json, names};
 
 const WHOLE: &[&str] = &[
@@ -47,8 +46,8 @@ pub(super) enum Finish {
 }
 
 impl Finish {
-    pub fn of(response: &Value) -> Self {
-        let reason = names::letters(&json::text_of(finish_reason(response)));
+    pub fn of(reason: &Value) -> Self {
+        let reason = names::letters(&json::text_of(reason));
         if WHOLE.contains(&reason.as_str()) {
             Self::Whole
         } else if ["length", "max", "window"].iter().any(|word| reason.contains(word)) {

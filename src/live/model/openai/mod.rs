@@ -17,5 +17,4 @@ pub(in crate::live) use dialect::{Dialect, Quirk};
 pub(super) use errors::ServerError;
 pub(super) use refusals::{Blame, Meaning};
 pub(in crate::live) use request::{base, chat_url, headers, request_body};
-pub(crate) use response::read_released_reply;
-pub(super) use response::read_reply;
+pub(crate) use response::read_reply;

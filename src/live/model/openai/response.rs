@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::finish::Finish;
-use crate::model::{Notice, Opaque, Reasoning, Reply, Tokens, ToolSpec, WrittenCall, WrittenReply};
+use crate::model::{Opaque, Reasoning, Reply, Tokens, ToolSpec, WrittenCall, WrittenReply};
 use crate::text::json;
 
 pub(super) const REASONING_FIELDS: [&str; 3] = ["reasoning", "reasoning_content", "thinking"];
@@ -21,36 +21,14 @@ const OPAQUE_FIELDS: [&str; 7] = [
 ];
 
 /// Reads the response to a request that offered `tools`.
-pub(in crate::live::model) fn read_reply(
-    response: &Value,
-    tools: &[ToolSpec],
-    under_schema: bool,
-) -> Reply {
-    read_with(response, tools, under_schema, Notice::AnyMarkup)
-}
-
-/// Reads a response that the first release recorded, whose run sent no opaque fields back.
-pub(crate) fn read_released_reply(
-    response: &Value,
-    tools: &[ToolSpec],
-    under_schema: bool,
-) -> Reply {
-    let mut reply = read_with(response, tools, under_schema, Notice::KnownMarkers);
-    reply.opaque.clear();
-    for call in &mut reply.calls {
-        call.opaque.clear();
-    }
-    reply
-}
-
-fn read_with(response: &Value, tools: &[ToolSpec], under_schema: bool, notice: Notice) -> Reply {
+pub(crate) fn read_reply(response: &Value, tools: &[ToolSpec], under_schema: bool) -> Reply {
     let (choice, message) = (first_choice(response), message_of(response));
     let content = message.get("content").or(choice.get("text")).unwrap_or(&Value::Null);
     let written = WrittenReply {
         content: content_text(content),
         reasoning: reasoning(message),
         calls: listed_calls(message).map(call).collect(),
-        cut_short: Finish::of(response) != Finish::Whole,
+        cut_short: Finish::of(finish_reason(response)) != Finish::Whole,
     };
     let count = |keys: [&str; 2]| keys.iter().find_map(|key| json::count(&response["usage"][key]));
     let name =
@@ -64,7 +42,7 @@ fn read_with(response: &Value, tools: &[ToolSpec], under_schema: bool, notice: N
         model: name("model"),
         id: name("id"),
         opaque: opaque_fields(message),
-        ..written.read(tools, notice)
+        ..written.read(tools)
     }
 }
 

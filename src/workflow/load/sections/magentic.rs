@@ -9,7 +9,8 @@ use crate::workflow::load::keys::{GATHERS, Keys, MagenticKeys};
 use crate::workflow::load::scalars::{choice, distinct_names, flag};
 use crate::workflow::load::schemas;
 use crate::workflow::load::templates::condition;
-use crate::workflow::magentic::LEDGER_SCHEMA_FILE;
+use crate::workflow::magentic::LEDGER_SCHEMA;
+use crate::workflow::yaml::SourceFile;
 use crate::workflow::{Gather, LEDGER_FIELDS, MAGENTIC_NAMES, Magentic, Speaker};
 
 pub(super) fn read(at: NodeCursor<'_>, agents: &Agents) -> Option<Magentic> {
@@ -58,7 +59,10 @@ fn ledger_schema(
     let loader = flow.file.loader;
     let mut schema = match custom {
         Some(at) => schemas::schema(at)?.json,
-        None => loader.ok_or_report(schemas::parse_file(&loader.built_in(LEDGER_SCHEMA_FILE)))?,
+        None => {
+            let source = SourceFile::built_in("progress_ledger.json", LEDGER_SCHEMA);
+            loader.ok_or_report(schemas::parse_file(&source))?
+        }
     };
     for field in LEDGER_FIELDS {
         let path = format!("/properties/{field}");

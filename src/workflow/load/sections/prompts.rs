@@ -7,7 +7,7 @@ use crate::workflow::load::fields::Fields;
 use crate::workflow::load::loader::Loader;
 use crate::workflow::load::templates::{compile, prose};
 use crate::workflow::prompts::{BUILT_IN, names};
-use crate::workflow::yaml::Place;
+use crate::workflow::yaml::{Place, SourceFile};
 use crate::workflow::{MAGENTIC_NAMES, Prompt, Prompts, Template};
 
 pub(super) fn read(at: NodeCursor<'_>) -> Option<Prompts> {
@@ -21,7 +21,7 @@ pub(super) fn read(at: NodeCursor<'_>) -> Option<Prompts> {
 
 pub(super) fn built_in(loader: &Loader<'_>) -> BTreeMap<Prompt, Template> {
     let compiled = BUILT_IN.iter().filter_map(|built_in| {
-        let source = loader.built_in(&built_in.file());
+        let source = SourceFile::built_in(&built_in.file(), built_in.text);
         Some((built_in.prompt, compile(loader, &source.text, &Place::start_of(&source))?))
     });
     compiled.collect()

@@ -1,12 +1,14 @@
 //! `runner rerun JOURNAL`.
 
+mod folder;
+
 use std::path::{Path, PathBuf};
 
 use tokio_util::sync::CancellationToken;
 
+use super::flags::{AnswerFlags, DisplayFlags, OverrideFlags};
 use super::items::ItemsFlag;
 use super::run::given;
-use super::session::{AnswerFlags, DisplayFlags, OverrideFlags};
 use super::terminal::Terminal;
 use super::{output, runs};
 use crate::host::Stop;
@@ -15,7 +17,7 @@ use crate::run::{Finished, Prepared, history};
 
 #[derive(clap::Args)]
 pub(super) struct RerunArgs {
-    /// The journal of the earlier run, or `last`
+    /// The journal of the earlier run, `last`, or a folder of recordings to rewrite in place
     journal: PathBuf,
     /// Go live from this step or call on, as in `draft` or `Manager/chat#3`
     #[arg(long, value_name = "ID")]
@@ -43,6 +45,9 @@ pub(super) struct RerunArgs {
 }
 
 pub(super) async fn run(args: RerunArgs, interrupt: CancellationToken) -> u8 {
+    if args.journal.is_dir() {
+        return output::exit_code(folder::run(&args, &interrupt).await);
+    }
     output::conclude(finish(&args, interrupt).await, args.display, true)
 }
 
