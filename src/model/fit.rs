@@ -81,6 +81,18 @@ pub(crate) fn fit(entries: &mut Vec<Entry>, room: Room) -> (u64, Trimmed) {
     (room.window.saturating_sub(prompt).min(room.cap).max(least_cap), trimmed)
 }
 
+/// Drops the oldest entries that no fitting to `window` would keep, so that a long conversation
+/// does not weigh them again for every request.
+pub(crate) fn forget_beyond(entries: &mut Vec<Entry>, window: u64) {
+    let old = entries.iter().filter(|entry| entry.priority == Priority::Old);
+    // Twice the window is too much under any tokenizer.
+    let excess = old.map(Entry::tokens).sum::<u64>().saturating_sub(window.saturating_mul(2));
+    if excess > 0 {
+        drop_oldest(entries, Priority::Spent, u64::MAX);
+        drop_oldest(entries, Priority::Old, excess);
+    }
+}
+
 /// What answers a dropped entry goes with it, so that no tool result lacks its call and no reply
 /// opens the conversation.
 fn drop_oldest(entries: &mut Vec<Entry>, priority: Priority, excess: u64) -> bool {

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::mention::{ends_sentence, is_mention, is_quoted};
+use super::control::without_own_header;
+use super::mention::{continues_sentence, ends_sentence, is_mention, is_quoted};
 use crate::text::json;
 
 const THINKING: [(&str, &str); 11] = [
@@ -54,10 +55,10 @@ pub(super) struct Separated {
 }
 
 pub(super) fn separate(content: &str) -> Separated {
-    let (mut parts, mut rest) = (Separated::default(), content.trim());
+    let (mut parts, mut rest) = (Separated::default(), without_own_header(content.trim()));
     for block in 0..MAX_THINKING_BLOCKS {
         let split = match opened_thinking(rest) {
-            None if block == 0 => unopened_thinking(rest),
+            None if block == 0 => unopened_thinking(rest).or_else(|| unmarked_thinking(rest)),
             split => split,
         };
         let Some((thinking, after)) = split else { break };
@@ -90,30 +91,36 @@ fn opened_thinking(text: &str) -> Option<(&str, &str)> {
     (!is_subject).then(|| split.unwrap_or((inside, "")))
 }
 
-/// Whether the marker before `text` was a word of a sentence, as in "<think> opens a block".
-fn continues_sentence(text: &str) -> bool {
-    let word = text.strip_prefix(' ').is_some_and(|word| word.starts_with(char::is_lowercase));
-    word || text
-        .trim_start_matches(' ')
-        .starts_with([',', '.', '…', '`', 'は', 'と', 'タ', 'で', 'を'])
-}
-
 /// Some templates write the opening tag themselves, so that only the closing one arrives.
 fn unopened_thinking(text: &str) -> Option<(&str, &str)> {
-    const CLOSE: &str = "</think>";
-    // JSON and calls hold the tag as data.
-    if text.starts_with(['{', '[', '<', '"']) && !text.starts_with(CLOSE) {
-        return None;
+    let lowered = text.to_ascii_lowercase();
+    THINKING.into_iter().find_map(|(open, close)| {
+        // JSON and calls hold the tag as data.
+        if text.starts_with(['{', '[', '<', '"']) && !lowered.starts_with(close) {
+            return None;
+        }
+        let ends = lowered.match_indices(close).take(MAX_MARKERS);
+        let mut splits = ends.map(|(at, _)| (&text[..at], &text[at + close.len()..]));
+        let (before, after) = splits.find(|(before, after)| !is_mention(before, after))?;
+        let starts_answer = |c: char| c.is_uppercase() || "\r\n{[<".contains(c);
+        let is_boundary = before.is_empty()
+            || ends_sentence(before)
+            || after.starts_with(starts_answer)
+            || (before.ends_with('\n') && !continues_sentence(after));
+        (is_boundary && !lowered[..before.len()].contains(open)).then_some((before, after))
+    })
+}
+
+/// A server that drops control tokens leaves only the names of the channels. Where nothing marks
+/// the end of the reasoning, all of the text is taken for it.
+fn unmarked_thinking(text: &str) -> Option<(&str, &str)> {
+    if let Some(inside) = text.strip_prefix("analysis") {
+        return inside.split_once("assistantfinal").filter(|_| !inside.starts_with(' '));
     }
-    let ends = text.match_indices(CLOSE).take(MAX_MARKERS);
-    let mut splits = ends.map(|(at, _)| (&text[..at], &text[at + CLOSE.len()..]));
-    let (before, after) = splits.find(|(before, after)| !is_mention(before, after))?;
-    let starts_answer = |c: char| c.is_uppercase() || "\r\n{[<".contains(c);
-    let is_boundary = before.is_empty()
-        || ends_sentence(before)
-        || after.starts_with(starts_answer)
-        || (before.ends_with('\n') && !continues_sentence(after));
-    (is_boundary && !before.contains("<think>")).then_some((before, after))
+    let (label, inside) = text.split_once('\n')?;
+    let is_sentence = |line: &str| line.split(' ').count() > 2 || ends_sentence(line);
+    let first_line = inside.trim_start().lines().next()?;
+    (label.trim_end() == "thought" && is_sentence(first_line)).then_some((inside, ""))
 }
 
 fn read_channels(text: &str, parts: &mut Separated) {
@@ -216,6 +223,12 @@ mod tests {
                 "Four.",
             ),
             ("<|channel|>analysis<|message|>hm", ""),
+            ("Five? No.[/THINK]Four.", "Four."),
+            ("thought\nIs it five? No.<channel|>Four.", "Four."),
+            ("thought\nIs it five? No.\nFour.", ""),
+            ("thought\nidea\nnotion", "thought\nidea\nnotion"),
+            ("analysisIs it five? No.assistantfinalFour.", "Four."),
+            ("<start_of_turn>model\n<think>hm</think>Four.", "Four."),
         ] {
             assert_eq!(separate(content).text, text, "{content}");
         }

@@ -23,6 +23,14 @@ pub(super) fn is_mid_sentence(before: &str) -> bool {
     before.ends_with([' ', '\t']) && !ends_sentence(before.trim_end_matches([' ', '\t']))
 }
 
+/// Whether the marker before `text` was a word of a sentence, as in "<think> opens a block".
+pub(super) fn continues_sentence(text: &str) -> bool {
+    let word = text.strip_prefix(' ').is_some_and(|word| word.starts_with(char::is_lowercase));
+    word || text
+        .trim_start_matches(' ')
+        .starts_with([',', '.', '…', '`', 'は', 'と', 'タ', 'で', 'を'])
+}
+
 pub(super) fn ends_sentence(text: &str) -> bool {
     text.trim_end().ends_with(['.', '!', '?', '。', '！', '？', '}', ']'])
 }

@@ -2,6 +2,7 @@
 
 mod call_markup;
 mod content;
+mod control;
 mod endpoint;
 mod entry;
 mod fit;
@@ -22,7 +23,7 @@ mod written;
 pub(crate) use content::{ContentPart, MessageContent};
 pub(crate) use endpoint::{Api, Endpoint, is_http, is_loopback};
 pub(crate) use entry::{Entry, Layout, Priority, assemble, opening_reply};
-pub(crate) use fit::{Room, Trimmed, estimate_tokens, fit};
+pub(crate) use fit::{Room, Trimmed, estimate_tokens, fit, forget_beyond};
 pub(crate) use history::EarlierMessage;
 pub(crate) use message::{Message, Opaque, Reasoning, Role, ToolCall};
 pub(crate) use picture::Picture;

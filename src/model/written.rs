@@ -2,7 +2,9 @@
 
 use serde_json::{Map, Value};
 
-use super::{Call, Opaque, Reasoning, Reply, Schema, ToolSpec, call_markup, markup, stray_call};
+use super::{
+    Call, Opaque, Reasoning, Reply, Schema, ToolSpec, call_markup, control, markup, stray_call,
+};
 use crate::text::{json, names};
 
 /// What Harmony leaves after a tool's name, apart from its tokens.
@@ -51,16 +53,17 @@ impl WrittenReply {
             text.clear();
             garbled_call = true;
         }
+        // A server may have closed the JSON of a call that the model never finished.
         if self.cut_short
             && let Some(call) = calls.last_mut()
-            && call.arguments.as_ref().is_ok_and(Map::is_empty)
+            && call.arguments.is_ok()
         {
-            call.arguments = Err("the reply was cut off before them".into());
+            call.arguments = Err("the reply was cut off before their end".into());
         }
         let thinking = Reasoning { field: String::new(), text: parts.thinking };
         let reasoning = self.reasoning.or((!thinking.text.is_empty()).then_some(thinking));
         Reply {
-            text,
+            text: control::own_words(&text),
             reasoning,
             calls,
             garbled_call,
@@ -87,6 +90,11 @@ impl WrittenCall {
                 (Ok(stuck), Ok(own)) if own.is_empty() || own == stuck => Ok(stuck),
                 _ => Err(format!("{stuck}{}", json::text_of(&self.arguments))),
             };
+        }
+        if let Ok(fields) = &mut arguments
+            && let Err(token) = fields.values_mut().try_for_each(control::clean_argument)
+        {
+            arguments = Err(format!("a value ends in the control token {token}; leave that out"));
         }
         let name = tool.map_or(bare, |tool| &tool.name).to_owned();
         Call { id: self.id, name, arguments, opaque: self.opaque }

@@ -261,7 +261,7 @@ fn a_call_that_is_unknown_or_cut_off_is_neither_the_answer_nor_run() {
         .stdout("words\n");
     let cut =
         message(json!({"tool_calls": [{"function": {"name": "t", "arguments": ""}}]}), "length");
-    test.then([cut, text("words")]).run().sent(1, "cut off before them");
+    test.then([cut, text("words")]).run().sent(1, "cut off before their end");
 }
 
 #[test]

@@ -87,3 +87,31 @@ fn only_a_known_good_finish_reason_is_a_whole_reply() {
     let test = Test::new(ONE_AGENT).replies([ending("preempted"), text("Whole")]);
     test.run().exit(0).stdout("Whole\n").stderr_has("preempted");
 }
+
+#[test]
+fn control_tokens_and_reasoning_are_no_part_of_an_answer() {
+    for written in [
+        "<|begin_of_box|>Glue<|end_of_box|> holds.",
+        "Glue holds.<｜end▁of▁sentence｜><｜User｜>And nails?",
+        "Nails? No.\n<channel|>Glue holds.",
+        "<|im_start|>assistant\n<think>Nails? No.</think>Glue holds.",
+    ] {
+        Test::new(ONE_AGENT).replies([text(written)]).run().exit(0).stdout("Glue holds.\n");
+    }
+    for written in [
+        "thought\nIs it nails? No.\nGlue holds.",
+        "Let me see.\n<｜DSML｜invoke name=\"find\">\n</｜DSML｜invoke>\nJust wait.",
+    ] {
+        let test = Test::new(ONE_AGENT).replies([text(written), text("Glue holds.")]);
+        test.run().exit(0).stdout("Glue holds.\n");
+    }
+}
+
+#[test]
+fn a_call_that_was_cut_off_does_not_run_and_a_delimiter_reaches_no_tool() {
+    let cut = json!({"id": "1", "function": {"name": "find", "arguments": r#"{"q": "gl"}"#}});
+    let cut = message(json!({"tool_calls": [cut]}), "length");
+    let whole = call("find", json!({"q": "glue<|\"|>"}));
+    let test = Test::new(FINDER).replies([cut, whole, text("Done.")]);
+    test.run().exit(0).withheld(1, "found <").sent(2, "found <glue>");
+}

@@ -76,7 +76,13 @@ fn has_call_tag(text: &str, tools: &[ToolSpec]) -> bool {
         } else if !starts_payload(after, tools) {
             false
         } else {
-            before.is_empty() || ends_in_markup || (names_tool() && !is_mid_sentence(before))
+            let is_closed = || TAG.find_iter(after).any(|later| is_call_tag(later.as_str()));
+            // Prose may introduce an example in plain tags. It does not write control tokens.
+            let is_example =
+                before.trim_end().ends_with(':') && !tag.as_str().contains(['|', '｜']);
+            before.is_empty()
+                || ends_in_markup
+                || (!is_mid_sentence(before) && (names_tool() || (!is_example && is_closed())))
         }
     })
 }

@@ -116,7 +116,10 @@ proptest! {
     fn arguments_keep_every_character_or_are_refused(payload in markup()) {
         let meant = json!({"a": payload});
         let native = read(json!({"tool_calls": [{"name": "t", "arguments": meant.to_string()}]}));
-        prop_assert_eq!(native.calls[0].arguments.clone().map(Value::from), Ok(meant.clone()));
+        match native.calls[0].arguments.clone() {
+            Ok(arguments) => prop_assert_eq!(&Value::from(arguments), &meant),
+            Err(why) => prop_assert!(why.contains("ends in the control token")),
+        }
         for message in [
             json!({"tool_calls": [{"name": format!("t<arg_key>a</arg_key><arg_value>{payload}")}]}),
             json!({"content": format!("<tool_call>{}</tool_call>", json!({"name": "t", "arguments": meant}))}),
