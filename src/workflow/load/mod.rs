@@ -21,6 +21,7 @@ mod schemas;
 mod secrets;
 mod sections;
 mod steering;
+mod stray_keys;
 mod substitute;
 mod templates;
 mod trees;

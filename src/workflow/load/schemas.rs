@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::cursor::NodeCursor;
 use super::keys::{Keys, SchemaFileKeys};
+use super::stray_keys::{self, StrayKey};
 use super::{file, numbers, scalars};
 use crate::text::json::coerce;
 use crate::workflow::Schema;
@@ -16,7 +17,7 @@ use crate::workflow::yaml::{self, Diagnostic, Place, SourceFile, Spot};
 /// A schema, inline or `{file: …}`.
 pub(super) fn schema(at: NodeCursor<'_>) -> Option<Schema> {
     let (path, why) = match Schema::compile(schema_json(at)?) {
-        Ok(schema) => return Some(schema),
+        Ok(schema) => return without_stray_keys(at, schema),
         Err(mistake) => mistake,
     };
     let culprit = path.split('/').skip(1).fold(at.node, |node, key| node.get(key).unwrap_or(node));
@@ -26,6 +27,22 @@ pub(super) fn schema(at: NodeCursor<'_>) -> Option<Schema> {
         "write plain JSON Schema; a `$ref` can only point inside the same schema"
     };
     at.to(culprit).refuse(format!("this is not a valid JSON Schema: {why}"), help)
+}
+
+fn without_stray_keys(at: NodeCursor<'_>, schema: Schema) -> Option<Schema> {
+    let Some(StrayKey { path, key, meant }) = stray_keys::first_in(&schema.json) else {
+        return Some(schema);
+    };
+    let culprit = path.iter().fold(at.node, |node, key| node.get(key).unwrap_or(node));
+    let help = match meant {
+        Some(keyword) => format!("did you mean `{keyword}`?"),
+        None => format!(
+            "write a field as `{{type: object, properties: {{{key}: …}}, required: [{key}]}}`, or a \
+             note as `x-{key}`"
+        ),
+    };
+    let message = format!("`{key}` is no keyword of JSON Schema, so nothing would check it");
+    at.to(culprit).refuse(message, help)
 }
 
 pub(super) fn schema_with_default(at: NodeCursor<'_>) -> Option<Schema> {

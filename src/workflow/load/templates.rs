@@ -50,7 +50,24 @@ pub(super) fn typed_prose(at: NodeCursor<'_>, sees: &[&str]) -> Option<Template>
         numbers::check_spelling(at, &Value::Null);
         return Some(constant(at, at.node.to_json()));
     }
+    if let Some(literal) = at.node.get("text")
+        && literal.as_text().is_some_and(|text| is_meant_as_template(at, text, sees))
+    {
+        return at.to(literal).refuse(
+            "`{text: …}` is literal text, so this would be given with its braces",
+            "write the template alone; for an object, write \"{{ {'text': …} }}\"; to keep the \
+             braces, put them in `{% raw %}`",
+        );
+    }
     prose(at, sees)
+}
+
+/// Whether `text` reads a name that a template would see here.
+fn is_meant_as_template(at: NodeCursor<'_>, text: &str, sees: &[&str]) -> bool {
+    Template::compile(text, Arc::new(at.place())).is_ok_and(|template| {
+        let mut names = sees.iter().chain(&at.file.outline.names).chain(&EVERYWHERE);
+        names.any(|name| template.reads(name))
+    })
 }
 
 pub(super) fn condition(at: NodeCursor<'_>, sees: &[&str]) -> Option<Template> {
