@@ -45,13 +45,26 @@ impl<'a> Destination<'a> {
         made.and_then(|()| File::create(self.0)).map_err(|error| self.cannot(&error))
     }
 
+    /// An earlier file stays whole until the new one is.
     pub fn write(self, text: &str) -> Result<(), Stop> {
-        self.create()?.write_all(text.as_bytes()).map_err(|error| self.cannot(&error))
+        let written = match self.0.canonicalize() {
+            Ok(earlier) if earlier.is_file() => replace(&earlier, text),
+            _ => self.create()?.write_all(text.as_bytes()),
+        };
+        written.map_err(|error| self.cannot(&error))
     }
 
     pub fn cannot(self, error: &io::Error) -> Stop {
         Stop::Local(format!("cannot write {}: {error}", self.0.display()))
     }
+}
+
+fn replace(file: &Path, text: &str) -> io::Result<()> {
+    let mut new = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file))?;
+    new.write_all(text.as_bytes())?;
+    new.as_file().set_permissions(file.metadata()?.permissions())?;
+    new.as_file().sync_data()?;
+    Ok(new.persist(file).map(drop)?)
 }
 
 impl Kind {

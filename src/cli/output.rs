@@ -120,6 +120,9 @@ fn next_step(outcome: &Outcome, journal: &Path, is_live: bool) -> Option<String>
                 "the workflow has changed since this run; undo the change, or pay only for what changed: runner rerun {journal}"
             )
         }
+        (Stop::TooLong(_), true) => {
+            format!("once that is mended, pay only for the rest: runner rerun {journal}")
+        }
         (Stop::Waiting(_), true) => {
             format!("to answer: runner resume {journal} --reply TEXT (or --yes, to approve)")
         }

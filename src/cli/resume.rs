@@ -9,8 +9,8 @@ use super::items::ItemsFlag;
 use super::terminal::Terminal;
 use super::{output, runs};
 use crate::host::{Event, Status, Stop};
-use crate::journal::{Recording, Writer};
-use crate::run::{Aim, Finished, Given, Revival, history};
+use crate::journal::{Fresh, Recording, Writer};
+use crate::run::{Aim, Finished, Given, Prepared, Revival, history};
 
 #[derive(clap::Args)]
 pub(super) struct ResumeArgs {
@@ -33,7 +33,14 @@ pub(super) async fn run(args: ResumeArgs, interrupt: CancellationToken) -> u8 {
 async fn finish(args: &ResumeArgs, interrupt: CancellationToken) -> Result<Finished, Stop> {
     let path = &latest_try(&runs::journal_named(&args.journal)?);
     // Read before it is opened for writing, since a finished journal may be read-only.
-    let Recording { header, outcome, .. } = Recording::read(path)?;
+    let recording = Recording::read(path)?;
+    if let Some(batch) = recording.batch_that_ended_in_failure()
+        && !recording.header.has_earlier_rules()
+        && !recording.header.chat
+    {
+        return try_failures_again(args, path, batch, &interrupt).await;
+    }
+    let Recording { header, outcome, .. } = recording;
     if let Some(outcome) = outcome.filter(|outcome| outcome.stop.is_none()) {
         warn_of_finished(args, path);
         return Ok(Finished { outcome, journal: Some(path.clone()) });
@@ -63,6 +70,27 @@ async fn finish(args: &ResumeArgs, interrupt: CancellationToken) -> Result<Finis
         repeat_warnings(&recording);
     }
     Ok(finished)
+}
+
+/// Later steps have read the failures, so the run is made anew from its journal, and replaces it.
+async fn try_failures_again(
+    args: &ResumeArgs,
+    journal: &Path,
+    batch: &str,
+    interrupt: &CancellationToken,
+) -> Result<Finished, Stop> {
+    if !args.display.quiet {
+        output::note(&format!(
+            "the last items of `{batch}` failed, perhaps in an outage, so what failed is tried again"
+        ));
+    }
+    let given = Given { overrides: args.settings.set.clone(), ..Given::default() };
+    let terminal = Terminal::new(args.display, interrupt).with_items(args.items.claim(None)?);
+    let audience = terminal.audience(args.answers.person());
+    let prepared = Prepared::rerun(journal, Fresh::default(), &given, &audience).await?;
+    let prepared = prepared.with_earlier_try_at(journal, Fresh::default())?;
+    history::remember(journal);
+    terminal.watch(async { Ok(prepared.record(Some(journal), audience).await?.settle()) }).await
 }
 
 /// What made the run fall short may lie before the place where it went on.

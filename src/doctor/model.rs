@@ -105,8 +105,13 @@ fn trials_on(model: &Model, tool_calls: ToolCalls) -> Result<Workflow, Stop> {
 /// A server's failure is part of the outcome. Any other stop ends the examination.
 async fn try_out(host: &dyn Host, trials: &Workflow, trial: &str) -> Result<Outcome, Stop> {
     let inputs = Map::from_iter([("trial".to_owned(), trial.into())]);
-    let assignment =
-        Assignment { start: Start::Task(None), history: &[], inputs: &inputs, attached: &[] };
+    let assignment = Assignment {
+        start: Start::Task(None),
+        history: &[],
+        state: &Default::default(),
+        inputs: &inputs,
+        attached: &[],
+    };
     match flow::run(host, trials, assignment).await {
         Outcome { stop: Some(stop), status, .. } if status != Status::ServerFailed => Err(stop),
         outcome => Ok(outcome),

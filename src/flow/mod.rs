@@ -18,7 +18,7 @@ use crate::text::json::text_of;
 use crate::workflow::Workflow;
 pub(crate) use examine::{tools_of, window_of};
 use flows::workflow::{Ended, FailWhen};
-use run::{Limit, Run, Scope};
+use run::{Limit, Run, Scope, StateChange};
 
 /// Why a piece of work ended early. A limit is caught by whoever can still answer.
 #[derive(Debug)]
@@ -47,6 +47,8 @@ pub(crate) enum Start<'a> {
 pub(crate) struct Assignment<'a> {
     pub start: Start<'a>,
     pub history: &'a [EarlierMessage],
+    /// In place of the defaults.
+    pub state: &'a Map<String, Value>,
     /// Already checked.
     pub inputs: &'a Map<String, Value>,
     /// The paths of pictures.
@@ -56,7 +58,7 @@ pub(crate) struct Assignment<'a> {
 pub(crate) async fn run(
     host: &dyn Host,
     workflow: &Workflow,
-    Assignment { start, history, inputs, attached }: Assignment<'_>,
+    Assignment { start, history, state, inputs, attached }: Assignment<'_>,
 ) -> Outcome {
     let mut run = Run::new(host, workflow);
     let scope = Scope::new(workflow, inputs).with_history(history);
@@ -66,6 +68,9 @@ pub(crate) async fn run(
     }
     for message in history.iter().filter(|message| message.is_by_person()) {
         run.sources.add_given(&message.content);
+    }
+    for (name, value) in state.iter().filter(|(name, _)| workflow.state.contains_key(*name)) {
+        run.change_state(&scope, StateChange::Set { name: name.clone(), value: value.clone() });
     }
     let ended = work(&mut run, &scope, start, attached).await;
 

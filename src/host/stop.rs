@@ -12,6 +12,9 @@ pub(crate) enum Stop {
     /// The server objected to what one request said.
     #[error("{0}")]
     Rejected(String),
+    /// What a request cannot do without is too long for the model's window.
+    #[error("{0}")]
+    TooLong(String),
     /// A `tool` step failed.
     #[error("{0}")]
     ToolFailed(String),
@@ -61,7 +64,7 @@ impl Stop {
             Self::Waiting(_) => Status::Waiting,
             Self::Interrupted | Self::Cancelled => Status::Interrupted,
             Self::Diverged(_) => Status::Diverged,
-            Self::Invalid(_) => Status::Invalid,
+            Self::Invalid(_) | Self::TooLong(_) => Status::Invalid,
             Self::Local(_) | Self::ToolFailed(_) => Status::LocalFailure,
             Self::InDoubt(stop) => stop.status(),
         }

@@ -1,5 +1,7 @@
 //! What the journal of a chat holds for going on with it.
 
+use serde_json::{Map, Value};
+
 use super::Recording;
 use crate::host::{Event, Output, Question};
 use crate::model::EarlierMessage;
@@ -8,6 +10,25 @@ impl Recording {
     /// The chat's own history, then each message that it answered, with that answer.
     pub fn conversation(&self) -> Vec<EarlierMessage> {
         [self.header.history.clone(), self.exchanges_of_chat()].concat()
+    }
+
+    /// The state as the chat left it. A chat that was killed has only its events to tell.
+    pub fn last_state(&self) -> Map<String, Value> {
+        if let Some(outcome) = &self.outcome {
+            return outcome.state.clone();
+        }
+        let mut state = self.header.state.clone();
+        for (_, event) in &self.events {
+            match event {
+                Event::StateSet { name, to, .. } => _ = state.insert(name.clone(), to.clone()),
+                Event::StateAppended { name, items } => {
+                    let earlier = state.get(name).and_then(Value::as_array).into_iter().flatten();
+                    state.insert(name.clone(), earlier.chain(items).cloned().collect());
+                }
+                _ => {}
+            }
+        }
+        state
     }
 
     /// Has a resumed chat ask for its next message, where the person had ended it. Gives whether

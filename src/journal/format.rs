@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
+use super::stamps::Stamps;
 use crate::host::{Done, Effect, EffectId, Event, Outcome, Output, Stop, ToolError, ToolErrorKind};
 use crate::model::EarlierMessage;
 
@@ -39,10 +40,16 @@ pub(crate) struct Header {
     pub task: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<EarlierMessage>,
+    /// What a chat has brought along from its earlier journal.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub state: Map<String, Value>,
     /// The pictures that the command line named.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub attached: Vec<String>,
     pub inputs: Map<String, Value>,
+    /// The file that each of those was read from, if any.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub input_files: BTreeMap<String, String>,
     pub overrides: Vec<String>,
     pub variables: BTreeMap<String, String>,
     /// Those of them that say which server and model to use.
@@ -88,7 +95,7 @@ pub(crate) struct Origin {
 }
 
 /// What a rerun does again though it has not changed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Fresh {
     /// Everything from this step or call on.
     pub from: Option<String>,
@@ -120,12 +127,14 @@ impl Default for Header {
             served: None,
             task: None,
             history: Vec::new(),
+            state: Map::new(),
             attached: Vec::new(),
             chat: false,
             accepted: false,
             rerun_of: None,
             server_variables: BTreeSet::new(),
             inputs: Map::new(),
+            input_files: BTreeMap::new(),
             overrides: Vec::new(),
             variables: BTreeMap::new(),
             secrets: BTreeSet::new(),
@@ -163,6 +172,8 @@ pub(super) enum Line {
         #[serde(flatten)]
         event: Event,
     },
+    /// How a command or a write left the files that it names.
+    Files(Stamps),
     Unmatched(Unmatched),
     Outcome(Box<Outcome>),
 }

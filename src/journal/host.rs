@@ -12,6 +12,7 @@ use super::format::{EffectRecord, ErrorRecord, Line, Unmatched};
 use super::replay::{Matching, Replay};
 use super::rerun::{Decision, Rerun};
 use super::resume::{Resume, run_until_stalled};
+use super::stamps::Stamps;
 use super::writer::raw;
 use super::{Recording, Writer};
 use crate::host::{
@@ -34,6 +35,7 @@ pub(crate) struct Journal<'a> {
     course: Option<Course<'a>>,
     rerun: Option<&'a Rerun<'a>>,
     writer: RefCell<Option<Writer>>,
+    stamps: RefCell<Stamps>,
     /// Nothing is written after this, and nothing more is done.
     failure: RefCell<Option<Stop>>,
     start: Instant,
@@ -59,6 +61,7 @@ impl<'a> Journal<'a> {
             ),
         };
         let earlier_ms = replay.as_ref().map_or(0, |replay| replay.recording.length_ms());
+        let stamps = replay.as_ref().map(|replay| replay.recording.stamps.clone());
         Self {
             inner,
             replay,
@@ -66,6 +69,7 @@ impl<'a> Journal<'a> {
             course,
             rerun: None,
             writer: RefCell::new(writer),
+            stamps: RefCell::new(stamps.unwrap_or_default()),
             failure: RefCell::default(),
             start: Instant::now(),
             earlier_ms: Cell::new(earlier_ms),
@@ -170,11 +174,27 @@ impl<'a> Journal<'a> {
         });
     }
 
+    /// Notes how a call that has acted, now or in an earlier run, leaves the files that it names.
+    fn stamp_files(&self, effect: &Effect) {
+        if let Effect::Tool(job) = effect
+            && !job.action.is_safe_to_repeat()
+            && let Some(stamps) = self.stamps.borrow_mut().take_after(&job.action)
+        {
+            self.write(|writer| writer.write(&Line::Files(stamps)));
+        }
+    }
+
     /// For an effect that this run's own journal does not have.
     async fn obtain(&self, id: &EffectId, effect: &Effect) -> Result<Done, Stop> {
         let Some(rerun) = self.rerun else { return self.go_live(id, effect).await };
-        let result = match (rerun.decide(self.inner, id, effect).await, effect) {
-            (Decision::Reuse(done), _) => Ok(done),
+        let result = match (rerun.decide(id, effect), effect) {
+            (Decision::Reuse(done), _) => {
+                self.stamp_files(effect);
+                Ok(done)
+            }
+            (Decision::ReadAgain(then), _) => {
+                rerun.choose_reading(effect, then, self.inner.perform(id, effect).await)
+            }
             (Decision::Ask(text), Effect::Tool(job)) => match self.is_allowed(id, text).await {
                 Ok(true) => return self.go_live(id, effect).await,
                 Ok(false) => refused(job, "the user chose not to run it again"),
@@ -199,6 +219,7 @@ impl<'a> Journal<'a> {
         let at_ms = self.now_ms();
         let result = self.inner.perform(id, effect).await;
         self.record(id, effect, &result, at_ms);
+        self.stamp_files(effect);
         result.map_err(Stop::without_doubt)
     }
 

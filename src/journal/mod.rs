@@ -7,6 +7,7 @@ mod file;
 mod format;
 mod glance;
 mod host;
+mod last_items;
 mod parts;
 mod paths;
 mod raw_reply;
@@ -15,6 +16,7 @@ mod replay;
 mod rerun;
 mod resume;
 mod sample;
+mod stamps;
 mod tool_calls;
 mod writer;
 

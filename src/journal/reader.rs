@@ -11,6 +11,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::format::{EffectRecord, FORMAT, Header, Line, Unmatched};
+use super::stamps::Stamps;
 use super::tool_calls::ToolCalls;
 use super::{parts, paths, raw_reply};
 use crate::host::{EffectId, Event, Exchange, Outcome, Output, PersonAnswer, Question, Stop};
@@ -30,6 +31,7 @@ pub(crate) struct Recording {
     pub(super) uncertain: HashSet<EffectId>,
     pub(super) tool_calls: ToolCalls,
     pub(super) unmatched: Unmatched,
+    pub(super) stamps: Stamps,
 }
 
 impl Recording {
@@ -91,6 +93,7 @@ impl Recording {
             uncertain,
             tool_calls,
             unmatched,
+            stamps: Stamps::default(),
         };
 
         while let Some((line, number)) = lines.next() {
@@ -149,6 +152,7 @@ impl Recording {
                 self.tool_calls.note_event(&scope, &event);
                 self.events.push((scope, event));
             }
+            Line::Files(stamps) => self.stamps.extend(stamps),
             Line::Unmatched(unmatched) => self.unmatched = unmatched,
             Line::Outcome(outcome) => self.outcome = Some(*outcome),
         }

@@ -49,6 +49,8 @@ pub(crate) enum ToolChoice {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Feature {
     Schema,
+    /// One schema, on a server that may take others.
+    ThisSchema,
     RequiredTool,
     RepeatedRole,
     SystemMessage,

@@ -49,8 +49,8 @@ impl ContinuedChat<'_> {
         self.try_once(audience).await
     }
 
-    /// In its own journal if that can be done, since only that keeps its state and its tools'
-    /// results. Otherwise in a new one.
+    /// In its own journal if that can be done, since only that keeps its tools' results.
+    /// Otherwise in a new one.
     async fn try_once(&self, audience: Audience<'_>) -> Result<Finished, Stop> {
         if Glance::at(self.journal).is_some_and(|chat| chat.header.has_earlier_rules()) {
             let recording = Recording::read(self.journal)?;
@@ -79,9 +79,10 @@ impl ContinuedChat<'_> {
         let audience = (self.audience)();
         let mut prepared = self.prepare(recording, Aim::Rerun, &audience).await?;
         prepared.header.history = recording.conversation();
+        prepared.header.state = recording.last_state();
         let message = format!(
-            "the chat goes on in a new journal, because {why}; it keeps its messages and answers, \
-             but not its state or its tools' results"
+            "the chat goes on in a new journal, because {why}; it keeps its messages, answers and \
+             state, but not its tools' results"
         );
         audience.watcher.event("", &Event::Warning { message });
         (self.announce)(&prepared);
@@ -111,7 +112,10 @@ impl Standing {
         let answers = recording.answers().count();
         let stop = recording.outcome.and_then(|outcome| outcome.stop);
         let failure = stop.filter(|stop| {
-            matches!(stop, Stop::Server(_) | Stop::Rejected(_) | Stop::ToolFailed(_))
+            matches!(
+                stop,
+                Stop::Server(_) | Stop::Rejected(_) | Stop::TooLong(_) | Stop::ToolFailed(_)
+            )
         });
         Ok(Self { answers, failure })
     }

@@ -22,6 +22,12 @@ pub(crate) fn is_from_stdin(input: &str) -> bool {
     input.split_once('=').is_some_and(|(_, value)| value == "@-")
 }
 
+/// The file of `NAME=@FILE`. A pipe is none, since it cannot be read again.
+pub(super) fn file_of(input: &str) -> Option<&str> {
+    let file = input.split_once('=')?.1.strip_prefix('@')?;
+    (file != "-" && !file.starts_with("/dev/") && names_a_file(file)).then_some(file)
+}
+
 impl InputReader<'_> {
     pub fn read<'i>(
         &self,

@@ -218,7 +218,7 @@ impl Prepared {
             // Whatever writes to a pipe may be slower to start than this run was.
             notices.tell(self.notices());
             if let (Some(rerun), None) = (&rerun, &outcome.stop) {
-                notices.tell(rerun.closing_notices(host).await);
+                notices.tell(rerun.closing_notices());
             }
             notices.add_to(Outcome { reuse: rerun.as_ref().map(Rerun::tally), ..outcome })
         };
@@ -236,9 +236,9 @@ impl Prepared {
     }
 
     fn assignment(&self) -> Assignment<'_> {
-        let Header { chat, task, history, attached, .. } = &self.header;
+        let Header { chat, task, history, state, attached, .. } = &self.header;
         let start = if *chat { Start::Chat } else { Start::Task(task.as_deref()) };
-        Assignment { start, history, inputs: &self.inputs, attached }
+        Assignment { start, history, state, inputs: &self.inputs, attached }
     }
 
     fn writer(&self, path: &Path, accepted: bool) -> Result<Writer, Stop> {

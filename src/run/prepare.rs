@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::files;
-use super::inputs::InputReader;
+use super::inputs::{InputReader, file_of};
 use super::open::{MachineVariables, Opened, environment_of};
 use crate::host::Stop;
 use crate::journal::{Ancestry, Header, ServedTask, current_folder_from};
@@ -139,6 +139,10 @@ impl Prepared {
         for input in &given.inputs {
             let (name, value) = reader.read(input, &mut notices)?;
             header.inputs.insert(name.to_owned(), vault.mask_json(value));
+            match file_of(input) {
+                Some(file) => header.input_files.insert(name.to_owned(), file.to_owned()),
+                None => header.input_files.remove(name),
+            };
         }
         header.task = given.task.clone().map(|task| vault.mask(task)).or(header.task);
         header.overrides = (header.overrides.into_iter())

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use indexmap::IndexMap;
 
+use super::inputs::file_of;
 use super::prepare::path_of;
-use super::{Aim, Audience, Given, Prepared, Revival, fresh_id, journal_path};
+use super::{Aim, Audience, Given, Prepared, Revival, fresh_id, journal_path, trust};
 use crate::host::Stop;
 use crate::journal::{Ancestry, Fresh, Origin, Recording, Rerun, Writer};
 
@@ -25,6 +26,7 @@ impl Prepared {
         if recording.header.chat && given.task.is_some() {
             return Err(Stop::Invalid("a chat has messages and no task; leave out --task".into()));
         }
+        let given = &with_todays_inputs(&recording, given);
         let revival = Revival { recording: &recording, workflow: None, given, aim: Aim::Rerun };
         let mut prepared = revival.prepare(audience).await?;
         prepared.notices.extend(inherited(&recording.header.overrides, &given.overrides));
@@ -56,6 +58,22 @@ impl Prepared {
         let has_token_budget = workflows.iter().any(|one| one.limits.max_total_tokens.is_some());
         Some(Rerun::new(self.ancestry.as_ref()?, has_token_budget))
     }
+}
+
+/// Has each input that came from a file read again. Somebody else's journal could name any file,
+/// so it keeps its recorded text, as one does whose file is gone.
+fn with_todays_inputs(recording: &Recording, given: &Given) -> Given {
+    let mut given = given.clone();
+    if trust::is_own(&recording.path) {
+        for (name, file) in &recording.header.input_files {
+            let input = format!("{name}=@{file}");
+            let is_given = |other: &String| other.split('=').next() == Some(name);
+            if file_of(&input).is_some() && !given.inputs.iter().any(is_given) {
+                given.inputs.push(input);
+            }
+        }
+    }
+    given
 }
 
 /// A warning for each `--set` that only the journal gives, since it hides an edit to its key.

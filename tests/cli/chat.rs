@@ -154,3 +154,20 @@ fn a_message_that_fails_twice_is_left_out() {
     ran.stderr_has("has failed again, and is left out").stdout("Be brief.\n1\nBe brief.\n1\n2\n");
     test.runner(&["test", JOURNAL]).exit(0);
 }
+
+#[test]
+fn a_chat_that_goes_on_in_a_new_journal_keeps_its_state() {
+    let test = Test::new(
+        "state: {said: {type: array, default: []}}
+context: {keep: {after: [{append: {said: '{{ task }}'}}]}}
+agents: {A: {instructions: Be brief., context: [keep]}}
+flow: {agent: A}
+answer: '{{ state.said | join }}'",
+    );
+    let test = test.model(|_| text("Noted."));
+    test.piping("a\nb\n", &["chat", "team.yaml"]).exit(0);
+    test.edit("team.yaml", "brief", "kind");
+    test.piping("c\n", &["chat", "--continue"]).exit(0).stderr_has("new journal").stdout("abc\n");
+    test.piping("d\n", &["chat", "--continue"]).exit(0).stdout("abcd\n");
+    test.runner(&["test", "last"]).exit(0);
+}

@@ -27,7 +27,7 @@ fn an_item_that_always_fails_is_null_wherever_it_stands() {
             let test = failing(is_hit, failure.clone());
             let ran = test.run_with(&["--input", "n=9", "--set", jobs]).exit(3);
             assert_eq!(ran.stderr_has("warning: rows[8]: ").json(), all_but(9, is_hit));
-            test.runner(&["resume", JOURNAL]).exit(3).calls(0);
+            assert_eq!(test.runner(&["resume", JOURNAL]).exit(3).json(), all_but(9, is_hit));
         }
     }
 }
@@ -54,6 +54,19 @@ fn an_outage_stops_the_batch_and_resume_loses_nothing() {
         let test = test.model(echo);
         assert_eq!(test.runner(&["resume", JOURNAL]).exit(0).json(), all_but(200, |_| false));
         test.runner(&["test", JOURNAL]).exit(0);
+    }
+}
+
+#[test]
+fn resume_does_the_items_that_an_outage_cost_at_the_end_however_few() {
+    for lost in [1, 4] {
+        let test = failing(move |item| item >= 9 - lost, error(400, "Model unloaded."));
+        test.run_with(&["--input", "n=9"]).exit(3);
+        let test = test.model(echo);
+        let resumed = test.runner(&["resume", JOURNAL]).exit(0).calls(lost as usize);
+        assert_eq!(resumed.json(), all_but(9, |_| false));
+        test.runner(&["test", JOURNAL]).exit(0);
+        test.runner(&["resume", JOURNAL]).exit(0).requests(0);
     }
 }
 

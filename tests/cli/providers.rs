@@ -53,7 +53,7 @@ fn state_is_shown_afresh_before_each_call_and_holds_no_duplicates() {
 }
 
 #[test]
-fn a_change_that_fails_the_schema_is_dropped_with_a_warning() {
+fn a_change_that_fails_the_schema_is_dropped_and_the_run_falls_short() {
     let test = Test::new(NOTES).replies([
         note(json!(["a"])),
         note(json!(["b", "c", "d"])),
@@ -62,7 +62,7 @@ fn a_change_that_fails_the_schema_is_dropped_with_a_warning() {
     ]);
     let summary = test
         .run_with(&["--json"])
-        .exit(0)
+        .exit(3)
         .stderr_has("a change to the state `notes` was dropped")
         .json();
     assert_eq!(summary["state"]["notes"], json!(["a"]));

@@ -154,7 +154,7 @@ fn a_window_that_is_overrun_without_a_clear_word_is_named() {
         test.run_with(&["--task", &"word ".repeat(3000)])
     };
     long(text("")).exit(3).stderr_has("over the model's window");
-    long(error(500, "no user query found in messages")).exit(4).stderr_has("larger context length");
+    long(error(500, "no user query found in messages")).exit(2).stderr_has("larger context length");
 }
 
 #[test]
@@ -162,7 +162,7 @@ fn tools_that_fill_the_window_are_blamed() {
     let description = format!("tools.clock.description={}", "word ".repeat(3000));
     weather([])
         .run_with(&["--set", &description, "--set", "models.default.context_length=1024"])
-        .exit(4)
+        .exit(2)
         .stderr_has("list fewer tools: its 2 take about");
 }
 

@@ -65,7 +65,7 @@ fn the_index_follows_changes_to_the_folder() {
     assert_eq!(found(&test, "red").as_array().unwrap().len(), 2);
     test.write("box/a.md", "tan kettle");
     std::fs::remove_file(test.path("box/b.md")).unwrap();
-    test.runner(&["rerun", JOURNAL]).exit(0).stderr_has("box has changed");
+    test.runner(&["rerun", JOURNAL]).exit(0).stdout("[]\n");
     assert_eq!(found(&test, "red"), json!([]));
     assert_eq!(found(&test, "tan")[0]["file"], "a.md");
 }

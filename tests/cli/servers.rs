@@ -198,7 +198,7 @@ fn a_task_that_cannot_fit_names_both_sizes() {
     agent([])
         .model(move |_| refusal.clone())
         .run()
-        .exit(4)
+        .exit(2)
         .stderr_has("about 9000 tokens")
         .stderr_has("window is 512");
 }

@@ -31,7 +31,7 @@ fn a_prompt_that_the_server_cut_falls_short() {
 fn a_task_that_is_too_long_for_the_window_is_not_sent() {
     Test::new(ONE_AGENT)
         .run_with(&["--set", "models.default.context_length=2048", &"word ".repeat(9000)])
-        .exit(4)
+        .exit(2)
         .calls(0)
         .stderr_has("2048");
 }

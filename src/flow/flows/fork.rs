@@ -241,9 +241,7 @@ fn join(run: &mut Run<'_>, scope: &Scope<'_>, ended: Vec<Branch>) -> Result<Answ
         run.store.set_step(&id, result);
     }
     run.effects.emit(Event::Joined);
-    for warning in run.store.merge(scope.workflow, &changes) {
-        run.warn(warning);
-    }
+    run.merge_state(scope, &changes);
     let fault = answers.iter().any(|answer| answer.fault.is_some()).then_some(Fault::Incomplete);
     Ok(Answer::new(answers.into_iter().map(|answer| answer.value).collect(), fault))
 }

@@ -197,9 +197,7 @@ async fn set_state<'a>(
         });
     }
     for change in changes {
-        if let Err(why) = run.change_state(scope, change) {
-            run.fall_short(why);
-        }
+        run.change_state(scope, change);
     }
     Ok(())
 }

@@ -40,7 +40,9 @@ pub(super) async fn attempt<'a>(
         let prompt = known.scaled(estimate);
         if let Some(window) = window::certainly_overrun(&known, estimate) {
             let needs = request.too_long(prompt, Some(window));
-            return Ok(Attempt::Failed(format!("{}'s request {needs}", call.agent.name)));
+            let why = format!("{}'s request {needs}", call.agent.name);
+            let goes_on = has_fallback || scope.may_fail;
+            return if goes_on { Ok(Attempt::Failed(why)) } else { Err(Stop::TooLong(why).into()) };
         }
         if has_fallback && trimmed == Trimmed::UnreadResult {
             return Ok(Attempt::Failed("its window is too small for what it has to read".into()));
@@ -56,6 +58,7 @@ pub(super) async fn attempt<'a>(
         let may_fit = known.window.is_none_or(|window| overflows == 0 || prompt < window);
         let mut can_drop = droppable(model, call, &request);
         can_drop.retain(|feature| known.accepts(*feature));
+        let schema = request.schema.clone();
         let chat = Chat {
             request,
             endpoint: model.endpoint.clone(),
@@ -111,7 +114,7 @@ pub(super) async fn attempt<'a>(
                 window::learn_from_overflow(run, model, overflow).await?;
             }
             ChatResult::Unsupported { feature, message } => {
-                run.servers.of(model).refuse(feature);
+                let feature = run.servers.of(model).learn_refusal(feature, schema.as_ref());
                 run.effects.overrule(doing_without(feature), format!("the server said: {message}"));
                 if feature == Feature::ReasoningBesideTools {
                     run.warn(format!(
@@ -133,6 +136,7 @@ pub(super) async fn attempt<'a>(
 fn droppable(model: &Model, call: &ModelCall<'_>, request: &Request) -> Vec<Feature> {
     let mut features = vec![
         Feature::Schema,
+        Feature::ThisSchema,
         Feature::RequiredTool,
         Feature::RepeatedRole,
         Feature::SystemMessage,
@@ -151,6 +155,7 @@ fn droppable(model: &Model, call: &ModelCall<'_>, request: &Request) -> Vec<Feat
 fn doing_without(feature: Feature) -> &'static str {
     match feature {
         Feature::Schema => "schemas go in the prompt from now on",
+        Feature::ThisSchema => "this schema goes in the prompt from now on",
         Feature::Tools => "calls are asked for under a schema from now on",
         Feature::RequiredTool => "tools are asked for in words only from now on",
         Feature::RepeatedRole => "neighbouring messages of one role are merged from now on",

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::host::Served;
-use crate::model::{Feature, Layout};
+use crate::model::{Feature, Layout, ReplySchema};
 use crate::workflow::{Model, ToolCalls};
 
 /// By each model's number.
@@ -16,6 +16,7 @@ pub(in crate::flow) struct Capabilities {
     /// Known once a higher `max_tokens` has been refused.
     pub highest_cap: Option<u64>,
     pub refused: Vec<Feature>,
+    refused_schemas: Vec<ReplySchema>,
     /// Tools are no longer offered natively: the model is asked for each call under a schema.
     pub calls_under_schema: bool,
     /// The server's tokens for each estimated one, once they have been compared.
@@ -54,6 +55,25 @@ impl Capabilities {
     pub fn refuse(&mut self, feature: Feature) {
         self.refused.push(feature);
         self.calls_under_schema |= feature == Feature::Tools;
+    }
+
+    pub fn enforces(&self, schema: &ReplySchema) -> bool {
+        self.accepts(Feature::Schema) && !self.refused_schemas.contains(schema)
+    }
+
+    /// Takes note of a refusal of a request that had `schema`, and gives what is now done without.
+    pub fn learn_refusal(&mut self, feature: Feature, schema: Option<&ReplySchema>) -> Feature {
+        // Many servers take only an object at the root, whatever words they refuse another in.
+        let is_at_fault = |schema: &&ReplySchema| {
+            feature == Feature::ThisSchema
+                || (feature == Feature::Schema && schema.schema["type"] != "object")
+        };
+        if let Some(schema) = schema.filter(is_at_fault) {
+            self.refused_schemas.push(schema.clone());
+            return Feature::ThisSchema;
+        }
+        self.refuse(feature);
+        feature
     }
 
     pub fn layout(&self) -> Layout {

@@ -84,6 +84,9 @@ impl<'a> Lineup<'a> {
             Err(Halt::Stop(Stop::Server(why))) => {
                 Err(Stop::Server(self.with_earlier_failures(why)).into())
             }
+            Err(Halt::Stop(Stop::TooLong(why))) => {
+                Err(Stop::TooLong(self.with_earlier_failures(why)).into())
+            }
             Err(halt) => Err(halt),
         }
     }

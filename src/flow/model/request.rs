@@ -53,7 +53,7 @@ pub(super) async fn build<'a>(
                 Some(if known.accepts(Feature::RequiredTool) { *choice } else { ToolChoice::Auto });
         }
         ReplyForm::Json(schema) | ReplyForm::DescribedJson(schema) => {
-            enforced = known.accepts(Feature::Schema).then(|| schema.clone());
+            enforced = known.enforces(schema).then(|| schema.clone());
         }
     }
     // A server that enforces a schema does not show it to the model.
@@ -146,7 +146,7 @@ async fn with_calls_as_text(
 pub(super) fn uses(call: &ModelCall<'_>, request: &Request, feature: Feature) -> bool {
     let roles = || request.messages.iter().map(|message| message.role);
     match feature {
-        Feature::Schema => request.schema.is_some(),
+        Feature::Schema | Feature::ThisSchema => request.schema.is_some(),
         Feature::Tools => !request.tools.is_empty() || roles().any(|role| role == Role::Tool),
         Feature::RequiredTool => request.tool_choice == Some(ToolChoice::Required),
         Feature::SystemMessage => roles().any(|role| role == Role::System),

@@ -74,12 +74,20 @@ impl<'a> Run<'a> {
         Renderer { effects, findings, store, sources, scope }
     }
 
-    /// The error says why the change was dropped.
-    pub fn change_state(&mut self, scope: &Scope<'_>, change: StateChange) -> Result<(), String> {
-        if let Some(event) = self.store.change(scope.workflow, change)? {
-            self.effects.emit(event);
+    /// A change that fails the state's schema is dropped, and the run falls short.
+    pub fn change_state(&mut self, scope: &Scope<'_>, change: StateChange) {
+        match self.store.change(scope.workflow, change) {
+            Ok(Some(event)) => self.effects.emit(event),
+            Ok(None) => {}
+            Err(why) => self.fall_short(why),
         }
-        Ok(())
+    }
+
+    /// The same for the changes that branches, or an agent as a tool, made to their own copies.
+    pub fn merge_state(&mut self, scope: &Scope<'_>, changes: &[StateChange]) {
+        for why in self.store.merge(scope.workflow, changes) {
+            self.fall_short(why);
+        }
     }
 
     pub fn warn(&mut self, message: String) {

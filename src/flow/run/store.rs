@@ -13,7 +13,7 @@ use crate::workflow::{Step, Template, Workflow};
 
 pub(in crate::flow) struct Store {
     state: Rc<Map<String, Value>>,
-    /// The state that a failed reply should have changed.
+    /// The state that lacks a change: one that a failed reply should have made, or that was dropped.
     stale: BTreeSet<String>,
     steps: Rc<BTreeMap<String, StepResult>>,
     /// The steps under `may_fail`, which have an `error`.
@@ -148,7 +148,8 @@ impl Store {
         self.faults_read_by(template).into_iter().map(|(_, fault)| fault.min(Fault::Failed)).max()
     }
 
-    /// Gives the event that tells of the change, if it changed anything. The error is a warning.
+    /// Gives the event that tells of the change, if it changed anything. The error says why it
+    /// was dropped.
     pub fn change(
         &mut self,
         workflow: &Workflow,
@@ -171,8 +172,8 @@ impl Store {
         Ok(Some(event))
     }
 
-    /// Makes the changes of joined branches, all at once where the result is valid. Gives a warning
-    /// for each that was dropped.
+    /// Makes the changes of joined branches, all at once where the result is valid. Says why of each
+    /// that was dropped.
     pub fn merge(&mut self, workflow: &Workflow, changes: &[StateChange]) -> Vec<String> {
         let mut warnings = Vec::new();
         for name in changes.iter().map(StateChange::name).collect::<BTreeSet<_>>() {
@@ -194,6 +195,8 @@ impl Store {
         let mut value = changed(former.clone(), changes, schema);
         if value != former {
             value = schema.accept(value).map_err(|problem| {
+                self.stale.insert(name.clone());
+                self.changes.push(StateChange::Missed { name: name.clone() });
                 format!(
                     "a change to the state `{name}` was dropped, as it fails its schema: {problem}"
                 )

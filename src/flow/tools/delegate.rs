@@ -41,9 +41,7 @@ pub(super) async fn delegate<'a>(
     let answer = inner.within_limits(answer);
     let complaint = inner.findings.last_warning().to_owned();
     let store = run.take_back(inner);
-    for warning in run.store.merge(scope.workflow, &store.into_changes()) {
-        run.warn(warning);
-    }
+    run.merge_state(scope, &store.into_changes());
     Ok(match answer? {
         Some(answer) if answer.fault < Some(Fault::Failed) => {
             Ok(Found::new(answer.value, FoundIn::Answer(answer.fault)))

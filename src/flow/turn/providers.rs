@@ -246,7 +246,7 @@ async fn follow<'a>(
                 });
             }
             for change in changes {
-                change_state(run, scope, change);
+                run.change_state(scope, change);
             }
         }
     }
@@ -259,16 +259,10 @@ pub(super) fn after_failed_turn<'a>(run: &mut Run<'a>, scope: &Scope<'a>, agent:
         .flat_map(|provider| &provider.after)
         .filter(|rule| rule.tool.is_none());
     for name in rules.flat_map(|rule| rule.set.keys().chain(rule.append.keys())) {
-        change_state(run, scope, StateChange::Missed { name: name.clone() });
+        run.change_state(scope, StateChange::Missed { name: name.clone() });
     }
 }
 
 pub(in crate::flow) fn has_rules_after_turns<'a>(scope: &Scope<'a>, agent: &'a Agent) -> bool {
     providers_of(scope, agent).flat_map(|provider| &provider.after).any(|rule| rule.tool.is_none())
-}
-
-fn change_state(run: &mut Run<'_>, scope: &Scope<'_>, change: StateChange) {
-    if let Err(warning) = run.change_state(scope, change) {
-        run.warn(warning);
-    }
 }

@@ -93,6 +93,12 @@ impl Thread {
         }
     }
 
+    /// For the time between two turns.
+    pub fn forget_beyond(&mut self, window: u64) {
+        crate::model::forget_beyond(&mut self.entries, window);
+        self.input_end = self.input_end.min(self.entries.len());
+    }
+
     pub fn truncate(&mut self, length: usize) {
         self.entries.truncate(length);
         self.fading.retain(|(position, _)| *position < length);

@@ -1,16 +1,12 @@
-//! A tool's recorded result may be out of date though its request is not. The user is told of the
-//! cases that runner can see.
+//! A tool's recorded result may be out of date though neither its request nor a file that it names
+//! has changed: this run has acted before it, or a secret may lead elsewhere.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::time::Duration;
+use std::collections::HashMap;
 
 use super::places::are_side_by_side;
-use crate::host::{
-    Action, Effect, EffectId, Host, Job, LocalAction, Output, ToolOutput, enclosing_scopes,
-};
+use crate::host::{Action, EffectId, Job, enclosing_scopes};
 use crate::model::Piece;
-use crate::text::fingerprint;
 
 const MAX_DOUBTS: usize = 10;
 
@@ -20,18 +16,7 @@ pub(super) struct Doubts {
     last_act: RefCell<Option<(EffectId, String)>>,
     /// The tool of the latest such call in each item, and under "" outside any.
     acts_by_item: RefCell<HashMap<String, String>>,
-    compared: RefCell<HashSet<String>>,
-    /// By their root and path, the files whose latest write was reused.
-    writes: RefCell<BTreeMap<(String, String), Write>>,
     found: RefCell<Vec<String>>,
-}
-
-struct Write {
-    id: EffectId,
-    tool: String,
-    timeout: Duration,
-    bytes: usize,
-    fingerprint: String,
 }
 
 impl Doubts {
@@ -39,35 +24,31 @@ impl Doubts {
         self.last_act.replace(Some((id.clone(), job.tool.clone())));
         let item = id.0.rfind(']').map_or("", |end| &id.0[..=end]);
         self.acts_by_item.borrow_mut().insert(item.to_owned(), job.tool.clone());
-        self.forget_write(job);
+    }
+
+    pub fn has_acted(&self) -> bool {
+        self.last_act.borrow().is_some()
+    }
+
+    /// Whether `job` tells how things stand, as a run of tests does, and this run has changed them.
+    pub fn is_overtaken(&self, id: &EffectId, job: &Job) -> bool {
+        let observes = match &job.action {
+            Action::Command { .. } => true,
+            Action::Http { method, .. } => method == "GET",
+            Action::Mcp { .. } | Action::A2a(_) | Action::Local(_) => false,
+        };
+        observes && self.act_before(id).is_some()
     }
 
     pub fn note_reuse(&self, id: &EffectId, job: &Job) {
-        self.note_order(id, job);
-        self.note_secrets(job);
-        self.forget_write(job);
-        if let Action::Local(LocalAction::WriteFile { root, path, content }) = &job.action {
-            let write = Write {
-                id: id.clone(),
-                tool: job.tool.clone(),
-                timeout: job.timeout,
-                bytes: content.len(),
-                fingerprint: fingerprint(&as_read(content)),
-            };
-            self.writes.borrow_mut().insert((root.clone(), path.clone()), write);
+        if let (Some(tool), false) = (self.act_before(id), matches!(job.action, Action::Local(_))) {
+            self.add(format!(
+                "`{}` kept its recorded result, though `{tool}` has run before it and may have \
+                 changed that; --fresh-tools runs it again",
+                job.tool
+            ));
         }
-    }
-
-    fn forget_write(&self, job: &Job) {
-        if let Action::Local(action) = &job.action
-            && let Some((root, path)) = action.changed_file()
-        {
-            self.writes.borrow_mut().remove(&(root.clone(), path.clone()));
-        }
-    }
-
-    /// A journal holds nothing of a secret's value, by which a change could be told.
-    fn note_secrets(&self, job: &Job) {
+        // A journal holds nothing of a secret's value, by which a change could be told.
         for piece in job.action.sealed_texts().into_iter().flat_map(|text| text.0) {
             if let Piece::Secret(name) = piece {
                 self.add(format!(
@@ -78,83 +59,12 @@ impl Doubts {
         }
     }
 
-    fn note_order(&self, id: &EffectId, job: &Job) {
+    /// The tool that has acted before `id` in this run, other than in another item of its batch.
+    fn act_before(&self, id: &EffectId) -> Option<String> {
         let (last, by_item) = (self.last_act.borrow(), self.acts_by_item.borrow());
         let last = last.as_ref().filter(|(act, _)| !are_side_by_side(act, id));
         let around = || enclosing_scopes(&id.0).chain([""]).find_map(|item| by_item.get(item));
-        if let Some(tool) = last.map(|(_, tool)| tool).or_else(around) {
-            self.add(format!(
-                "`{}` kept its recorded result, though `{tool}` has run before it and may have \
-                 changed that; --fresh-tools runs it again",
-                job.tool
-            ));
-        }
-    }
-
-    /// For a call that only reads this machine's files, and so can be made again to compare.
-    pub async fn compare_file(&self, host: &dyn Host, id: &EffectId, job: &Job, then: &ToolOutput) {
-        let Action::Local(action) = &job.action else { return };
-        let subject = match action {
-            LocalAction::Attach { path }
-            | LocalAction::ReadFile { path, .. }
-            | LocalAction::ReadLines { path, .. } => path.clone(),
-            LocalAction::ListFiles { root, .. }
-            | LocalAction::GrepFiles { root, .. }
-            | LocalAction::Search { root, .. } => root.clone(),
-            LocalAction::DescribeTables { tables, .. } | LocalAction::Query { tables, .. } => {
-                tables.files.join(" or ")
-            }
-            LocalAction::WriteFile { .. } | LocalAction::EditFile { .. } => return,
-        };
-        if !self.compared.borrow_mut().insert(format!("{action:?}")) {
-            return;
-        }
-        let read = Job {
-            action: Action::Local(action.clone()),
-            tool: job.tool.clone(),
-            stops_run: false,
-            item: None,
-            ..*job
-        };
-        let Ok(now) = host.perform(id, &Effect::Tool(Box::new(read))).await else { return };
-        let is_same = |now: &ToolOutput| {
-            (&now.text, &now.data, &now.pictures) == (&then.text, &then.data, &then.pictures)
-        };
-        if !matches!(&now.output, Output::Tool(now) if is_same(now)) {
-            self.add(format!(
-                "{subject} has changed, and `{}` kept its recorded text; --fresh-tools reads it again",
-                job.tool
-            ));
-        }
-    }
-
-    /// For the end of a run, since a file may be written more than once.
-    pub async fn compare_writes(&self, host: &dyn Host) {
-        for ((root, path), write) in self.writes.take() {
-            let read = Job {
-                action: Action::Local(LocalAction::ReadFile {
-                    root,
-                    path: path.clone(),
-                    drops_markup: false,
-                }),
-                takes_pictures: false,
-                tool: write.tool.clone(),
-                timeout: write.timeout,
-                max_output: write.bytes,
-                stops_run: false,
-                item: None,
-            };
-            let Ok(now) = host.perform(&write.id, &Effect::Tool(Box::new(read))).await else {
-                return;
-            };
-            if !matches!(now.output, Output::Tool(now) if fingerprint(&now.text) == write.fingerprint)
-            {
-                self.add(format!(
-                    "{path} no longer holds what `{}` wrote in the earlier run; --fresh-tools writes it again",
-                    write.tool
-                ));
-            }
-        }
+        last.map(|(_, tool)| tool).or_else(around).cloned()
     }
 
     pub fn take(&self) -> Vec<String> {
@@ -167,9 +77,4 @@ impl Doubts {
             found.push(doubt);
         }
     }
-}
-
-/// What `read_file` gives for a file that holds `content`.
-fn as_read(content: &str) -> String {
-    content.strip_prefix('\u{feff}').unwrap_or(content).replace("\r\n", "\n")
 }

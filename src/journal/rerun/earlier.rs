@@ -6,7 +6,7 @@ use super::acts::Acts;
 use super::places::Places;
 use super::pool::{Claim, Pool};
 use super::start::Start;
-use crate::host::{Effect, EffectId, Event, Output, Question, Status, approves};
+use crate::host::{Effect, EffectId, Event, Job, Output, Question, Status, approves};
 use crate::journal::Recording;
 use crate::journal::format::Fresh;
 
@@ -75,6 +75,13 @@ impl<'a> EarlierRun<'a> {
         }
     }
 
+    /// A call that only reads is made again to compare, and an earlier release took no stamps.
+    fn has_same_files(&self, job: &Job) -> bool {
+        job.action.is_safe_to_repeat()
+            || self.recording.header.has_earlier_rules()
+            || self.recording.stamps.hold_for(&job.action)
+    }
+
     /// Some of what a result depends on is not part of its request.
     fn holds(&self, effect: &Effect, output: &Output, cap: Option<u64>, any_cap: bool) -> bool {
         match (effect, output) {
@@ -86,7 +93,7 @@ impl<'a> EarlierRun<'a> {
                 cap == cap_now || (any_cap && fits())
             }
             (Effect::Tool(job), Output::Tool(output)) => {
-                !output.was_cut && output.text.len() <= job.max_output
+                !output.was_cut && output.text.len() <= job.max_output && self.has_same_files(job)
             }
             (Effect::Question(Question::Approval { .. }), Output::Answer(answer)) => {
                 approves(&answer.text)

@@ -12,12 +12,16 @@ mod start;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 
+use serde_json::json;
+
 use super::format::Unmatched;
-use crate::host::{Done, Effect, EffectId, Event, Host, Job, Output, Question, Reuse};
+use crate::host::{Action, Done, Effect, EffectId, Event, Job, LocalAction, Question, Reuse, Stop};
+use crate::live::expand_home;
 pub(crate) use ancestry::Ancestry;
 use approvals::{Approvals, Approver};
 use doubts::Doubts;
 use earlier::EarlierRun;
+pub(super) use places::items_around;
 use pool::Claim;
 
 pub(crate) struct Rerun<'a> {
@@ -33,6 +37,8 @@ pub(crate) struct Rerun<'a> {
 
 pub(super) enum Decision {
     Reuse(Done),
+    /// A read of this machine's files is cheap, so it is made again to see whether this holds.
+    ReadAgain(Done),
     Live,
     /// It goes live only if the person says yes to this.
     Ask(String),
@@ -66,8 +72,7 @@ impl<'a> Rerun<'a> {
     }
 
     /// What was reused and may not have been meant to be.
-    pub async fn closing_notices(&self, host: &dyn Host) -> Vec<String> {
-        self.doubts.compare_writes(host).await;
+    pub fn closing_notices(&self) -> Vec<String> {
         let earlier = self.earlier.borrow();
         let missed = earlier.iter().filter_map(EarlierRun::missed_start);
         let missed = missed.map(|from| format!("this run never came to --from {from}"));
@@ -96,8 +101,20 @@ impl<'a> Rerun<'a> {
         self.note_approval(id, effect, Approver::Journal);
     }
 
-    pub(super) async fn decide(&self, host: &dyn Host, id: &EffectId, effect: &Effect) -> Decision {
-        let claim = self.claim(id, effect);
+    pub(super) fn decide(&self, id: &EffectId, effect: &Effect) -> Decision {
+        let claim = match (self.claim(id, effect), effect) {
+            (Claim::Succeeded { done, .. }, Effect::Tool(job)) if self.may_be_misread(job) => {
+                // A yes that only the journal holds does not let it run.
+                if self.approvals.borrow().of(id) != Some(Approver::Journal) {
+                    return Decision::ReadAgain(*done);
+                }
+                Claim::Tried
+            }
+            (Claim::Succeeded { .. }, Effect::Tool(job)) if self.doubts.is_overtaken(id, job) => {
+                Claim::Tried
+            }
+            (claim, _) => claim,
+        };
         let Claim::Succeeded { done, .. } = claim else {
             self.note_approval(id, effect, Approver::Person);
             let Effect::Tool(job) = effect else { return Decision::Live };
@@ -108,12 +125,43 @@ impl<'a> Rerun<'a> {
         self.tally.borrow_mut().reused.count(effect);
         if let Effect::Tool(job) = effect {
             self.doubts.note_reuse(id, job);
-            let needs_approval = self.approvals.borrow().of(id).is_some();
-            if let (Output::Tool(then), false) = (&done.output, needs_approval) {
-                self.doubts.compare_file(host, id, job, then).await;
-            }
         }
         Decision::Reuse(*done)
+    }
+
+    /// What a read gives `now`. If that is what it gave `then`, it counts as reused.
+    pub(super) fn choose_reading(
+        &self,
+        effect: &Effect,
+        then: Done,
+        now: Result<Done, Stop>,
+    ) -> Result<Done, Stop> {
+        let mut tally = self.tally.borrow_mut();
+        match now {
+            Ok(now) if json!(now.output) == json!(then.output) => {
+                tally.reused.count(effect);
+                Ok(Done { took: then.took, ..now })
+            }
+            other => {
+                tally.live.count(effect);
+                other
+            }
+        }
+    }
+
+    fn may_be_misread(&self, job: &Job) -> bool {
+        // What the earlier run itself did to a file, after it had read it, is no change.
+        let is_vouched_for = |run: &EarlierRun<'_>| run.recording.stamps.vouch_for(&job.action);
+        match &job.action {
+            // A picture is part of the task, and outlives its file as the task's text does.
+            Action::Local(LocalAction::Attach { path }) => {
+                expand_home(path).is_ok_and(|file| file.exists())
+            }
+            action if action.is_safe_to_repeat() => {
+                self.doubts.has_acted() || !self.earlier.borrow().iter().all(is_vouched_for)
+            }
+            _ => false,
+        }
     }
 
     pub(super) fn note_live(&self, id: &EffectId, effect: &Effect) {

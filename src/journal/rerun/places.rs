@@ -53,14 +53,14 @@ impl<'a> Places<'a> {
 }
 
 /// `rows[3]`, as `rows` and `3`.
-pub(super) struct Item<'p> {
+pub(in crate::journal) struct Item<'p> {
     pub scope: &'p str,
     pub batch: &'p str,
     pub name: &'p str,
 }
 
 /// The items that `path` lies in, outermost first.
-pub(super) fn items_around(path: &str) -> impl Iterator<Item = Item<'_>> {
+pub(in crate::journal) fn items_around(path: &str) -> impl Iterator<Item = Item<'_>> {
     path.match_indices(']').filter_map(|(end, _)| {
         let (batch, name) = path[..end].rsplit_once('[').filter(|(_, name)| !name.contains(']'))?;
         Some(Item { scope: &path[..=end], batch, name })

@@ -72,7 +72,9 @@ impl ModelCaller<'_> {
             None => call.await,
         };
         match result {
-            Err(Stop::Server(why) | Stop::Rejected(why)) if chat.has_fallback => {
+            Err(Stop::Server(why) | Stop::Rejected(why) | Stop::TooLong(why))
+                if chat.has_fallback =>
+            {
                 Ok(Output::Failed(why))
             }
             other => other,
@@ -216,7 +218,8 @@ impl Call<'_> {
         let chat = self.chat;
         let located = format!("{} failed at {}: {why}", chat.label(), self.address);
         match blame {
-            Blame::Request if chat.may_fail => Ok(Output::Failed(why)),
+            Blame::Request | Blame::Length if chat.may_fail => Ok(Output::Failed(why)),
+            Blame::Length => Err(Stop::TooLong(located)),
             Blame::Unknown if chat.item.is_some() => Err(Stop::Rejected(located)),
             Blame::Unknown if chat.may_fail && self.server.gate.has_answered() => {
                 Ok(Output::Failed(why))

@@ -59,7 +59,7 @@ pub(super) fn overflow(error: ServerError, chat: &Chat) -> Result<Output, Failur
     let (window, prompt) = (error.stated_window(), error.stated_prompt(cap));
     if !chat.can_shrink {
         let cure = chat.request.too_long(prompt.unwrap_or(estimate), window.or(known_window));
-        return Err(Failure::new(Blame::Request, &said(&error), &format!("the request {cure}")));
+        return Err(Failure::new(Blame::Length, &said(&error), &format!("the request {cure}")));
     }
     // With no window to go by, a request that is mostly its cap is too long because of that.
     let is_mostly_cap = window.or(known_window).is_none() && cap > estimate.max(LEAST_CAP_TO_HALVE);

@@ -146,7 +146,7 @@ fn captured_failures_are_told_with_their_cure() {
     let failing = |name: &'static str| Test::new(ONE_AGENT).model(move |_| capture(name)).run();
     failing("error-400-model-not-found.json").exit(4).calls(1).stderr_has("set `model`");
     failing("error-400-no-models-loaded.json").exit(4).calls(1).stderr_has("No models loaded");
-    failing("error-400-context-overflow.json").exit(4).stderr_has("larger context length");
+    failing("error-400-context-overflow.json").exit(2).stderr_has("larger context length");
     failing("wrong-model-answered.json")
         .exit(0)
         .stderr_has("`google/gemma-3-1b` answered in place of `scripted`");

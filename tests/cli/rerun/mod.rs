@@ -2,6 +2,7 @@
 
 mod acts;
 mod batches;
+mod files;
 mod folder;
 mod tools;
 

@@ -73,14 +73,6 @@ fn a_yes_that_only_the_journal_holds_lets_nothing_run() {
 
 #[test]
 fn a_result_that_may_be_out_of_date_is_warned_of() {
-    let yaml = "tools: {read: {read_file: {path: notes.txt}}}\nflow: {steps: [{tool: read}]}";
-    let test = Test::new(yaml).file("notes.txt", "old");
-    test.run();
-    rerun(&test, &[]).stdout("old\n").never_shows("warning");
-    test.write("notes.txt", "new");
-    rerun(&test, &[]).stdout("old\n").stderr_has("notes.txt has changed");
-    rerun(&test, &["--fresh-tools"]).exit(0).stdout("new\n").never_shows("warning");
-
     let test = sending(&SENDING.replace("'}}]}", "'}}, {tool: send, args: {text: same}}]}"));
     test.run();
     assert_eq!(
@@ -141,25 +133,4 @@ fn a_result_that_came_with_a_secret_is_warned_of() {
     let test = test.env("SITE_KEY", "live-77d0e4b6");
     assert_eq!(sent(rerun(&test, &[]).exit(0).stderr_has("uses the secret SITE_KEY")), 0);
     assert_eq!(sent(rerun(&test, &["--fresh-tools", "--yes"]).never_shows("SITE_KEY kept")), 1);
-}
-
-#[test]
-fn a_file_that_no_longer_holds_its_last_write_is_warned_of() {
-    let test = Test::new(
-        r#"
-tools:
-  save:
-    parameters: {type: object, properties: {text: {type: string}}}
-    write_file: {path: out.md, content: '{{ args.text }}'}
-flow: {steps: [{tool: save, args: {text: draft}}, {tool: save, args: {text: "a\r\nb"}}]}
-"#,
-    );
-    test.run().exit(0);
-    rerun(&test, &[]).exit(0).never_shows("warning");
-    test.write("out.md", "draft");
-    rerun(&test, &[]).exit(0).stderr_has("out.md no longer holds");
-    std::fs::remove_file(test.path("out.md")).unwrap();
-    rerun(&test, &[]).exit(0).stderr_has("out.md no longer holds");
-    test.edit("team.yaml", "nb", "nc");
-    rerun(&test, &["--yes"]).exit(0).never_shows("no longer holds");
 }

@@ -28,6 +28,8 @@ pub(in crate::live::model) enum Meaning {
 pub(in crate::live::model) enum Blame {
     /// None: the server objects to what this one says.
     Request,
+    /// None: this one is too long, however it is cut.
+    Length,
     /// All.
     Server,
     Unknown,
@@ -108,6 +110,15 @@ const CAP_REACHED: &[&str] = &["could not finish the message", "output limit was
 const CAP_NAME: &[&str] = &["parameter: 'max_", "_tokens' is not supported"];
 const SCHEMA: &[&str] =
     &["response_format", "json_schema", "json schema", "structured output", "grammar", "guided"];
+const BAD_SCHEMA: &[&str] = &[
+    "invalid schema",
+    "invalid json schema",
+    "schema must",
+    "schema conversion failed",
+    "failed to parse grammar",
+    "unsupported keyword",
+    "features not supported",
+];
 const PARAMETERS: &[&str] =
     &["schema", "grammar", "function.parameters", "function_declarations", "tools[", "$ref"];
 const CALL_ID: &[&str] = &["tool call id", "tool_call_id", "tool_use.id", "].id", "length 9"];
@@ -177,6 +188,8 @@ const TABLE: &[(Statuses, Words, Meaning)] = {
         (Any, Say(BAD_SAMPLE), Passing),
         (Any, Say(WANTS_REASONING), Unsupported(Feature::ForgottenReasoning)),
         (Any, Say(WANTS_REASONING), Misspelt(Quirk::ReasoningBesideEveryCall)),
+
+        (Any, Say(BAD_SCHEMA), Unsupported(Feature::ThisSchema)),
 
         (BAD_REQUEST, Name(CAP), CapTooHigh),
         (BAD_REQUEST, Name(CAP), Misspelt(Quirk::OtherCapName)),
