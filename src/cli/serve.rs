@@ -28,6 +28,12 @@ pub(super) struct ServeArgs {
     /// How many tasks run at once; one more is refused
     #[arg(long, value_name = "N", default_value = "64", value_parser = clap::value_parser!(u16).range(1..))]
     jobs: u16,
+    /// A value for one of the workflow's inputs, in every task; NAME=@FILE reads a file
+    #[arg(long, value_name = "NAME=VALUE")]
+    input: Vec<String>,
+    /// Let callers set this input, though it reaches a path, a program or a host
+    #[arg(long, value_name = "NAME")]
+    allow_input: Vec<String>,
     #[command(flatten)]
     settings: OverrideFlags,
     /// Approve every plan and every tool
@@ -59,6 +65,8 @@ pub(super) async fn run(args: ServeArgs, interrupt: CancellationToken) -> Result
     let terms = Terms {
         file: args.file,
         overrides: args.settings.set,
+        inputs: args.input,
+        allowed_inputs: args.allow_input,
         approver,
         jobs: args.jobs,
         log: output::note,

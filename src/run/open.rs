@@ -31,6 +31,24 @@ impl Opened {
         Self::new(path, Sources { read: &files::read_at_most, environment, overrides }, &machine)
     }
 
+    /// The values of `--input` arguments, for a command that gives them to many runs.
+    #[cfg(any(feature = "a2a", feature = "mcp-server"))]
+    pub fn read_inputs(
+        &self,
+        path: &Path,
+        inputs: &[String],
+        notices: &mut Vec<String>,
+    ) -> Result<serde_json::Map<String, serde_json::Value>, Stop> {
+        let reader = super::inputs::InputReader {
+            workflow: &self.workflow,
+            workflow_path: path,
+            stdin: None,
+        };
+        let read =
+            |input| reader.read(input, notices).map(|(name, value)| (name.to_owned(), value));
+        inputs.iter().map(String::as_str).map(read).collect()
+    }
+
     /// `machine` is where the secrets' values come from.
     pub(super) fn new(
         path: &Path,

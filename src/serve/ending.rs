@@ -13,6 +13,7 @@ use crate::run::Finished;
 pub(super) const CONCEALED: &str = "the workflow cannot run this task; the server's log says why";
 const CHANGED: &str = "the workflow has changed since this task began, so it cannot go on; send \
                        it again; the server's log says why";
+const MAX_WARNINGS: usize = 10;
 
 pub(super) struct Ending {
     pub outcome: Outcome,
@@ -36,6 +37,9 @@ impl Ending {
             (Some(Stop::Diverged(why)), Some(_)) => *why = CHANGED.into(),
             _ => {}
         }
+        // These are about the operator's files and secrets, and may quote the workflow.
+        let notices = std::mem::take(&mut outcome.notices);
+        outcome.warnings.retain(|warning| !notices.contains(warning));
         let mut summary = json_summary(&outcome, journal.as_deref());
         summary.as_object_mut().map(|fields| fields.shift_remove("state"));
         let waiting = journal.filter(|_| outcome.status == Status::Waiting);
@@ -59,7 +63,9 @@ impl Ending {
             Status::Flagged => "The run answered, and its `fail_when` held",
             _ => "The run stopped",
         };
-        let reasons = stop.iter().map(Stop::to_string).chain(warnings.iter().take(10).cloned());
+        let (told, untold) = warnings.split_at(warnings.len().min(MAX_WARNINGS));
+        let more = (!untold.is_empty()).then(|| format!("and {} more", untold.len()));
+        let reasons = stop.iter().map(Stop::to_string).chain(told.iter().cloned()).chain(more);
         let reasons: String = reasons.map(|reason| format!("\n- {reason}")).collect();
         Some(format!("{verdict} (exit {}).{reasons}", status.exit_code()))
     }

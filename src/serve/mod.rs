@@ -10,6 +10,7 @@ mod caller;
 mod ending;
 #[cfg(feature = "a2a")]
 pub(crate) mod http;
+mod inputs;
 #[cfg(feature = "mcp-server")]
 pub(crate) mod mcp;
 #[cfg(feature = "a2a")]

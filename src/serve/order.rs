@@ -24,7 +24,7 @@ pub(super) enum Work {
     Task(NewTask),
     /// The answer to the question that the run of this id stopped at.
     Reply(String),
-    /// The rest of the run of this id, which an earlier server left.
+    /// The rest of the run of this id, which an earlier server or an earlier request left.
     Resume,
 }
 
@@ -55,6 +55,7 @@ impl NewTask {
         if self.text.is_none() && team.workflow.lacks_task() {
             return Err("there is no task; send one as text".into());
         }
+        team.input_rights.check(&self.inputs)?;
         team.workflow.inputs.resolve(&self.inputs).map(drop)
     }
 }
@@ -78,10 +79,11 @@ impl Order {
             Earlier::Messages(messages) => messages,
             Earlier::Runs(ids) => conversation_in(team, &ids)?,
         };
-        let given =
-            Given { task: task.text, values: task.inputs, history, served: task.served, ..given };
+        let values = team.input_rights.complete(&task.inputs);
+        let given = Given { task: task.text, values, history, served: task.served, ..given };
         let prepared =
             Prepared::live(&team.terms.file, &given).map_err(|stop| conceal(team, &stop))?;
+        team.input_rights.check_in(prepared.workflow(), &task.inputs).map_err(Stop::Invalid)?;
         Ok(prepared.record(Some(journal), audience).await?.settle())
     }
 }
@@ -118,6 +120,9 @@ async fn go_on(
         )));
     }
     let (writer, mut recording) = Writer::reopen(journal)?;
+    if let Some(outcome) = recording.outcome.take_if(|it| it.stop.is_none() && reply.is_none()) {
+        return Ok(Finished { outcome, journal: Some(journal.to_owned()) });
+    }
     if let Some(reply) = reply {
         let no_question = || Stop::Invalid("the task is not waiting for an answer".into());
         let (id, _) = recording.open_question().ok_or_else(no_question)?;

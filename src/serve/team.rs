@@ -9,6 +9,7 @@ use tokio::time::timeout;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::ending::Ending;
+use super::inputs::InputRights;
 use super::order::Order;
 use crate::host::{EffectId, Event, Pulse, Stop, Watcher};
 use crate::live::Person;
@@ -35,6 +36,9 @@ pub(crate) enum Approver {
 pub(crate) struct Terms {
     pub file: PathBuf,
     pub overrides: Vec<String>,
+    /// Each `NAME=VALUE` or `NAME=@FILE`.
+    pub inputs: Vec<String>,
+    pub allowed_inputs: Vec<String>,
     pub approver: Approver,
     pub jobs: u16,
     pub log: fn(&str),
@@ -44,6 +48,7 @@ pub(crate) struct Team {
     /// As it was offered at the start. Each task reads the files again, as any run does.
     pub(super) workflow: Workflow,
     pub(super) terms: Terms,
+    pub(super) input_rights: InputRights,
     pub(super) shutdown: CancellationToken,
     slots: Arc<Semaphore>,
     /// The folder that holds the journals' `.runner`, which the first task makes.
@@ -59,6 +64,8 @@ pub(super) enum Update {
 pub(super) struct Running {
     updates: mpsc::Receiver<Update>,
     pub interrupt: DropGuard,
+    /// Cancelled once the run has let go of its journal.
+    pub ended: CancellationToken,
 }
 
 impl Running {
@@ -76,9 +83,15 @@ impl Running {
 
 impl Team {
     pub fn open(terms: Terms, shutdown: CancellationToken) -> Result<Arc<Self>, Stop> {
-        let workflow = Opened::today(&terms.file, &terms.overrides)?.workflow;
+        let (opened, mut notices) = (Opened::today(&terms.file, &terms.overrides)?, Vec::new());
+        let own = opened.read_inputs(&terms.file, &terms.inputs, &mut notices)?;
+        for notice in notices {
+            (terms.log)(&format!("warning: {notice}"));
+        }
+        let mut workflow = opened.workflow;
+        let input_rights = InputRights::settle(&mut workflow, own, terms.allowed_inputs.clone())?;
         let slots = Arc::new(Semaphore::new(terms.jobs.into()));
-        Ok(Arc::new(Self { workflow, terms, shutdown, slots, base: OnceLock::new() }))
+        Ok(Arc::new(Self { workflow, terms, input_rights, shutdown, slots, base: OnceLock::new() }))
     }
 
     pub(super) fn description(&self) -> String {
@@ -136,7 +149,10 @@ impl Team {
     fn link(&self) -> (Running, Link) {
         let ((sender, updates), interrupt) =
             (mpsc::channel(UNREAD_UPDATES), self.shutdown.child_token());
-        (Running { updates, interrupt: interrupt.clone().drop_guard() }, Link { sender, interrupt })
+        let ended = CancellationToken::new();
+        let link =
+            Link { sender, interrupt: interrupt.clone(), _ended: ended.clone().drop_guard() };
+        (Running { updates, interrupt: interrupt.drop_guard(), ended }, link)
     }
 
     fn spawn(
@@ -176,8 +192,9 @@ impl Team {
 
     fn log(&self, Finished { outcome, journal }: &Finished) {
         let journal = journal.iter().map(|path| format!("; journal: {}", path.display()));
-        let stop = outcome.stop.iter().map(|stop| format!("\n  {stop}"));
-        (self.terms.log)(&(closing_line(outcome) + &journal.chain(stop).collect::<String>()));
+        let reasons = outcome.stop.iter().map(Stop::to_string).chain(outcome.notices.clone());
+        let reasons = reasons.map(|reason| format!("\n  {reason}"));
+        (self.terms.log)(&(closing_line(outcome) + &journal.chain(reasons).collect::<String>()));
     }
 }
 
@@ -201,6 +218,7 @@ fn bases(workflow: &Path) -> impl Iterator<Item = PathBuf> {
 struct Link {
     sender: mpsc::Sender<Update>,
     interrupt: CancellationToken,
+    _ended: DropGuard,
 }
 
 impl Watcher for Link {

@@ -18,6 +18,18 @@ impl Inputs {
         &self.0
     }
 
+    /// These inputs as others are offered them: without the `closed` ones, and with other defaults.
+    #[cfg(any(feature = "a2a", feature = "mcp-server"))]
+    pub fn offered(mut self, closed: impl Fn(&str) -> bool, defaults: &Map<String, Value>) -> Self {
+        self.0.retain(|name, _| !closed(name));
+        for (name, value) in defaults {
+            if let Some(schema) = self.0.get_mut(name) {
+                schema.json["default"] = value.clone();
+            }
+        }
+        self
+    }
+
     /// Text from the command line: itself for a string, else JSON.
     pub fn parse(&self, name: &str, text: &str) -> Result<Value, String> {
         let schema = self.schema(name)?;
@@ -57,7 +69,7 @@ impl Inputs {
         self.0.iter().map(value_of).collect()
     }
 
-    fn schema(&self, name: &str) -> Result<&Schema, String> {
+    pub fn schema(&self, name: &str) -> Result<&Schema, String> {
         let known: Vec<&str> = self.0.keys().map(String::as_str).collect();
         self.0
             .get(name)

@@ -14,6 +14,8 @@ mod mcp;
 mod model;
 mod prompts;
 mod provider;
+#[cfg(any(feature = "a2a", feature = "mcp-server"))]
+mod reach;
 mod remote;
 mod tool;
 mod tree;

@@ -4,6 +4,8 @@
 mod azure;
 mod batches;
 mod budgets;
+#[cfg(feature = "a2a")]
+mod callers;
 mod chat;
 mod citations;
 #[cfg(unix)]
@@ -60,6 +62,7 @@ mod serve_mcp;
 mod servers;
 #[cfg(target_os = "linux")]
 mod signals;
+mod slips;
 mod sql;
 mod steering;
 mod support;

@@ -107,7 +107,7 @@ fn a_bad_request_is_refused_by_name_in_openais_shape() {
     let hello = |field, value| with(conversation(&["Hello"]), field, value);
     let only = |message| json!({"messages": [message]});
     for (request, words) in [
-        (hello("tools", json!([{"type": "function"}])), "`tools` is not supported"),
+        (hello("function_call", json!({"name": "f"})), "`function_call`"),
         (hello("tool_choice", json!("required")), "`tool_choice`"),
         (hello("n", json!(2)), "`n` must be 1"),
         (hello("response_format", json!({"type": "json_object"})), "`response_format`"),
@@ -117,7 +117,7 @@ fn a_bad_request_is_refused_by_name_in_openais_shape() {
         (conversation(&["Hello", "Hi"]), "must end with one from the user"),
         (json!({"messages": "Hello"}), "`messages` must be a list"),
         (only(json!(7)), "`messages[0].role`"),
-        (only(json!({"role": "tool", "content": "x"})), "`messages[0].role`"),
+        (only(json!({"role": "critic", "content": "x"})), "`messages[0].role`"),
         (only(json!({"role": "user", "content": [{"type": "image_url"}]})), "pictures"),
         (json!([]), "not a JSON object"),
     ] {
@@ -184,23 +184,77 @@ answer: '{{ steps.city.answer }} and {{ steps.next.answer }}'",
 fn a_clients_own_chores_do_not_run_the_team() {
     let test = Test::new(ONE_AGENT).model(|_| text("by the team"));
     let served = test.serve(&[]);
-    let quoting = "### Task:\nGenerate a concise, 3-5 word title summarizing the chat.\n{ \"title\": \"…\" }\nUSER: Rain in Nara?";
     let naming = "Please generate a four to five word title summarizing our conversation.";
-    for (texts, expected) in [
-        (&[quoting][..], r#"{"title":"Rain in Nara?"}"#),
-        (&["Rain in Nara?", "No.", naming], "Rain in Nara?"),
-        (
-            &["### Task:\nGenerate 1-3 broad tags categorizing the main themes of the chat."],
-            r#"{"tags":[]}"#,
-        ),
+    assert_eq!(reply(&served, &["Rain in Nara?", "No.", naming]), "Rain in Nara?");
+    for (form, filled) in [
+        (r#"JSON format: { "title": "a few words" }"#, r#"{"title":"Rain in Nara?"}"#),
+        (r#"JSON format: { "tags": ["one", "two"] }"#, r#"{"tags":[]}"#),
+        (r#"JSON format: { "follow_ups": ["And then?"] }"#, r#"{"follow_ups":[]}"#),
+        ("Only this:\n{\n  \"queries\": [\"one\"]\n}", r#"{"queries":[]}"#),
     ] {
-        assert_eq!(reply(&served, texts), expected);
+        let chat = "<chat_history>\nUSER: Rain in Nara?\nASSISTANT: No.\n</chat_history>";
+        let framed =
+            format!("### Task:\nAny words.\n### Output:\n{form}\n### Chat History:\n{chat}");
+        assert_eq!(reply(&served, &[&framed]), filled);
     }
     assert_eq!(test.server.chats_so_far(), 0);
     for task in [
         "Write a title for my post on chat apps.",
-        "Generate a concise, 3-5 word title for my essay on chatbots.",
+        "### Task:\nName my essay.\n### Output:\n{ \"title\": \"its name\" }",
     ] {
         assert_eq!(reply(&served, &[task]), "by the team");
     }
+}
+
+/// As Open WebUI sends every message: streamed, and with tools that the person never chose.
+#[test]
+fn tools_that_a_client_offers_or_has_called_are_passed_over() {
+    let test = Test::new(ONE_AGENT).model(|request| text(&request.text()));
+    let made =
+        json!({"id": "1", "type": "function", "function": {"name": "clock", "arguments": "{}"}});
+    let request = json!({
+        "model": "team",
+        "tools": [{"type": "function", "function": {"name": "clock", "parameters": {"type": "object"}}}],
+        "messages": [
+            {"role": "user", "content": "How late?"},
+            {"role": "assistant", "content": null, "tool_calls": [made]},
+            {"role": "tool", "tool_call_id": "1", "content": "12:00"},
+            {"role": "assistant", "content": "Noon."},
+            {"role": "user", "content": "Lunch?"},
+        ],
+    });
+    let said = joined(&chunks(&test.serve(&[]), request), "content");
+    assert_eq!(said, "Be brief.\nHow late?\nNoon.\nLunch?");
+}
+
+#[test]
+fn a_request_that_its_client_sends_again_goes_on_with_its_run() {
+    let yaml = "agents: {A: {}}\ntools: {send: {http: {method: POST, url: '${SHOP}/send'}}}
+flow: {steps: [{tool: send}, {agent: A}]}";
+    let test = Test::new(yaml).env("SHOP", "SERVER").route("/send", raw(200, "sent"));
+    let test = test.replies([silence()]).model(|_| text("It is sent."));
+    let (served, body) = (test.serve(&[]), conversation(&["Send it."]).to_string());
+    let numbered = |number| [("x-stainless-retry-count", number)];
+    let sent = || test.server.take_requests().iter().filter(|it| it.path == "/send").count();
+
+    let given_up = served.open(CHAT, &numbered("0"), &body);
+    wait_until("the model is called", || test.server.chats_so_far() == 1);
+    drop(given_up);
+    for number in ["1", "2"] {
+        assert!(served.http(CHAT, &numbered(number), &body).1.contains("It is sent."));
+    }
+    assert_eq!((test.server.chats_so_far(), sent()), (2, 1));
+    served.http(CHAT, &numbered("0"), &body);
+    assert_eq!(sent(), 1);
+}
+
+#[test]
+fn any_warning_stands_in_the_text_and_a_task_that_is_too_long_is_the_clients_mistake() {
+    let yaml = "agents: {A: {}}\nmodels: {default: {context_length: 1024}}
+flow: {steps: [{each: [], agent: A}, {agent: A}]}";
+    let test = Test::new(yaml).model(|_| text("Done."));
+    let served = test.serve(&[]);
+    let said = reply(&served, &["Go."]);
+    assert!(said.contains("`each` has no items") && said.ends_with("Done."), "{said}");
+    assert_eq!(post(&served, &conversation(&[&"word ".repeat(3000)])).0, 400);
 }

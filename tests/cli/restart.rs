@@ -15,12 +15,6 @@ fn ended(served: &Served, task: &Value) -> Value {
     get(served, task)
 }
 
-fn in_context(text: &str, context: &str) -> Value {
-    let mut params = says(text);
-    params["message"]["contextId"] = context.into();
-    params
-}
-
 #[test]
 fn a_killed_server_finishes_its_tasks_and_repeats_no_call() {
     let test = Test::new(TWO_CALLS).replies([text("asked"), text("begun"), silence()]);
@@ -168,4 +162,16 @@ fn a_task_that_an_edit_has_failed_stays_failed() {
         test.write("team.yaml", TWO_CALLS);
         assert_is(&get(&test.serve(&[]), &task), "FAILED", "the server's log says why");
     }
+}
+
+#[test]
+fn a_context_outlasts_the_memory_of_its_tasks() {
+    let test = Test::new("flow: {steps: [{stop: '{{ task }}{{ history | length }}'}]}");
+    let served = test.serve(&[]);
+    let first = [served.send(in_context("a", "one")), served.send(in_context("a", "two"))];
+    (0..257).for_each(|_| drop(served.send(says("other"))));
+    assert_eq!(get(&served, &first[1]), Value::Null);
+    assert_eq!(answer_of(&served.send(in_context("b", "one"))), "b2");
+    drop(served);
+    assert_eq!(answer_of(&test.serve(&[]).send(in_context("b", "two"))), "b2");
 }

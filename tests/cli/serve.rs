@@ -188,12 +188,13 @@ fn old_tasks_are_forgotten_and_one_that_waits_is_not() {
     let test = Test::new(yaml);
     let served = test.serve(&[]);
     let waiting = served.send(says("ask"));
-    let ids: Vec<Value> = (0..258).map(|_| served.send(says("x"))["id"].take()).collect();
+    let ids: Vec<Value> =
+        (0..258).map(|_| served.send(in_context("x", "one"))["id"].take()).collect();
     assert_eq!(served.call("GetTask", json!({"id": ids[0]}))["error"]["code"], -32001);
     (0..258).for_each(|_| assert_eq!(state(&served.send(parts(json!([{"data": 1}])))), "REJECTED"));
     let page = served.call(
         "ListTasks",
-        json!({"status": "TASK_STATE_COMPLETED", "pageSize": 2, "pageToken": "1"}),
+        json!({"contextId": "one", "status": "TASK_STATE_COMPLETED", "pageSize": 2, "pageToken": "1"}),
     )["result"]
         .take();
     assert_eq!((&page["totalSize"], &page["tasks"][0]["id"]), (&json!(256), &ids[256]));

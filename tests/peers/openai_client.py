@@ -38,6 +38,7 @@ async def refusal_of_tools(client: openai.AsyncOpenAI, model: str) -> str | None
             model=model,
             messages=[{"role": "user", "content": "Hello"}],
             tools=[{"type": "function", "function": {"name": "f"}}],
+            tool_choice="required",
         )
     except openai.BadRequestError as error:
         return error.param

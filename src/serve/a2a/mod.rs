@@ -1,6 +1,7 @@
 //! The team as an A2A 1.0 agent, on the JSON-RPC binding.
 
 mod card;
+mod contexts;
 mod restore;
 mod rpc;
 mod store;

@@ -10,7 +10,7 @@ use super::store::MAX_TASKS;
 use super::tasks::Tasks;
 use super::updates::{self, Updates};
 use crate::host::{Outcome, Status};
-use crate::journal::{Glance, Header, Writer};
+use crate::journal::{Glance, Header, ServedTask, Writer};
 use crate::run::{self, Finished};
 use crate::serve::Team;
 use crate::serve::ending::Ending;
@@ -20,8 +20,12 @@ use crate::serve::order::{Order, Work};
 const JOURNALS_LOOKED_AT: usize = 10_000;
 
 pub(super) fn all(tasks: &Arc<Tasks>) {
-    for (written, glance) in worth_restoring(&tasks.team).into_iter().rev() {
-        let Some(task) = task_in(&glance.header) else { continue };
+    let Stored { latest, answered } = stored(&tasks.team);
+    for ServedTask { context_id, task_id, .. } in answered.iter().rev() {
+        tasks.contexts.note_answer(context_id, task_id);
+    }
+    for (written, glance) in latest.into_iter().rev() {
+        let Some(task) = task_in(&glance.header, &tasks.team) else { continue };
         let Glance { path, outcome, .. } = glance;
         match outcome.filter(|outcome| outcome.status != Status::Interrupted || outcome.withdrawn) {
             Some(outcome) => {
@@ -46,20 +50,30 @@ fn take_up(tasks: &Arc<Tasks>, task: Task, journal: &Path) {
     tasks.follow(task, team.start_when_free(order));
 }
 
-/// Newest first: each task that is not over, and as many of the others as the store keeps.
-fn worth_restoring(team: &Team) -> Vec<(SystemTime, Glance)> {
+/// Both are newest first.
+#[derive(Default)]
+struct Stored {
+    /// Each task that is not over, and as many of the others as the store keeps.
+    latest: Vec<(SystemTime, Glance)>,
+    answered: Vec<ServedTask>,
+}
+
+fn stored(team: &Team) -> Stored {
     let dated = |path: PathBuf| Some((path.metadata().ok()?.modified().ok()?, path));
     let mut journals: Vec<_> = team.stored_journals().filter_map(dated).collect();
     journals.sort_by(|a, b| b.cmp(a));
-    let (mut found, mut ended) = (Vec::new(), 0);
+    let (mut found, mut ended) = (Stored::default(), 0);
     for (written, path) in journals.into_iter().take(JOURNALS_LOOKED_AT) {
         let Some(glance) = Glance::at(&path).filter(|glance| is_own(team, glance)) else {
             continue;
         };
+        if glance.outcome.as_ref().is_some_and(|outcome| !outcome.answer.is_null()) {
+            found.answered.extend(glance.header.served.clone());
+        }
         let is_over = glance.outcome.as_ref().is_some_and(Outcome::is_over);
         ended += usize::from(is_over);
         if !is_over || ended <= MAX_TASKS {
-            found.push((written, glance));
+            found.latest.push((written, glance));
         }
     }
     found
@@ -73,9 +87,11 @@ fn is_own(team: &Team, glance: &Glance) -> bool {
         && glance.is_run_of(&team.terms.file)
 }
 
-fn task_in(header: &Header) -> Option<Task> {
+fn task_in(header: &Header, team: &Team) -> Option<Task> {
     let served = header.served.clone()?;
-    let inputs = (!header.inputs.is_empty()).then(|| Part::data(header.inputs.clone().into()));
+    let mut inputs = header.inputs.clone();
+    inputs.retain(|name, _| !team.input_rights.is_closed(name));
+    let inputs = (!inputs.is_empty()).then(|| Part::data(inputs.into()));
     let parts = header.task.iter().map(Part::text).chain(inputs).collect();
     let opening = Message { message_id: served.message_id, ..Message::new(Role::User, parts) };
     Some(Task {

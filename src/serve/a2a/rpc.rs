@@ -12,7 +12,7 @@ use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{RawQuery, State};
 use axum::http::HeaderMap;
-use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::stream::{self, StreamExt};
 use serde::de::DeserializeOwned;
@@ -21,7 +21,7 @@ use serde_json::{Value, json};
 use super::store::Subscription;
 use super::tasks::Tasks;
 use crate::live::protojson;
-use crate::serve::caller::trace_parent_in;
+use crate::serve::caller::{keep_alive, trace_parent_in};
 
 const VERSION: &str = "a2a-version";
 
@@ -165,7 +165,7 @@ fn events(id: JsonRpcId, subscription: Subscription) -> Response {
         Ok::<_, Infallible>(Event::default().id((index + 1).to_string()).data(response.to_string()))
     };
     let events = stream::iter([first]).chain(later).enumerate().map(event);
-    Sse::new(events).keep_alive(KeepAlive::default()).into_response()
+    Sse::new(events).keep_alive(keep_alive()).into_response()
 }
 
 fn failure(id: JsonRpcId, error: &A2AError) -> Response {

@@ -97,17 +97,7 @@ impl Store {
         tasks.insert(id.to_owned(), Kept { task, bytes, subscribers: None, interrupt: None });
     }
 
-    /// The ids of the tasks that gave an answer in this context, in the order of their answers.
-    pub fn answered_in(&self, context_id: &str) -> Vec<String> {
-        let is_wanted = |task: &&Task| task.context_id == context_id && task.artifacts.is_some();
-        self.tasks()
-            .values()
-            .map(|kept| &kept.task)
-            .filter(is_wanted)
-            .map(|task| task.id.clone())
-            .collect()
-    }
-
+    /// Callers are not told apart, so a task is listed only for one who knows its context.
     pub fn list(&self, request: &ListTasksRequest) -> Result<ListTasksResponse, A2AError> {
         let start = request.page_token.as_deref().map_or(Ok(0), str::parse);
         let start: usize = start.map_err(|_| A2AError::invalid_params("unknown page token"))?;
@@ -115,7 +105,7 @@ impl Store {
         let size = size.filter(|size| *size > 0).unwrap_or(USUAL_PAGE).min(LONGEST_PAGE);
         let state = request.status.as_ref().filter(|state| **state != TaskState::Unspecified);
         let matches = |task: &&Task| {
-            request.context_id.as_ref().is_none_or(|id| *id == task.context_id)
+            request.context_id.as_ref() == Some(&task.context_id)
                 && state.is_none_or(|state| *state == task.status.state)
                 && task.status.timestamp >= request.status_timestamp_after
         };

@@ -7,6 +7,7 @@ use a2a::{A2AError, Message, PartContent, Role, Task, TaskState};
 use serde_json::{Map, Value};
 use tokio::time::{Instant, timeout_at};
 
+use super::contexts::Contexts;
 use super::store::{Store, Subscription};
 use super::updates::{self, Updates};
 use crate::host::{Outcome, Status};
@@ -23,11 +24,12 @@ const PACE: Duration = Duration::from_millis(200);
 pub(super) struct Tasks {
     pub team: Arc<Team>,
     pub store: Store,
+    pub contexts: Contexts,
 }
 
 impl Tasks {
     pub fn new(team: Arc<Team>) -> Self {
-        Self { team, store: Store::default() }
+        Self { team, store: Store::default(), contexts: Contexts::default() }
     }
 
     /// Starts a task, or answers the question of one. It goes on whether or not the caller stays.
@@ -44,7 +46,8 @@ impl Tasks {
         let mut task = match &message.task_id {
             Some(id) => self.waiting_task(id, &message)?,
             None => {
-                let context_id = message.context_id.clone().unwrap_or_else(a2a::new_context_id);
+                let context_id = message.context_id.clone().filter(|id| !id.trim().is_empty());
+                let context_id = context_id.unwrap_or_else(a2a::new_context_id);
                 updates::new_task(a2a::new_task_id(), context_id)
             }
         };
@@ -82,6 +85,7 @@ impl Tasks {
     /// Keeps `task` up to date with its run.
     pub fn follow(self: &Arc<Self>, mut task: Task, mut running: Running) {
         let (tasks, id, updates) = (self.clone(), task.id.clone(), Updates::of(&task));
+        let context_id = task.context_id.clone();
         task.status = updates.status(TaskState::Working, None);
         self.store.put_working(task, running.interrupt.token().clone());
         tokio::spawn(async move {
@@ -106,6 +110,9 @@ impl Tasks {
                 }
                 _ => updates.ending(&ending),
             };
+            if !ending.outcome.answer.is_null() {
+                tasks.contexts.note_answer(&context_id, &id);
+            }
             tasks.store.settle(&id, last);
         });
     }
@@ -169,7 +176,7 @@ impl Tasks {
         Ok(Work::Task(NewTask {
             text: Some(text).filter(|text| !text.trim().is_empty()),
             inputs,
-            earlier: Earlier::Runs(self.store.answered_in(&task.context_id)),
+            earlier: Earlier::Runs(self.contexts.answered_in(&task.context_id)),
             served: Some(ServedTask {
                 task_id: task.id.clone(),
                 context_id: task.context_id.clone(),

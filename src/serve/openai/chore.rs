@@ -1,56 +1,54 @@
 //! What chat clients ask for on their own, such as a conversation's title. A team would do all its
-//! work again for each. Only a request that opens with a stock phrase counts, so that no person's task is taken
-//! for one.
+//! work again for each. Only a client's own frame or stock phrase counts, so that no person's task
+//! is taken for one.
 
-use serde_json::json;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::{Value, json};
 
 use crate::model::{EarlierMessage, Role};
 
-/// Open WebUI puts this before each of its phrases.
-const HEADING: &str = "### Task:";
 const LONGEST_TITLE: usize = 48;
 
-enum Chore {
-    Title,
-    /// An object with an empty list under this key.
-    NoSuggestions(&'static str),
-}
-
-const PHRASES: [(&str, Chore); 10] = [
-    // Open WebUI
-    ("Generate a concise, 3-5 word title with an emoji summarizing the chat", Chore::Title),
-    ("Generate a concise, 3-5 word title summarizing the chat", Chore::Title),
-    (
-        "Generate 1-3 broad tags categorizing the main themes of the chat",
-        Chore::NoSuggestions("tags"),
-    ),
-    (
-        "Suggest 3-5 relevant follow-up questions or prompts that the user",
-        Chore::NoSuggestions("follow_ups"),
-    ),
-    ("Analyze the chat history to determine the necessity of", Chore::NoSuggestions("queries")),
+/// How other clients ask for a title in plain text.
+const TITLE_PHRASES: [&str; 5] = [
     // LibreChat
-    ("Provide a concise, 5-word-or-less title for the conversation", Chore::Title),
-    ("Please generate a concise, 5-word-or-less title for the conversation", Chore::Title),
+    "Provide a concise, 5-word-or-less title for the conversation",
+    "Please generate a concise, 5-word-or-less title for the conversation",
     // Chatbox
-    ("Based on the chat history, give this conversation a name", Chore::Title),
+    "Based on the chat history, give this conversation a name",
     // NextChat
-    ("Please generate a four to five word title summarizing our conversation", Chore::Title),
+    "Please generate a four to five word title summarizing our conversation",
     // Continue
-    ("Given the following... please reply with a title for the chat", Chore::Title),
+    "Given the following... please reply with a title for the chat",
 ];
+
+/// The start of the JSON that is asked for: its key, and whether that holds a list.
+static FORM: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"\{\s*"(\w+)"\s*:\s*(\[)?"#).expect("the pattern is valid"));
 
 /// `None` if `request` is a task for the team.
 pub(super) fn reply_to(request: &str, history: &[EarlierMessage]) -> Option<String> {
-    let opening = request.trim_start().trim_start_matches(HEADING).trim_start();
-    let (_, chore) = PHRASES.iter().find(|(phrase, _)| opening.starts_with(phrase))?;
-    Some(match chore {
-        Chore::NoSuggestions(key) => json!({*key: []}).to_string(),
-        Chore::Title if request.contains("\"title\":") => {
-            json!({"title": title(request, history)}).to_string()
-        }
-        Chore::Title => title(request, history),
-    })
+    let request = request.trim_start();
+    if TITLE_PHRASES.iter().any(|phrase| request.starts_with(phrase)) {
+        return Some(title(request, history));
+    }
+    filled_form(request, history).map(|form| form.to_string())
+}
+
+/// Open WebUI rewords its requests from release to release, and keeps their frame: a heading, a
+/// JSON form, and the chat between tags.
+fn filled_form(request: &str, history: &[EarlierMessage]) -> Option<Value> {
+    let (instructions, rest) = request.strip_prefix("### Task:")?.split_once("<chat_history>")?;
+    let (chat, _) = rest.rsplit_once("</chat_history>")?;
+    let form = FORM.captures(instructions)?;
+    let value = match (&form[1], form.get(2)) {
+        ("title", _) => title(chat, history).into(),
+        (_, Some(_)) => json!([]),
+        (_, None) => json!(""),
+    };
+    Some(json!({&form[1]: value}))
 }
 
 /// The start of the person's first message, which is in the history or quoted in the request.

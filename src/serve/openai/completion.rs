@@ -4,7 +4,7 @@ use axum::http::StatusCode;
 use serde_json::{Value, json};
 
 use super::{ApiError, question};
-use crate::host::{Status, Usage};
+use crate::host::{Status, Stop, Usage};
 use crate::report::answer_text;
 use crate::serve::ending::Ending;
 
@@ -47,9 +47,12 @@ impl Completion {
         let remarks = ending.remarks().unwrap_or_default();
         let text = match (ending.outcome.status, &ending.question) {
             (_, Some(open)) => question::put(open, &self.run),
-            (Status::Answered, _) if ending.outcome.unsupported.is_empty() => answer,
+            (Status::Answered, _) if remarks.is_empty() => answer,
             (Status::Answered | Status::Incomplete | Status::Flagged, _) => {
                 format!("{remarks}\n\n{answer}").trim_end().to_owned()
+            }
+            _ if matches!(ending.outcome.stop, Some(Stop::TooLong(_))) => {
+                return Err(ApiError::new(StatusCode::BAD_REQUEST, remarks));
             }
             (Status::ServerFailed, _) => {
                 return Err(ApiError::new(StatusCode::BAD_GATEWAY, remarks));

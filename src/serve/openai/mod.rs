@@ -5,6 +5,7 @@ mod completion;
 mod error;
 mod question;
 mod request;
+mod retry;
 mod stream;
 
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use axum::extract::State;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Json, Router};
+use axum::{Extension, Json, Router};
 use serde_json::{Value, json};
 
 use super::Team;
@@ -25,6 +26,7 @@ use completion::{Completion, Said};
 pub(super) use error::ApiError;
 use question::Answering;
 use request::ChatRequest;
+use retry::{Tries, Try};
 
 pub(super) const PREFIX: &str = "/v1";
 
@@ -40,6 +42,7 @@ pub(super) fn routes(team: Arc<Team>) -> Router {
         .route("/models/{*name}", get(describe_model))
         .route("/chat/completions", post(complete))
         .method_not_allowed_fallback(async || no_route(StatusCode::METHOD_NOT_ALLOWED))
+        .layer(Extension(Arc::new(Tries::default())))
         .with_state(team)
 }
 
@@ -63,12 +66,24 @@ async fn describe_model(State(team): State<Arc<Team>>) -> Json<Value> {
 /// When the client hangs up, this future or its stream is dropped, which interrupts the run.
 async fn complete(
     State(team): State<Arc<Team>>,
+    Extension(tries): Extension<Arc<Tries>>,
     headers: HeaderMap,
     body: Bytes,
 ) -> Result<Response, ApiError> {
     let request = ChatRequest::read(&body)?;
     let delivery = request.delivery;
-    let (id, source) = begin(&team, request, trace_parent_in(&headers))?;
+    let (attempt, trace_parent) = (Try::of(&headers, &body), trace_parent_in(&headers));
+    let begun = match &attempt {
+        Some(attempt) => tries.run_before(attempt, &team).await,
+        None => None,
+    };
+    let (id, source) = match begun {
+        Some(id) => start(&team, Order { id, work: Work::Resume, trace_parent })?,
+        None => begin(&team, request, trace_parent)?,
+    };
+    if let (Some(attempt), Source::Run(running)) = (attempt, &source) {
+        tries.note(attempt, &id, running);
+    }
     let completion = Completion::new(id, &team.workflow.name);
     if delivery.is_streamed {
         return Ok(stream::respond(completion, source, delivery.wants_usage));
@@ -107,6 +122,12 @@ fn begin(
             (fresh, Work::Task(task))
         }
     };
-    let running = team.start(Order { id: id.clone(), work, trace_parent });
-    Ok((id, Source::Run(running.map_err(|why| ApiError::new(StatusCode::TOO_MANY_REQUESTS, why))?)))
+    start(team, Order { id, work, trace_parent })
+}
+
+fn start(team: &Arc<Team>, order: Order) -> Result<(String, Source), ApiError> {
+    let id = order.id.clone();
+    let running =
+        team.start(order).map_err(|why| ApiError::new(StatusCode::TOO_MANY_REQUESTS, why))?;
+    Ok((id, Source::Run(running)))
 }

@@ -1,4 +1,5 @@
-//! Reading a chat request. What a team cannot honour is refused by name.
+//! Reading a chat request. A client's own tools are passed over, and what a team cannot honour is
+//! refused by name.
 
 use axum::http::StatusCode;
 use serde_json::{Map, Value, json};
@@ -6,8 +7,8 @@ use serde_json::{Map, Value, json};
 use super::ApiError;
 use crate::model::{EarlierMessage, Role};
 
-const OWN_TOOLS: &str = "is not supported: the team has tools of its own, which its workflow \
-                         declares; turn off tools for this model in your client";
+const OWN_TOOLS: &str =
+    "cannot be honoured: the team calls only the tools that its workflow declares";
 
 pub(super) struct ChatRequest {
     /// The last user message.
@@ -61,13 +62,13 @@ impl ChatRequest {
 }
 
 fn refuse_unsupported(body: &Value) -> Result<(), ApiError> {
-    let for_tools = ["tools", "functions", "web_search_options"];
-    if let Some(field) = for_tools.into_iter().find(|field| has_any(&body[field])) {
-        return Err(ApiError::in_field(field, OWN_TOOLS));
-    }
     let is_one_of = |value: &Value, harmless: &[Value]| value.is_null() || harmless.contains(value);
-    if !is_one_of(&body["tool_choice"], &["none".into(), "auto".into()]) {
-        Err(ApiError::in_field("tool_choice", OWN_TOOLS))
+    let demands_call = |field: &&str| {
+        !is_one_of(&body[field], &["none".into(), "auto".into()]) && !only_allows(&body[field])
+    };
+    let mut choices = ["tool_choice", "function_call", "web_search_options"].into_iter();
+    if let Some(field) = choices.find(demands_call) {
+        Err(ApiError::in_field(field, OWN_TOOLS))
     } else if !is_one_of(&body["n"], &[1.into()]) {
         Err(ApiError::in_field("n", "must be 1: a run has one answer"))
     } else if !is_one_of(&body["modalities"], &[json!(["text"])]) {
@@ -82,14 +83,15 @@ fn refuse_unsupported(body: &Value) -> Result<(), ApiError> {
     }
 }
 
-fn has_any(list: &Value) -> bool {
-    !list.is_null() && list.as_array().is_none_or(|items| !items.is_empty())
+fn only_allows(tool_choice: &Value) -> bool {
+    tool_choice["allowed_tools"]["mode"] == "auto"
 }
 
 fn messages(list: &Value) -> Result<Vec<EarlierMessage>, ApiError> {
     let list = list.as_array().ok_or_else(|| ApiError::in_field("messages", "must be a list"))?;
     list.iter()
         .enumerate()
+        .filter(|(_, written)| !matches!(written["role"].as_str(), Some("tool" | "function")))
         .map(|(index, written)| message(written, &format!("messages[{index}]")))
         .collect()
 }
@@ -97,9 +99,6 @@ fn messages(list: &Value) -> Result<Vec<EarlierMessage>, ApiError> {
 fn message(written: &Value, place: &str) -> Result<EarlierMessage, ApiError> {
     let refuse =
         |field: &str, complaint: &str| ApiError::in_field(&format!("{place}.{field}"), complaint);
-    if has_any(&written["tool_calls"]) {
-        return Err(refuse("tool_calls", OWN_TOOLS));
-    }
     let role = match written["role"].as_str() {
         Some("system" | "developer") => Role::System,
         Some("user") => Role::User,

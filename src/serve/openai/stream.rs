@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use super::completion::{Completion, Said};
 use super::{ApiError, Source};
+use crate::serve::caller::keep_alive;
 use crate::serve::team::Update;
 
 pub(super) fn respond(completion: Completion, source: Source, wants_usage: bool) -> Response {
@@ -30,7 +31,9 @@ pub(super) fn respond(completion: Completion, source: Source, wants_usage: bool)
     });
     let chunks = stream::iter([opening]).chain(later.flat_map(stream::iter));
     let data = chunks.map(|chunk| chunk.to_string()).chain(stream::iter(["[DONE]".into()]));
-    Sse::new(data.map(|data| Ok::<_, Infallible>(Event::default().data(data)))).into_response()
+    Sse::new(data.map(|data| Ok::<_, Infallible>(Event::default().data(data))))
+        .keep_alive(keep_alive())
+        .into_response()
 }
 
 fn closing(completion: &Completion, said: Result<Said, ApiError>, wants_usage: bool) -> Vec<Value> {

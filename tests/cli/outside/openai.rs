@@ -23,5 +23,5 @@ fn fifty_conversations_at_once_each_get_their_own_answers() {
         report_of(peer("openai_client.py").args([&format!("{}v1", served.url()), "open-sesame"]));
     let last_answer = |n| format!("({n}a ({n}a) {n}b ({n}a ({n}a) {n}b) {n}c)");
     let answers: Vec<_> = (0..AT_ONCE).map(last_answer).collect();
-    assert_eq!(seen, json!({"models": ["team"], "answers": answers, "refused": "tools"}));
+    assert_eq!(seen, json!({"models": ["team"], "answers": answers, "refused": "tool_choice"}));
 }

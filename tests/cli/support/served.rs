@@ -103,3 +103,9 @@ pub fn in_background(text: &str) -> Value {
 pub fn journal_of(task: &Value) -> String {
     format!(".runner/runs/team-{}.jsonl", task["id"].as_str().unwrap())
 }
+
+pub fn in_context(text: &str, context: &str) -> Value {
+    let mut params = says(text);
+    params["message"]["contextId"] = context.into();
+    params
+}
