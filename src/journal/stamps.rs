@@ -88,6 +88,7 @@ fn named_in(Process { argv, cwd, .. }: &Process) -> Vec<PathBuf> {
     let words = words.take(MAX_WORDS).map(in_cwd).filter(|path| !path.is_dir());
     let arguments = argv.iter().map(String::as_str).filter(is_name).map(in_cwd);
     let mut named: Vec<_> = arguments.chain(words).chain(cwd.clone()).collect();
+    named.retain(|path| !path.starts_with("/dev"));
     named.sort();
     named.dedup();
     named
@@ -114,7 +115,9 @@ fn stamp(path: &Path) -> Option<String> {
 /// private file would let a reader of the journal guess at the password in it.
 fn file_stamp(path: &Path, found: &Metadata, may_read: bool) -> String {
     let is_read = may_read && found.len() <= MAX_BYTES_READ && !is_private(path, found);
-    if let Some(Ok(content)) = is_read.then(|| fs::read(path)) {
+    // A file of the kernel's states no size, and a read of it may never end.
+    let read = || if found.len() == 0 { Ok(Vec::new()) } else { fs::read(path) };
+    if let Some(Ok(content)) = is_read.then(read) {
         return fingerprint(&sha256(&content));
     }
     let changed = found.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());

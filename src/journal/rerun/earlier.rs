@@ -76,7 +76,7 @@ impl<'a> EarlierRun<'a> {
     }
 
     /// A call that only reads is made again to compare, and an earlier release took no stamps.
-    fn has_same_files(&self, job: &Job) -> bool {
+    pub fn has_same_files(&self, job: &Job) -> bool {
         job.action.is_safe_to_repeat()
             || self.recording.header.has_earlier_rules()
             || self.recording.stamps.hold_for(&job.action)

@@ -207,8 +207,12 @@ impl<'a> Rerun<'a> {
 
     fn question(&self, id: &EffectId, job: &Job, was_tried: bool) -> Option<String> {
         let acts = !job.action.is_safe_to_repeat();
+        let has_new_file = || self.earlier.borrow().iter().all(|run| !run.has_same_files(job));
         let why = match self.approvals.borrow().of(id) {
             Some(Approver::Person) => return None,
+            _ if acts && was_tried && has_new_file() => {
+                "names a file that has changed, and would repeat what the earlier run did"
+            }
             _ if acts && was_tried => "would repeat what the earlier run did or began",
             _ if acts && self.may_repeat(id) => "may repeat what an earlier run did",
             Some(Approver::Journal) => "was approved only in the earlier run",

@@ -39,7 +39,7 @@ fn a_command_runs_again_if_a_file_that_it_names_has_changed() {
         test.write("docs/a.txt", "old");
         rerun(&test, &[]).exit(0).stdout("old\n");
         test.write("docs/a.txt", "new");
-        rerun(&test, &[]).exit(6).stdout("");
+        rerun(&test, &[]).exit(6).stdout("").stderr_has("names a file that has changed");
         rerun(&test, &["--yes"]).exit(0).stdout("new\n");
     }
 }
