@@ -13,6 +13,7 @@ use crate::run::Finished;
 pub(super) const CONCEALED: &str = "the workflow cannot run this task; the server's log says why";
 const CHANGED: &str = "the workflow has changed since this task began, so it cannot go on; send \
                        it again; the server's log says why";
+pub(super) const WITH_WARNINGS: &str = "The run answered, with warnings";
 const MAX_WARNINGS: usize = 10;
 
 pub(super) struct Ending {
@@ -58,7 +59,7 @@ impl Ending {
         let Outcome { status, warnings, stop, .. } = &self.outcome;
         let verdict = match status {
             Status::Answered if warnings.is_empty() => return None,
-            Status::Answered => "The run answered, with warnings",
+            Status::Answered => WITH_WARNINGS,
             Status::Incomplete => "The answer is incomplete: a limit was reached or a check failed",
             Status::Flagged => "The run answered, and its `fail_when` held",
             _ => "The run stopped",

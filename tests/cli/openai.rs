@@ -38,6 +38,12 @@ fn joined(chunks: &[Value], field: &str) -> String {
     chunks.iter().filter_map(|chunk| chunk["choices"][0]["delta"][field].as_str()).collect()
 }
 
+/// One of Open WebUI's own requests, which asks for `form` to be filled in from `chat`.
+fn framed(form: &str, chat: &str) -> String {
+    let chat = format!("<chat_history>\n{chat}\n</chat_history>");
+    format!("### Task:\nAny words.\n### Output:\n{form}\n### Chat History:\n{chat}")
+}
+
 #[test]
 fn the_last_message_is_the_task_and_the_run_replays() {
     let test = Test::new(ONE_AGENT).model(|request| text(&request.text()));
@@ -192,10 +198,7 @@ fn a_clients_own_chores_do_not_run_the_team() {
         (r#"JSON format: { "follow_ups": ["And then?"] }"#, r#"{"follow_ups":[]}"#),
         ("Only this:\n{\n  \"queries\": [\"one\"]\n}", r#"{"queries":[]}"#),
     ] {
-        let chat = "<chat_history>\nUSER: Rain in Nara?\nASSISTANT: No.\n</chat_history>";
-        let framed =
-            format!("### Task:\nAny words.\n### Output:\n{form}\n### Chat History:\n{chat}");
-        assert_eq!(reply(&served, &[&framed]), filled);
+        assert_eq!(reply(&served, &[&framed(form, "USER: Rain in Nara?\nASSISTANT: No.")]), filled);
     }
     assert_eq!(test.server.chats_so_far(), 0);
     for task in [
@@ -206,7 +209,39 @@ fn a_clients_own_chores_do_not_run_the_team() {
     }
 }
 
-/// As Open WebUI sends every message: streamed, and with tools that the person never chose.
+/// The requests of Open WebUI 0.12, in their order: the title comes before the first reply, each
+/// message is streamed with tools that the person never chose, and suggestions follow each reply.
+#[test]
+fn a_chat_in_open_webui_runs_the_team_once_for_each_message() {
+    let test = Test::new(ONE_AGENT).model(|request| text(&format!("On: {}", request.last())));
+    let served = test.serve(&[]);
+    let chore = |form| {
+        let request = conversation(&[&framed(form, "USER: To Nara.\nASSISTANT: ")]);
+        let request = with(with(request, "stream", json!(false)), "max_tokens", json!(1000));
+        post(&served, &request).1["choices"][0]["message"]["content"].take()
+    };
+    assert_eq!(chore(r#"{ "title": "a name" }"#), r#"{"title":"To Nara."}"#);
+    let said = ["To Nara.", "On: To Nara.", "By train?", "On: By train?", "When?", "On: When?"];
+    for end in [1, 3, 5] {
+        let tools = json!([{"type": "function", "function": {"name": "notes", "parameters": {}}}]);
+        let request = with(conversation(&said[..end]), "tools", tools);
+        assert_eq!(joined(&chunks(&served, request), "content"), said[end]);
+        assert_eq!(chore(r#"{ "follow_ups": ["More?"] }"#), r#"{"follow_ups":[]}"#);
+    }
+    assert_eq!(test.server.chats_so_far(), 3);
+}
+
+#[test]
+fn the_warnings_of_an_earlier_reply_are_not_shown_to_the_model() {
+    let yaml = "tools: {t: {template: x}}
+flow: {steps: [{each: [], tool: t}, {stop: '{{ history[-1].content if history else task }}'}]}";
+    let test = Test::new(yaml);
+    let served = test.serve(&[]);
+    let first = reply(&served, &["Hello."]);
+    assert!(first.contains("with warnings"), "{first}");
+    assert_eq!(reply(&served, &["Hello.", &first, "Again."]), first);
+}
+
 #[test]
 fn tools_that_a_client_offers_or_has_called_are_passed_over() {
     let test = Test::new(ONE_AGENT).model(|request| text(&request.text()));

@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::ApiError;
 use crate::model::{EarlierMessage, Role};
+use crate::serve::ending::WITH_WARNINGS;
 
 const OWN_TOOLS: &str =
     "cannot be honoured: the team calls only the tools that its workflow declares";
@@ -117,5 +118,11 @@ fn message(written: &Value, place: &str) -> Result<EarlierMessage, ApiError> {
     let content = content.ok_or_else(|| {
         refuse("content", "must be text; pictures, sound and files are not taken")
     })?;
+    // A model that is shown runner's warnings as its own words goes on to imitate them.
+    let has_warnings = role == Role::Assistant && content.starts_with(WITH_WARNINGS);
+    let content = match content.split_once("\n\n").filter(|_| has_warnings) {
+        Some((_, answer)) => answer.to_owned(),
+        None => content,
+    };
     Ok(EarlierMessage { role, content })
 }
