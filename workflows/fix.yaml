@@ -10,7 +10,19 @@ inputs:
 tools:
   project:
     approval: ask
-    files: {root: "{{ inputs.folder }}", allow: [list, read, edit]}
+    files:
+      root: "{{ inputs.folder }}"
+      allow: [list, read, edit]
+      protect:
+        - "{test,tests,spec,specs,__tests__,__snapshots__,testdata,fixtures}/"
+        - "{test,tests,conftest}.*"
+        - "test[_-]*"
+        - "*[._-]{test,tests,spec}.*"
+        - "*{Test,Tests}.{java,kt,cs,php,swift}"
+        # What says which tests run.
+        - "{Makefile,package.json,pytest.ini,tox.ini}"
+        # The script that the command runs, as in `python3 check.py`.
+        - "{{ (inputs.test | split | reject('startingwith', '-') | list)[:2] | select('ne', '.') | list }}"
   tests:
     command: {argv: "{{ inputs.test | split }}", cwd: "{{ inputs.folder }}"}
 

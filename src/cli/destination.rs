@@ -7,6 +7,7 @@ use std::path::Path;
 
 use crate::host::Stop;
 use crate::journal::Recording;
+use crate::live::replace_file;
 use crate::report::{Trial, junit};
 
 #[derive(Clone, Copy)]
@@ -47,9 +48,10 @@ impl<'a> Destination<'a> {
 
     /// An earlier file stays whole until the new one is.
     pub fn write(self, text: &str) -> Result<(), Stop> {
-        let written = match self.0.canonicalize() {
-            Ok(earlier) if earlier.is_file() => replace(&earlier, text),
-            _ => self.create()?.write_all(text.as_bytes()),
+        let written = if self.0.is_file() {
+            replace_file(self.0, text.as_bytes())
+        } else {
+            self.create()?.write_all(text.as_bytes())
         };
         written.map_err(|error| self.cannot(&error))
     }
@@ -57,14 +59,6 @@ impl<'a> Destination<'a> {
     pub fn cannot(self, error: &io::Error) -> Stop {
         Stop::Local(format!("cannot write {}: {error}", self.0.display()))
     }
-}
-
-fn replace(file: &Path, text: &str) -> io::Result<()> {
-    let mut new = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(file))?;
-    new.write_all(text.as_bytes())?;
-    new.as_file().set_permissions(file.metadata()?.permissions())?;
-    new.as_file().sync_data()?;
-    Ok(new.persist(file).map(drop)?)
 }
 
 impl Kind {

@@ -21,6 +21,7 @@ mod session;
 mod signals;
 mod terminal;
 mod test;
+mod undo;
 
 use std::process::ExitCode;
 
@@ -52,6 +53,8 @@ enum Command {
     Resume(resume::ResumeArgs),
     /// Run a journal's task again with today's files, and pay only for the calls that changed
     Rerun(rerun::RerunArgs),
+    /// Put back the files that a run changed
+    Undo(undo::UndoArgs),
     /// List the latest runs
     Runs(runs::RunsArgs),
     /// Replay journals, and fail where a request, the answer or the exit code differs
@@ -78,6 +81,9 @@ enum Command {
 /// The `runner` program: parses this process's arguments, does what they say, and gives the exit
 /// code.
 pub fn main() -> ExitCode {
+    if let Some(code) = crate::live::act_as_reader() {
+        return code;
+    }
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => return output::usage_error(&error).into(),
@@ -92,6 +98,7 @@ pub fn main() -> ExitCode {
         Command::Chat(args) => chat::run(args, interrupt).await,
         Command::Resume(args) => resume::run(args, interrupt).await,
         Command::Rerun(args) => rerun::run(args, interrupt).await,
+        Command::Undo(args) => output::exit_code(undo::run(&args)),
         Command::Runs(args) => output::exit_code(runs::run(&args)),
         Command::Test(args) => output::exit_code(test::run(args, interrupt).await),
         Command::Check(args) => output::exit_code(check::run(&args)),

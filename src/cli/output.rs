@@ -89,11 +89,25 @@ pub(super) fn conclude(
         && (!display.quiet || outcome.stop.is_some())
     {
         note(&format!("\n{}\njournal: {}", closing_line(&outcome), journal.display()));
+        if is_live && !outcome.changed_files.is_empty() {
+            note(&changes(&outcome.changed_files, &journal));
+        }
         if let Some(step) = next_step(&outcome, &journal, is_live) {
             note(&step);
         }
     }
     printed.map_or_else(|stop| fail(&stop), |()| outcome.status.exit_code())
+}
+
+fn changes(files: &[String], journal: &Path) -> String {
+    const MOST_LISTED: usize = 20;
+    let listed: String = files.iter().take(MOST_LISTED).map(|file| format!("\n  {file}")).collect();
+    let more = match files.len().saturating_sub(MOST_LISTED) {
+        0 => String::new(),
+        count => format!("\n  and {count} more"),
+    };
+    let journal = shell_word(&journal.to_string_lossy());
+    format!("changed:{listed}{more}\nto put that back: runner undo {journal}")
 }
 
 /// What to do about a journal that no longer matches its workflow.

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use super::{BatchItem, LocalAction, Output, Stop, ToolError};
+use super::{BatchItem, FileView, LocalAction, Output, Stop, ToolError};
 use crate::model::{Picture, Sealed, SealedJson};
 
 #[derive(Debug, Serialize)]
@@ -139,6 +139,8 @@ pub(crate) struct ToolOutput {
     /// Why the result is probably not what was meant.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub view: Option<FileView>,
 }
 
 impl Job {

@@ -7,6 +7,8 @@ use serde::Serialize;
 use serde_json::Value;
 use similar::TextDiff;
 
+use super::WriteGuard;
+
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
 pub(crate) enum LocalAction {
@@ -24,28 +26,38 @@ pub(crate) enum LocalAction {
         root: String,
         path: String,
         content: String,
+        #[serde(skip)]
+        guard: WriteGuard,
     },
     EditFile {
         root: String,
         path: String,
         old: String,
         new: String,
+        #[serde(skip)]
+        guard: WriteGuard,
     },
     ListFiles {
         root: String,
         path: String,
+        #[serde(skip)]
+        serving: Serving,
     },
     GrepFiles {
         root: String,
         path: String,
         pattern: String,
         keeps_markup: bool,
+        #[serde(skip)]
+        serving: Serving,
     },
     ReadLines {
         root: String,
         path: String,
         from_line: usize,
         keeps_markup: bool,
+        #[serde(skip)]
+        serving: Serving,
     },
     Search {
         root: String,
@@ -65,6 +77,15 @@ pub(crate) enum LocalAction {
         #[serde(skip)]
         time: Option<Duration>,
     },
+}
+
+/// How much of a long result is given at once.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Serving {
+    /// For a model, which is told how to get more.
+    Portion,
+    /// For a step, which cannot ask for more.
+    Whole,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
@@ -124,13 +145,13 @@ impl fmt::Display for LocalAction {
             Self::ReadFile { root, path, .. } | Self::ReadLines { root, path, .. } => {
                 write!(f, "read {} in {}", quoted(path), quoted(root))
             }
-            Self::WriteFile { root, path, content } => {
+            Self::WriteFile { root, path, content, .. } => {
                 write!(f, "write {} in {}:\n{content}", quoted(path), quoted(root))
             }
-            Self::EditFile { root, path, old, new } => {
+            Self::EditFile { root, path, old, new, .. } => {
                 write!(f, "edit {} in {}:\n{}", quoted(path), quoted(root), diff(old, new))
             }
-            Self::ListFiles { root, path } => {
+            Self::ListFiles { root, path, .. } => {
                 write!(f, "list {} in {}", quoted(path), quoted(root))
             }
             Self::GrepFiles { root, pattern: query, .. } | Self::Search { root, query, .. } => {

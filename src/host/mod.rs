@@ -4,6 +4,7 @@
 mod action;
 mod effect;
 mod event;
+mod file_guard;
 mod item;
 mod local;
 mod omitted;
@@ -24,8 +25,9 @@ pub(crate) use effect::{
     Served, approves, enclosing_scopes,
 };
 pub(crate) use event::{Event, Ledger, Purpose};
+pub(crate) use file_guard::{Extent, FileView, Reading, Replaces, WriteGuard};
 pub(crate) use item::{BatchItem, EndedItem};
-pub(crate) use local::{LocalAction, TableFiles, diff};
+pub(crate) use local::{LocalAction, Serving, TableFiles, diff};
 pub(crate) use omitted::{ItemCount, Omitted};
 pub(crate) use outcome::{CallSummary, Outcome, Status, Unsupported, Usage};
 pub(crate) use results::{ChatResult, FromOutput, JobResult};

@@ -58,6 +58,9 @@ pub(crate) struct Outcome {
     /// Each step that has an `id`, as templates see it.
     #[serde(skip)]
     pub steps: Map<String, Value>,
+    /// The files that its file tools changed or made.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed_files: Vec<String>,
     /// Present for a rerun, whose `usage` counts the reused calls too.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reuse: Option<Reuse>,

@@ -23,6 +23,9 @@ pub(crate) struct Header {
     /// The rules that the run followed. The first release wrote none.
     #[serde(default = "first_behaviour")]
     pub behaviour: u32,
+    /// Tells this run from every other, wherever its journal is put. `undo` finds its copies by it.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub id: String,
     pub workflow: String,
     /// The folder that the run worked in, from the workflow's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -121,6 +124,7 @@ impl Default for Header {
             format: FORMAT,
             runner: env!("CARGO_PKG_VERSION").to_owned(),
             behaviour: BEHAVIOUR,
+            id: String::new(),
             workflow: String::new(),
             folder: None,
             digests: BTreeSet::new(),

@@ -242,6 +242,10 @@ impl Recording {
         self.uncertain.iter()
     }
 
+    pub fn changed_files(&self) -> Vec<String> {
+        self.outcome.as_ref().map(|outcome| outcome.changed_files.clone()).unwrap_or_default()
+    }
+
     pub fn length_ms(&self) -> u64 {
         self.effects.values().map(|entry| entry.at_ms.saturating_add(entry.ms)).max().unwrap_or(0)
     }

@@ -23,6 +23,7 @@ const PARTIAL: &str = "partial";
 pub(crate) struct Writer {
     file: File,
     path: PathBuf,
+    run_id: String,
     /// The recording that this one will replace, locked meanwhile.
     replaced: Option<File>,
     parts: HashMap<String, usize>,
@@ -46,7 +47,15 @@ impl Writer {
             file.set_len(0).map_err(|error| cannot_write(&path, &error))?;
         }
         let (parts, pictures) = Default::default();
-        let mut writer = Self { file, path, replaced, parts, part_count: 0, pictures };
+        let mut writer = Self {
+            file,
+            path,
+            run_id: header.id.clone(),
+            replaced,
+            parts,
+            part_count: 0,
+            pictures,
+        };
         writer.write(header)?;
         Ok(writer)
     }
@@ -84,7 +93,15 @@ impl Writer {
         let (part_count, pictures) =
             (recording.parts.len(), recording.pictures.keys().cloned().collect());
         Ok((
-            Self { file, path: path.to_owned(), replaced: None, parts, part_count, pictures },
+            Self {
+                file,
+                path: path.to_owned(),
+                run_id: recording.header.id.clone(),
+                replaced: None,
+                parts,
+                part_count,
+                pictures,
+            },
             recording,
         ))
     }
@@ -118,6 +135,10 @@ impl Writer {
 
     pub fn partial_path(replaced: &Path) -> PathBuf {
         replaced.with_added_extension(PARTIAL)
+    }
+
+    pub fn run_id(&self) -> &str {
+        &self.run_id
     }
 
     pub fn path(&self) -> &Path {

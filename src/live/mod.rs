@@ -1,16 +1,20 @@
 //! The host that does things. An effect holds all that it needs, apart from secrets' values.
 
 mod documents;
+mod draft;
 mod dry;
 mod home;
 mod http;
 mod model;
 mod ordinary;
+mod paths;
 mod person;
 mod pictures;
 mod protected;
 mod reply_switch;
+mod secret_files;
 mod tools;
+mod undo;
 mod vault;
 
 use std::time::{Duration, Instant};
@@ -19,7 +23,8 @@ use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
 use crate::host::{Done, Effect, EffectId, Event, Host, Moment, Output, Pulse, Stop, Watcher};
-pub(crate) use documents::{Document, Format};
+pub(crate) use documents::{Document, Format, act_as_reader};
+pub(crate) use draft::replace_file;
 pub(crate) use dry::Dry;
 pub(crate) use home::expand_home;
 #[cfg(feature = "otel")]
@@ -31,6 +36,7 @@ pub(crate) use reply_switch::ReplySwitch;
 pub(crate) use tools::end_all_programs;
 #[cfg(feature = "a2a")]
 pub(crate) use tools::protojson;
+pub(crate) use undo::{FOLDER as UNDO_FOLDER, IfChanged, Undo, Undone};
 pub(crate) use vault::Vault;
 
 pub(crate) struct Live<'a> {
@@ -61,8 +67,9 @@ impl<'a> Live<'a> {
         }
     }
 
-    pub fn protecting(mut self, protected: Protected) -> Self {
-        self.tools.protected = protected;
+    pub fn protecting(mut self, protected: Protected, undo: Undo) -> Self {
+        self.tools.local.protected = protected;
+        self.tools.local.undo = undo;
         self
     }
 

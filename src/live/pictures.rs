@@ -7,7 +7,7 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use image::{ImageFormat, ImageReader};
 
-use super::documents::{apart, damaged};
+use super::documents::{damaged, on_thread};
 use crate::host::ToolOutput;
 use crate::model::Picture;
 use crate::text::sha256;
@@ -51,7 +51,7 @@ pub(super) fn of_bytes(bytes: Vec<u8>) -> Result<Picture, String> {
     let format = (image::guess_format(&bytes).ok())
         .filter(|format| FORMATS.contains(format))
         .ok_or("it is not a PNG, JPEG, WebP, GIF or BMP picture")?;
-    apart(move || {
+    on_thread(move || {
         let reader = || ImageReader::with_format(Cursor::new(&bytes), format);
         let (width, height) = reader().into_dimensions().map_err(damaged)?;
         if u64::from(width) * u64::from(height) > MAX_PIXELS {
@@ -69,6 +69,7 @@ pub(super) fn of_bytes(bytes: Vec<u8>) -> Result<Picture, String> {
             .map_err(damaged)?;
         Ok(encoded(png.get_ref(), ImageFormat::Png))
     })
+    .map_err(|error| error.to_string())
 }
 
 fn encoded(bytes: &[u8], format: ImageFormat) -> Picture {

@@ -1,11 +1,14 @@
 //! The files that a file tool leaves alone, wherever its root is.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use same_file::is_same_file;
 
-/// `.env.example` and the like hold no values.
-const SAMPLES: [&str; 4] = ["dist", "example", "sample", "template"];
+use super::paths::followed;
+use super::secret_files;
+
+/// The folders in `.runner` that hold what runs have read.
+const OWN_FOLDERS: [&str; 3] = ["index", "runs", "undo"];
 
 #[derive(Clone)]
 pub(crate) struct Protected {
@@ -36,23 +39,26 @@ impl Protected {
         let is_same = |other: &Path| {
             target.is_file() && other.is_file() && is_same_file(&target, other).unwrap_or(false)
         };
-        let names = names_in(&target);
-        let is_dotenv = |names: &[String]| names.last().is_some_and(|name| is_dotenv(name));
-        if is_dotenv(&names) || is_dotenv(&names_in(path)) || is_same(Path::new(".env")) {
+        let (names, written) = (names_in(&target), names_in(path));
+        let is_in_git = names.iter().chain(&written).any(|name| name == ".git");
+        let is_own = |pair: &[String]| pair[0] == ".runner" && OWN_FOLDERS.contains(&&*pair[1]);
+        if secret_files::is_named_as_one(&names)
+            || secret_files::is_named_as_one(&written)
+            || is_same(Path::new(".env"))
+            || secret_files::holds_private_key(&target)
+        {
             Some("it holds secrets")
+        } else if is_in_git && !(access == Access::Read && is_harmless_in_git(&names)) {
+            Some("it belongs to git")
+        } else if names.windows(2).any(is_own) {
+            Some("it is runner's own")
         } else if access == Access::Read {
             None
-        } else if names.iter().chain(&names_in(path)).any(|name| name == ".git") {
-            Some("it belongs to git")
         } else if self.sources.iter().any(|source| is_same(source)) {
             Some("it is part of the workflow")
-        } else if names.windows(2).any(|pair| pair == [".runner", "runs"])
-            || self.is_or_replaces_journal(&target)
-        {
+        } else if self.is_or_replaces_journal(&target) {
             Some("it is a journal")
-        } else if names.windows(2).any(|pair| pair == [".runner", "index"])
-            || (access == Access::Browse && names.iter().any(|name| name == ".runner"))
-        {
+        } else if access == Access::Browse && names.iter().any(|name| name == ".runner") {
             Some("it is runner's own")
         } else {
             None
@@ -66,25 +72,13 @@ impl Protected {
     }
 }
 
-fn is_dotenv(name: &str) -> bool {
-    name == ".env" || name.strip_prefix(".env.").is_some_and(|kind| !SAMPLES.contains(&kind))
+/// What a hook reads: the branch and the message. The rest may name a remote with its token.
+fn is_harmless_in_git(names: &[String]) -> bool {
+    let is_harmless = |name: &String| name == "head" || name.ends_with("msg");
+    names.last().is_some_and(is_harmless) && !names.iter().any(|name| name == "logs")
 }
 
 /// In lower case, since some file systems ignore it.
 fn names_in(path: &Path) -> Vec<String> {
     path.iter().map(|name| name.to_string_lossy().to_lowercase()).collect()
-}
-
-/// Where `path` leads through every link, whether or not its end exists.
-fn followed(path: &Path) -> PathBuf {
-    let mut reached = PathBuf::new();
-    for part in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
-        if part == Component::ParentDir {
-            reached.pop();
-        } else {
-            reached.push(part);
-            reached = reached.canonicalize().unwrap_or(reached);
-        }
-    }
-    reached
 }

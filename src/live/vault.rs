@@ -2,7 +2,7 @@
 //! the way back.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde_json::Value;
 
@@ -22,6 +22,8 @@ pub(crate) struct Vault {
     /// The same for secrets in use that are ordinary words. These are warned of, and not masked.
     weak: Vec<(String, String)>,
     warnings: Arc<Mutex<BTreeSet<String>>>,
+    /// The names whose masks have taken a value's place. Any other `${NAME}` is only text.
+    shown_masks: Arc<Mutex<BTreeSet<String>>>,
 }
 
 impl Vault {
@@ -91,7 +93,8 @@ impl Vault {
     pub fn mask(&self, mut text: String) -> String {
         for (value, name) in &self.masks {
             if text.contains(value) {
-                text = text.replace(value, &format!("${{{name}}}"));
+                text = text.replace(value, &mask_of(name));
+                self.shown_masks().insert(name.clone());
                 self.warn(format!(
 "the value of {name} turned up in this run's data, and was replaced by ${{{name}}}; \
                      if it is no secret, list it under `secrets.exclude`"));
@@ -103,6 +106,31 @@ impl Vault {
                  ordinary word; the model and the journal may hold it, so choose a stronger secret"));
         }
         text
+    }
+
+    /// For a text that nobody is shown, so there is nothing to warn of.
+    pub(super) fn mask_quietly(&self, text: &str) -> String {
+        let mask =
+            |text: String, (value, name): &(String, String)| text.replace(value, &mask_of(name));
+        self.masks.iter().fold(text.to_owned(), mask)
+    }
+
+    /// For a run that takes results from a journal, in which any mask may stand.
+    pub fn assume_masks_shown(&self) {
+        self.shown_masks().extend(self.masks.iter().map(|(_, name)| name.clone()));
+    }
+
+    /// A mask that would be written if a file's text went from `old` to `new`.
+    pub(super) fn mask_added(&self, old: &str, new: &str) -> Option<String> {
+        let shown = self.shown_masks();
+        let hiding =
+            self.masks.iter().filter(|(value, name)| shown.contains(name) || old.contains(value));
+        let mut masks = hiding.map(|(_, name)| mask_of(name));
+        masks.find(|mask| new.matches(mask).count() > old.matches(mask).count())
+    }
+
+    fn shown_masks(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.shown_masks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Takes from a growing text what can be shown: all but an ending that may start a secret.
@@ -203,6 +231,10 @@ impl Vault {
             other => other,
         }
     }
+}
+
+fn mask_of(name: &str) -> String {
+    format!("${{{name}}}")
 }
 
 #[cfg(test)]

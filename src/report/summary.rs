@@ -33,6 +33,9 @@ pub(crate) fn json_summary(outcome: &Outcome, journal: Option<&Path>) -> Value {
         "usage": usage_json(outcome.usage),
         "error": outcome.stop.as_ref().map(Stop::to_string),
     });
+    if !outcome.changed_files.is_empty() {
+        summary["changed_files"] = json!(outcome.changed_files);
+    }
     if let Some(Reuse { reused, live }) = outcome.reuse {
         (summary["reused"], summary["live"]) = (json!(reused), json!(live));
     }

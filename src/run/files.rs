@@ -34,8 +34,7 @@ pub(super) fn read_document(path: &Path, notices: &mut Vec<String>) -> Result<St
     if format == Format::Plain {
         return read_text(path);
     }
-    let read =
-        File::open(path).and_then(|file| Document::read(file, format).map_err(io::Error::other));
+    let read = File::open(path).and_then(|file| Document::read(file, format));
     notices.extend(read.iter().flat_map(|read| &read.gap).map(|gap| format!("{name} {gap}")));
     text_of(&name, read.map(|read| read.text().into_bytes()))
 }

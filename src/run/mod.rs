@@ -21,7 +21,7 @@ use crate::host::{Event, Host, Outcome, Stop, Watcher};
 use crate::journal::{
     Header, Journal, Matching, Past, Recording, Rerun, Writer, workflow_path_for,
 };
-use crate::live::{Dry, Live, Person, Protected};
+use crate::live::{Dry, Live, Person, Protected, Undo};
 pub(crate) use chat::ContinuedChat;
 pub(crate) use files::{read_cases, read_stdin, read_text, variables};
 pub(crate) use inputs::is_from_stdin;
@@ -162,6 +162,14 @@ impl Prepared {
         writer: Writer,
         audience: Audience<'_>,
     ) -> UnsettledRun {
+        // A chat's next message does not rest on what its earlier replies wrote.
+        if !recording.header.chat && Undo::of_run(writer.run_id()).was_used() {
+            let why = "this run's changes were undone, so it cannot go on from them; run it anew";
+            return UnsettledRun {
+                outcome: Outcome::default().stopped(Stop::Invalid(why.into())),
+                writer: None,
+            };
+        }
         let added =
             self.header.overrides.get(recording.header.overrides.len()..).unwrap_or_default();
         self.run(Past::Resume(recording, added.to_vec()), Some(writer), audience).await
@@ -195,8 +203,16 @@ impl Prepared {
         notices.tell(self.notices());
         let protected =
             Protected { sources: self.sources.clone(), is_journal: Recording::starts_at };
+        let undo = Undo::of_run(writer.as_ref().map_or("", Writer::run_id));
+        let replayed_changes = match past {
+            Past::Replay(recording, _) => Some(recording.changed_files()),
+            Past::Nothing | Past::Resume(..) => None,
+        };
+        if matches!(past, Past::Resume(..)) || self.ancestry.is_some() {
+            vault.assume_masks_shown();
+        }
         let live = Live::new(vault.clone(), audience.person, &notices, audience.interrupt)
-            .protecting(protected);
+            .protecting(protected, undo.clone());
         #[cfg(feature = "otel")]
         let traced = match past {
             Past::Replay(..) => None,
@@ -220,7 +236,12 @@ impl Prepared {
             if let (Some(rerun), None) = (&rerun, &outcome.stop) {
                 notices.tell(rerun.closing_notices());
             }
-            notices.add_to(Outcome { reuse: rerun.as_ref().map(Rerun::tally), ..outcome })
+            let changed_files = replayed_changes.unwrap_or_else(|| undo.close());
+            notices.add_to(Outcome {
+                reuse: rerun.as_ref().map(Rerun::tally),
+                changed_files,
+                ..outcome
+            })
         };
         let outcome = journal.keep(flow).await;
         #[cfg(feature = "otel")]
@@ -245,7 +266,8 @@ impl Prepared {
         // Whoever first wrote the header, these are this release's requests.
         let Header { runner, behaviour, .. } = Header::default();
         let workflow = workflow_path_for(&self.path, path);
-        let header = Header { runner, behaviour, workflow, accepted, ..self.header.clone() };
+        let header =
+            Header { runner, behaviour, id: fresh_id(), workflow, accepted, ..self.header.clone() };
         Writer::create(path, &header)
     }
 }

@@ -95,6 +95,10 @@ fn vault_for(used: &Used, machine: &MachineVariables) -> Vault {
             vault.hide(name, part);
         }
     }
+    // A command inherits an address such as DATABASE_URL, and may print it with its password.
+    for (name, value) in machine.iter().filter(|(name, _)| !used.rules.excludes(name)) {
+        credentials::within(value).for_each(|password| vault.hide(name, password));
+    }
     for key in used.literal_keys.iter().filter(|key| !SecretRules::is_placeholder(key)) {
         vault.hide_used("API_KEY", key);
     }

@@ -1,4 +1,5 @@
-//! Telling a credential by where it stands: under a header's or a field's name, or in an address.
+//! Telling a credential by where it stands: under the name of a variable, a header or a field, or
+//! in an address.
 
 use std::ops::Range;
 
@@ -23,7 +24,22 @@ const ENDINGS: [&str; 16] = [
     "signature",
     "token",
 ];
-const LAST_WORDS: [&str; 3] = ["pass", "pat", "sig"];
+const LAST_WORDS: [&str; 5] = ["pass", "pat", "pwd", "sig", "sshpass"];
+/// A word of a secret variable's name is one of these, or ends in one, as `PGPASSWORD` does.
+const VARIABLE_WORDS: [&str; 10] = [
+    "accesskey",
+    "apikey",
+    "passphrase",
+    "passwd",
+    "password",
+    "privatekey",
+    "secret",
+    "secretkey",
+    "sshpass",
+    "token",
+];
+/// These make a secret only after another word, as in `MYSQL_PWD`. `PWD` alone is a folder.
+const VARIABLE_ENDINGS: [&str; 5] = ["auth", "pass", "pat", "pw", "pwd"];
 const NO_CREDENTIALS: [&str; 5] =
     ["idempotencykey", "nexttoken", "pagetoken", "publickey", "sortkey"];
 /// A short `key` is more often a ticket's or a table's.
@@ -36,6 +52,15 @@ pub(crate) struct Slot {
     pub range: Range<usize>,
     /// A value with fewer bytes is something else.
     pub shortest: usize,
+}
+
+/// Whether an environment variable is a secret by its name.
+pub(crate) fn names_secret(variable: &str) -> bool {
+    let name = variable.to_ascii_lowercase();
+    let is_telling =
+        |word: &str| word == "key" || VARIABLE_WORDS.iter().any(|end| word.ends_with(end));
+    name.split('_').any(is_telling)
+        || name.rsplit_once('_').is_some_and(|(_, last)| VARIABLE_ENDINGS.contains(&last))
 }
 
 /// The places for credentials in `text`, which stands under the key `name`, in order.
@@ -69,7 +94,7 @@ pub(crate) fn redacted(text: &str) -> String {
 
 /// `None` if what stands under `name` is no credential.
 fn shortest_under(name: &str) -> Option<usize> {
-    let name = name.to_ascii_lowercase();
+    let name = Some(name).filter(|name| *name != "PWD")?.to_ascii_lowercase();
     let words: Vec<_> = name.split(['-', '_', '.']).collect();
     let (joined, last) = (words.concat(), words.last()?);
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| joined.ends_with(ending));
@@ -97,13 +122,15 @@ fn logins(text: &str) -> impl Iterator<Item = Slot> {
     })
 }
 
-/// The values in `?key=…`, `;Password=…` and `--token=…`.
+/// The values in `?key=…`, `;Password=…`, `--token=…` and `PGPASSWORD=…`.
 fn parameters(text: &str) -> impl Iterator<Item = Slot> {
     text.match_indices('=').filter_map(|(at, _)| {
         let before =
             text[..at].trim_end_matches(|c: char| c.is_ascii_alphanumeric() || "-_".contains(c));
         let name = &text[before.len()..at];
-        let is_parameter = before.ends_with(['?', '&', ';']) || name.starts_with("--");
+        let is_variable = !name.contains(char::is_lowercase) && names_secret(name);
+        let is_parameter =
+            before.ends_with(['?', '&', ';']) || name.starts_with("--") || is_variable;
         let shortest = shortest_under(name).filter(|_| is_parameter)?;
         Some(Slot { range: word_at(text, at + 1), shortest })
     })
@@ -132,6 +159,17 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_variable_is_a_secret_by_its_name() {
+        for name in ["API_KEY", "PGPASSWORD", "ORACLE_PWD", "SMTP_PASS", "SSHPASS", "npm_authToken"]
+        {
+            assert!(names_secret(name), "{name}");
+        }
+        for name in ["PWD", "OLDPWD", "MONKEY", "MAX_TOKENS", "GIT_ASKPASS", "SSH_AUTH_SOCK"] {
+            assert!(!names_secret(name), "{name}");
+        }
+    }
+
+    #[test]
     fn only_the_credential_is_redacted() {
         for (text, expected) in [
             ("postgres://ann:hunter2@db/x", "postgres://ann:***@db/x"),
@@ -139,6 +177,7 @@ mod tests {
             ("http://h/v1?v=2&key=0123456789ab#top", "http://h/v1?v=2&key=***#top"),
             ("Server=db;Password=hunter2;Pool=1", "Server=db;Password=***;Pool=1"),
             ("--access-token=hunter2", "--access-token=***"),
+            ("PGPASSWORD=hunter2 psql", "PGPASSWORD=*** psql"),
             ("X-Api-Key: hunter2", "X-Api-Key: ***"),
             ("Authorization: Bearer 0123456789ab", "Authorization: Bearer ***"),
         ] {

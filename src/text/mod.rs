@@ -1,11 +1,13 @@
 //! Plain text: cutting it, decoding it, and finding names and JSON in it. Pure.
 
+pub(crate) mod command_line;
 pub(crate) mod credentials;
 pub(crate) mod csv;
 mod encoding;
 pub(crate) mod json;
 pub(crate) mod names;
 pub(crate) mod passages;
+pub(crate) mod phrases;
 mod plain;
 pub(crate) mod script;
 pub(crate) mod terms;
@@ -13,5 +15,6 @@ pub(crate) mod values;
 
 pub(crate) use encoding::{TextDecoder, TextEncoding};
 pub(crate) use plain::{
-    cut_middle, decode, fingerprint, join_ends, percent_encoded, sha256, without_float_noise,
+    CUT_MARK, cut_middle, decode, fingerprint, join_ends, percent_encoded, sha256,
+    without_float_noise,
 };

@@ -8,6 +8,8 @@ use unicode_segmentation::UnicodeSegmentation;
 const LONGEST: usize = 1200;
 /// A shorter paragraph, such as a heading, is joined to the next.
 const SHORTEST: usize = 160;
+/// In characters.
+const LONGEST_PADDING: usize = 100;
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Piece<'t> {
@@ -60,14 +62,30 @@ fn paragraphs(text: &str) -> Vec<Range<usize>> {
 
 fn sentence_ranges(text: &str) -> Vec<Range<usize>> {
     let (unwrapped, mut ranges) = (unwrapped(text), Vec::<Range<usize>>::new());
-    for (start, sentence) in unwrapped.split_sentence_bound_indices() {
-        let end = start + sentence.len();
-        match ranges.last_mut() {
-            Some(last) if ends_in_abbreviation(&unwrapped[last.clone()]) => last.end = end,
-            _ => ranges.push(start..end),
+    let mut start = 0;
+    for stretch in stretches(&unwrapped) {
+        for (offset, sentence) in stretch.split_sentence_bound_indices() {
+            let end = start + sentence.len();
+            match ranges.last_mut() {
+                Some(last) if offset == 0 || ends_in_abbreviation(&unwrapped[last.clone()]) => {
+                    last.end = end
+                }
+                _ => ranges.push(start..end),
+            }
+            start = end;
         }
     }
     ranges
+}
+
+/// `text`, split inside each long run of padding. After a full stop, the segmenter looks ahead to
+/// the end of such a run from every one of its characters.
+fn stretches(text: &str) -> impl Iterator<Item = &str> {
+    let mut run = 0;
+    text.split_inclusive(move |c: char| {
+        run = if c.is_alphanumeric() || c == '\n' { 0 } else { run + 1 };
+        run > 0 && run % LONGEST_PADDING == 0 && !matches!(c, '.' | '!' | '?')
+    })
 }
 
 /// `text` at the same length, with a space for each line break that only wraps a paragraph.

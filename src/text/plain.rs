@@ -3,7 +3,7 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use ring::digest::{SHA256, digest};
 
-const CUT_MARK: &str = "\n[…]\n";
+pub(crate) const CUT_MARK: &str = "\n[…]\n";
 
 /// The text of a file, however an editor saved it.
 pub(crate) fn decode(bytes: &[u8]) -> Result<String, &'static str> {

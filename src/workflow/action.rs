@@ -23,6 +23,11 @@ impl ActionTemplate {
         }
     }
 
+    pub fn changes_files(&self) -> bool {
+        matches!(self, Self::WriteFile { .. })
+            || self.built_in().is_some_and(|tool| !tool.only_reads())
+    }
+
     pub fn built_in(&self) -> Option<&BuiltInTool> {
         if let Self::BuiltIn(tool) = self { Some(tool) } else { None }
     }

@@ -19,6 +19,7 @@ pub(crate) enum BuiltInTool {
         root: Option<Template>,
         operation: FileOperation,
         keeps_markup: bool,
+        protect: Vec<Template>,
     },
 }
 
@@ -80,7 +81,8 @@ impl BuiltInTool {
 
     pub(super) fn templates(&self) -> Vec<&Template> {
         match self {
-            Self::Search { root, .. } | Self::Files { root, .. } => root.iter().collect(),
+            Self::Search { root, .. } => root.iter().collect(),
+            Self::Files { root, protect, .. } => root.iter().chain(protect).collect(),
             Self::Sql { files, .. } => files.iter().collect(),
         }
     }

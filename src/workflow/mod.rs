@@ -47,7 +47,7 @@ pub(crate) use model::{Model, ToolCalls};
 pub(crate) use prompts::{Prompt, Prompts};
 pub(crate) use provider::{AfterRule, Edit, Listed, Provider};
 pub(crate) use remote::RemoteAgent;
-pub(crate) use tool::{Lookup, LookupRow, Tool, ToolKind};
+pub(crate) use tool::{Exposure, Lookup, LookupRow, Tool, ToolKind};
 pub(crate) use tree::{Strand, Tree};
 
 pub(crate) struct Workflow {

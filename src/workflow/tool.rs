@@ -1,10 +1,11 @@
 //! A workflow's `tools`.
 
+use std::ops::Range;
 use std::time::Duration;
 
 use super::{ActionTemplate, BuiltInTool, Schema, Template, Tree, Workflow};
 use crate::model::ToolSpec;
-use crate::text::names;
+use crate::text::phrases::Searched;
 
 pub(crate) struct Tool {
     pub spec: ToolSpec,
@@ -14,6 +15,17 @@ pub(crate) struct Tool {
     pub timeout: Option<Duration>,
     pub needs_approval: bool,
     pub kind: ToolKind,
+    pub exposure_to_agents: Exposure,
+    pub exposure_to_steps: Exposure,
+}
+
+/// What the author has left to others in a call of a tool.
+#[derive(Default)]
+pub(crate) struct Exposure {
+    /// A model chooses the file that is written.
+    pub path: bool,
+    /// The positions in a command's `argv` of the text that the author has not written.
+    pub words: Vec<usize>,
 }
 
 pub(crate) enum ToolKind {
@@ -27,6 +39,22 @@ pub(crate) enum ToolKind {
 impl ToolKind {
     pub fn built_in(&self) -> Option<&BuiltInTool> {
         if let Self::Action(action) = self { action.built_in() } else { None }
+    }
+
+    /// Whether a call may change something outside the run.
+    pub fn may_act(&self) -> bool {
+        match self {
+            Self::Template(_) | Self::Lookup(_) | Self::Ask { .. } => false,
+            Self::Workflow(workflow) => {
+                !workflow.mcp_servers.is_empty()
+                    || workflow.tools.values().any(|tool| tool.kind.may_act())
+            }
+            Self::Action(action) => match &**action {
+                ActionTemplate::Command(_) => true,
+                ActionTemplate::Http(http) => !matches!(&*http.method, "GET" | "HEAD"),
+                other => other.changes_files(),
+            },
+        }
     }
 
     /// The templates that a call renders. An included workflow sees only its arguments.
@@ -57,10 +85,28 @@ pub(crate) struct LookupRow {
     pub result: Template,
 }
 
+impl Lookup {
+    /// The first row that `key` names, apart from one whose match is only part of a longer match.
+    pub fn row_for(&self, key: &str) -> Option<&LookupRow> {
+        let key = Searched::new(key);
+        let found = self.rows.iter().flat_map(|row| row.places_in(&key).map(move |at| (row, at)));
+        let found: Vec<_> = found.collect();
+        let is_outdone = |place: &Range<usize>| {
+            let overlaps =
+                |other: &Range<usize>| other.start < place.end && place.start < other.end;
+            found.iter().any(|(_, other)| overlaps(other) && other.len() > place.len())
+        };
+        found.iter().find(|(_, place)| !is_outdone(place)).map(|(row, _)| *row)
+    }
+}
+
 impl LookupRow {
-    /// Whether `text` contains one of the row's matches.
+    /// Whether `text` has one of the row's matches.
     pub fn is_in(&self, text: &str) -> bool {
-        let text = names::fold(text);
-        self.matches.iter().any(|word| text.contains(word))
+        self.places_in(&Searched::new(text)).next().is_some()
+    }
+
+    fn places_in(&self, text: &Searched) -> impl Iterator<Item = Range<usize>> {
+        self.matches.iter().flat_map(|phrase| text.places(phrase))
     }
 }

@@ -247,3 +247,52 @@ fn a_command_reads_and_writes_in_its_encoding() {
     Test::new(&yaml("cp437", "東京")).run().exit(1).stderr_has("a character that cp437 lacks");
     Test::new(&yaml("ansi", "x")).run().exit(2).stderr_has("`ansi` is no encoding");
 }
+
+#[test]
+fn a_models_text_is_never_an_option() {
+    for argv in ["'{{ args.a }}'", "\"{{ ['-r', args.a] }}\"", "-m, '{{ args.a }}'"] {
+        let test = tool(&format!("argv: [sort, {argv}]"), "").file("f", "x\n");
+        assert!(result(&test, json!({"a": "-omade"}), &[]).contains("take it for an option"));
+        assert!(!test.path("made").exists());
+        assert_eq!(result(&test, json!({"a": "f"}), &[]).trim(), "x");
+    }
+    let test = tool(r#"argv: [grep, "{{ '-i' if args.b else none }}", -e, "{{ args.a }}", f]"#, "");
+    test.write("f", "-X\n");
+    assert_eq!(result(&test, json!({"a": "-x", "b": true}), &[]).trim(), "-X");
+}
+
+#[test]
+fn a_step_passes_its_authors_option_and_not_a_models() {
+    let yaml = r#"
+task: Work.
+tools: {t: {parameters: {properties: {a: {}, b: {}}}, command: {argv: [sort, "{{ args.a }}", "{{ args.b }}"]}}}
+agents: {A: {}}
+flow: {steps: [{id: pick, agent: A}, {tool: t, args: {a: -r, b: "{{ steps.pick.answer }}"}}]}
+"#;
+    let test = Test::new(yaml).file("f", "1\n2\n");
+    test.then([text("f")]).run().exit(0).stdout("2\n1\n");
+    test.then([text("-omade")]).run().exit(1).stderr_has("take it for an option");
+}
+
+#[test]
+fn a_models_text_in_the_script_of_an_included_workflow_is_a_mistake() {
+    let inner = "inputs: {name: {type: string}}
+tools: {t: {command: {argv: [sh, -c, 'echo {{ inputs.name }}']}}}
+flow: {steps: [{tool: t}]}";
+    let outer = "task: Go.\ntools: {w: {workflow: inner.yaml}}\nagents: {A: {tools: [w]}}\nflow: {agent: A}";
+    let test = Test::new(outer).file("inner.yaml", inner);
+    test.run()
+        .exit(2)
+        .requests(0)
+        .stderr_has("a model's text in `inputs.name` would be run as code");
+    test.runner(&["inner.yaml", "--input", "name=Ann"]).exit(0).stdout("Ann\n");
+}
+
+#[test]
+fn a_failure_that_an_older_journal_does_not_explain_may_have_acted() {
+    let test = Test::new("tools: {t: {command: {argv: ['false']}}}\nflow: {steps: [{tool: t}]}");
+    test.run().exit(1);
+    test.runner(&["resume", JOURNAL]).exit(1);
+    test.edit(JOURNAL, r#""error":{"kind":"unknown","may_have_acted":false},"#, "");
+    test.runner(&["resume", JOURNAL]).exit(6).stderr_has("may have taken effect");
+}

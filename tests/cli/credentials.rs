@@ -65,14 +65,25 @@ fn a_key_in_a_servers_address_is_not_recorded_and_a_resume_finds_it_again() {
 
 #[test]
 #[cfg(unix)]
-fn a_password_in_an_address_is_kept_out_or_warned_of() {
+fn a_password_in_an_address_is_kept_out_or_refused() {
     let yaml = "tools: {t: {command: {argv: [printenv, DB], env: {DB: '${DB}'}}}}\nflow: {steps: [{tool: t}]}";
     let test = Test::new(yaml).env("DB", &format!("postgres://ann:{KEY}@db/x"));
     test.run().exit(0).stdout("${DB}\n");
     assert!(!test.read(JOURNAL).contains(KEY));
     test.run_with(&["--set", "tools.t.command={argv: [echo, '${DB}']}"])
-        .exit(0)
+        .exit(2)
         .stderr_has("`DB` seems to hold a credential");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_command_that_prints_its_environment_shows_no_password() {
+    let test = Test::new("tools: {t: {command: {argv: [env]}}}\nflow: {steps: [{tool: t}]}")
+        .env("PGPASSWORD", "made-up-1")
+        .env("LDAP_PWD", "made-up-2")
+        .env("CACHE_URL", "redis://ann:made-up-3@cache/0");
+    test.run().exit(0).never_shows("made-up").stdout_has("redis://ann:${CACHE_URL}@cache/0");
+    assert!(!test.read(JOURNAL).contains("made-up"));
 }
 
 #[test]
@@ -97,7 +108,7 @@ fn a_journal_is_for_its_owner_alone() {
 
 #[test]
 #[cfg(unix)]
-fn a_credential_in_a_command_line_is_warned_of_by_its_option_or_header() {
+fn a_credential_in_a_command_line_is_refused_by_its_option_or_header() {
     for arguments in [
         "-H, 'X-Api-Key: ${DBX}'",
         "-H, 'Authorization: token ${DBX}'",
@@ -108,7 +119,10 @@ fn a_credential_in_a_command_line_is_warned_of_by_its_option_or_header() {
             "tools: {{t: {{command: {{argv: [sh, -c, 'echo \"$@\" > seen', sh, {arguments}]}}}}}}"
         );
         let test = Test::new(&format!("{tool}\nflow: {{steps: [{{tool: t}}]}}")).env("DBX", KEY);
-        test.run().exit(0).stderr_has("`DBX` seems to hold a credential");
+        test.run().exit(2).stderr_has("`DBX` seems to hold a credential");
+        test.run_with(&["--set", "secrets.exclude=[DBX]"]).exit(0);
+        test.edit("team.yaml", "${DBX}", KEY);
+        test.run().exit(2).stderr_has("this text seems to be a credential").never_shows(KEY);
         assert!(test.read("seen").contains(KEY), "{arguments}");
     }
 }

@@ -106,3 +106,28 @@ fn a_failed_write_keeps_the_old_content_and_a_good_one_the_mode() {
     test.run().exit(0);
     assert_eq!(test.path("box/a").metadata().unwrap().permissions().mode() & 0o777, 0o750);
 }
+
+#[test]
+fn credentials_are_withheld_and_their_lookalikes_are_not() {
+    let test = Test::new(FILES);
+    let key = format!("-----BEGIN EC {} KEY-----\nmade up\n", "PRIVATE");
+    for (path, text) in [
+        ("home/.ssh/config", "x"),
+        (".aws/credentials", "x"),
+        (".netrc", "x"),
+        ("deploy/staging.env", "x"),
+        ("staging.env.bak", "x"),
+        ("app/.git/config", "x"),
+        (".runner/undo/copy", "x"),
+        ("deploy_key", &key),
+        ("site.pem", &format!("a certificate\n{key}")),
+    ] {
+        test.write(format!("box/{path}"), text);
+        assert!(using(&test, "read", path).contains("no tool may read it"), "{path}");
+    }
+    let guide = format!("A key looks like this:\n{key}");
+    for path in ["sample.env", "app.env.ts", "id_rsa.pub", ".git/COMMIT_EDITMSG", "keys.md"] {
+        test.write(format!("box/{path}"), &guide);
+        assert_eq!(using(&test, "read", path), guide, "{path}");
+    }
+}

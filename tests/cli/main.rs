@@ -70,5 +70,7 @@ mod testing;
 mod tool_calls;
 #[cfg(feature = "otel")]
 mod traces;
+mod undo;
 mod unread;
 mod upgrades;
+mod writes;

@@ -153,3 +153,28 @@ fn a_pdfs_vertical_text_is_read_down_its_columns() {
     let ran = test.file("law.pdf", pdf(&[moves])).run_with(&["--input", "law=@law.pdf"]);
     ran.exit(0).stdout_has("一二三\n").stdout_has("四五六\n");
 }
+
+#[test]
+fn a_damaged_index_is_built_again() {
+    let test = Test::new(SEARCH).file("box/a.md", "The ferry leaves at noon.");
+    let first = found(&test, "ferry");
+    let index = test.path(".runner/index").read_dir().unwrap().next().unwrap().unwrap().path();
+    for spared in [0, 4096] {
+        let mut bytes = std::fs::read(&index).unwrap();
+        bytes[spared..].fill(0x55);
+        test.write(&index, bytes);
+        assert_eq!(found(&test, "ferry"), first);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_file_that_was_left_out_for_lack_of_memory_is_read_by_the_next_run() {
+    let test = Test::new(SEARCH)
+        .file("box/a.md", format!("The ferry leaves.{}At noon.", " ".repeat(300_000)))
+        .file("box/b.pdf", pdf(&["The bridge is shut."]));
+    let limited = "ulimit -v 400000; exec \"$0\" team.yaml ferry";
+    let child = test.command("sh").args(["-c", limited, env!("CARGO_BIN_EXE_runner")]).spawn();
+    test.finish(child.unwrap()).exit(0).stdout_has("The ferry leaves.");
+    assert_eq!(found(&test, "bridge")[0]["file"], "b.pdf");
+}

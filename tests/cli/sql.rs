@@ -167,3 +167,26 @@ fn a_columns_name_is_not_taken_for_a_constant_in_silence() {
     }
     test.run_with(&["SELECT `2008` FROM sales WHERE year = 2008"]).exit(0).never_shows("warning");
 }
+
+#[test]
+fn mathematical_functions_work_as_in_sqlites_own_builds() {
+    let query = "SELECT floor(-2.5) a, ceil(7) b, pow(2, 10) c, log(2, 8) d, mod(7, 4) e, sqrt(-1) f, ln('x') g FROM sales LIMIT 1";
+    let row = json!({"a": -3.0, "b": 7, "c": 1024.0, "d": 3.0, "e": 3.0, "f": null, "g": null});
+    assert_eq!(stepping().run_with(&[query]).exit(0).json(), json!([row]));
+}
+
+#[test]
+fn a_row_of_totals_is_not_counted_twice_and_a_firm_called_total_is_kept() {
+    for (last, sum, note) in [("Total,12", 12, "was left out"), ("Total,4", 16, "was kept")] {
+        let test = stepping().file("sales.csv", format!("firm,litres\nAgip,5\nEsso,7\n{last}\n"));
+        let ran = test.run_with(&["SELECT sum(litres) AS sum FROM sales"]).exit(0).stderr_has(note);
+        assert_eq!(ran.json(), json!([{"sum": sum}]));
+    }
+}
+
+#[test]
+fn columns_of_one_name_are_numbered() {
+    let test = stepping().file("sales.csv", "a,A,a_3,a\n1,2,3,4\n");
+    let rows = test.run_with(&["SELECT * FROM sales"]).exit(0).json();
+    assert_eq!(rows, json!([{"a": 1, "A_2": 2, "a_3": 3, "a_4": 4}]));
+}

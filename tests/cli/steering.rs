@@ -115,3 +115,20 @@ fn agents_that_call_each_other_are_refused_before_any_call() {
     let yaml = "task: Go.\nagents: {A: {tools: [B]}, B: {tools: [A]}}\nflow: {agent: A}";
     Test::new(yaml).run().exit(2).stderr_has("`A` is among its own tools").requests(0);
 }
+
+#[test]
+fn a_lookup_takes_whole_words_and_the_longer_of_two_matches() {
+    let test = Test::new(
+        r#"
+tools:
+  capital:
+    lookup:
+      key: "{{ task }}"
+      rows: [{match: [Sudan], result: Khartoum}, {match: [South Sudan], result: Juba}, {match: [Mali], result: Bamako}]
+flow: {steps: [{tool: capital}]}
+"#,
+    );
+    test.run_with(&["in south sudan"]).exit(0).stdout("Juba\n");
+    test.run_with(&["Sudan, please"]).exit(0).stdout("Khartoum\n");
+    test.run_with(&["Somalia"]).exit(1).stderr_has("nothing is known about `Somalia`");
+}

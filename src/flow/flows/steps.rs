@@ -138,7 +138,7 @@ pub(super) async fn do_work<'a>(
         }
         Work::Flow(flow) => run_flow(run, scope, flow).await,
         Work::Tool { name, args } => {
-            call_as_step(run, scope, name, args.as_ref(), step.may_fail).await
+            call_as_step(run, scope, name, args.as_ref(), step.may_fail, inherited).await
         }
         Work::Route(name) => route(run, scope, name).await,
         Work::Set(values) => {

@@ -20,15 +20,32 @@ pub(super) fn inherited_fault(store: &Store, scope: &Scope<'_>, step: &Step) -> 
     templates.filter_map(|template| store.gravest_fault_read_by(template)).max()
 }
 
+/// Whether a call may save or send what it is given. An agent that is called may mend it instead.
+fn may_act(scope: &Scope<'_>, name: &str) -> bool {
+    match scope.workflow.tools.get(name).map(|tool| &tool.kind) {
+        Some(kind) => kind.may_act(),
+        None => scope.workflow.agent_as_tool(name).is_none(),
+    }
+}
+
 pub(super) async fn call_as_step<'a>(
     run: &mut Run<'a>,
     scope: &Scope<'a>,
     name: &str,
     args: Option<&Tree>,
     may_fail: bool,
+    inherited: Option<Fault>,
 ) -> Result<Answer, Halt> {
-    let takes_time =
-        scope.workflow.tools.get(name).is_none_or(|tool| matches!(tool.kind, ToolKind::Action(_)));
+    let kind = scope.workflow.tools.get(name).map(|tool| &tool.kind);
+    if inherited >= Some(Fault::Failed) && may_act(scope, name) {
+        let message =
+            format!("the step was left out, because it would give `{name}` a failed answer");
+        run.fall_short(message);
+        return Ok(Answer::missing(Fault::Incomplete));
+    }
+    let is_in_doubt = inherited.is_some()
+        && matches!(kind, Some(ToolKind::Action(action)) if action.changes_files());
+    let takes_time = kind.is_none_or(|kind| matches!(kind, ToolKind::Action(_)));
     if takes_time && run.effects.budget.time_for_tool(true).is_zero() {
         return Err(Halt::Limit(Limit::Time));
     }
@@ -40,14 +57,21 @@ pub(super) async fn call_as_step<'a>(
         return Err(Stop::tool_failed(name, "the step's `args` must be a map").into());
     };
     let tool = offer_one(run, scope, name).await?;
-    let scope =
-        &if may_fail { Scope { may_fail, item: None, ..scope.clone() } } else { scope.clone() };
+    let scope = &if may_fail || is_in_doubt {
+        Scope { may_fail: true, is_in_doubt, item: None, ..scope.clone() }
+    } else {
+        scope.clone()
+    };
     let used = call_tool(run, scope, Caller::Step, &tool, args).await?;
     let found = match used.result {
         Ok(found) => found,
         Err(failure) if may_fail => {
             let origin = AnswerOrigin::Failure(failure.message.into());
             return Ok(Answer { origin, ..Answer::default() });
+        }
+        Err(failure) if is_in_doubt => {
+            run.fall_short(format!("the step was left out: {}", failure.message));
+            return Ok(Answer::missing(Fault::Incomplete));
         }
         Err(failure) => return Err(Stop::tool_failed(name, &failure.message).into()),
     };

@@ -5,6 +5,7 @@ mod budget;
 mod effects;
 mod findings;
 mod queue;
+mod readings;
 mod render;
 mod scope;
 mod sources;
@@ -20,6 +21,7 @@ pub(super) use budget::{Budget, Limit, Spending};
 pub(super) use effects::Effects;
 pub(super) use findings::Findings;
 pub(super) use queue::{Queue, Ticket};
+use readings::Readings;
 pub(super) use render::Renderer;
 pub(super) use scope::Scope;
 pub(super) use sources::{Quotable, Sources};
@@ -34,6 +36,7 @@ pub(super) struct Run<'a> {
     pub sources: Sources,
     pub servers: Servers,
     pub listings: Listings,
+    pub readings: Readings,
 }
 
 impl<'a> Run<'a> {
@@ -45,6 +48,7 @@ impl<'a> Run<'a> {
             sources: Sources::new(workflow),
             servers: Servers::default(),
             listings: Listings::default(),
+            readings: Readings::default(),
         }
     }
 
@@ -57,6 +61,7 @@ impl<'a> Run<'a> {
             sources: self.sources.branch(),
             servers: self.servers.clone(),
             listings: self.listings.clone(),
+            readings: self.readings.clone(),
         }
     }
 

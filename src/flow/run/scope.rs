@@ -24,6 +24,8 @@ pub(in crate::flow) struct Scope<'a> {
     pub team_prompts: Option<&'a Prompts>,
     /// Something further out goes on if this part fails, so a failure is a result, not a `Stop`.
     pub may_fail: bool,
+    /// What a tool is given here comes from an incomplete answer.
+    pub is_in_doubt: bool,
     /// Inside an item of a batch, its place in the queue for the next model.
     pub ticket: Option<Ticket>,
     /// The item of a batch that fails if this part does.
@@ -46,6 +48,7 @@ impl<'a> Scope<'a> {
             names,
             team_prompts: None,
             may_fail: false,
+            is_in_doubt: false,
             ticket: None,
             item: None,
             delegates: Vec::new(),

@@ -1,27 +1,30 @@
 //! From a tool that touches the outside to the action that says exactly what will happen.
 
-use std::time::Duration;
-
 use serde_json::Value;
 
-use super::built_in;
 use super::parts::{argv, folder, pairs};
+use super::terms::Terms;
+use super::{Cause, Failure, built_in};
 use crate::flow::run::Renderer;
 use crate::host::{Action, Connection, LocalAction, Process, Stop, Transport};
 use crate::template::TemplateContext;
-use crate::workflow::{ActionTemplate, McpServer, McpTransport};
+use crate::text::cut_middle;
+use crate::workflow::{ActionTemplate, McpServer, McpTransport, Template};
 
 pub(super) async fn action(
     renderer: &mut Renderer<'_, '_>,
     declared: &ActionTemplate,
     args: &Value,
-    timeout: Option<Duration>,
-) -> Result<Action, Stop> {
+    terms: &Terms<'_>,
+) -> Result<Result<Action, Failure>, Stop> {
     let names = &TemplateContext::of("args", args);
-    Ok(match declared {
+    Ok(Ok(match declared {
         ActionTemplate::Command(command) => Action::Command {
             process: Process {
-                argv: argv(renderer, &command.argv, names).await?,
+                argv: match command_line(renderer, &command.argv, names, terms).await? {
+                    Ok(words) => words,
+                    Err(refusal) => return Ok(Err(refusal)),
+                },
                 cwd: renderer
                     .optional_text(command.cwd.as_ref(), names)
                     .await?
@@ -55,12 +58,33 @@ pub(super) async fn action(
                 root: folder(renderer, root.as_ref()).await?,
                 path: renderer.text(path, names).await?,
                 content: renderer.text(content, names).await?,
+                guard: terms.guard.clone(),
             })
         }
         ActionTemplate::BuiltIn(tool) => {
-            Action::Local(built_in::action(renderer, tool, args, timeout).await?)
+            Action::Local(built_in::action(renderer, tool, args, terms).await?)
         }
-    })
+    }))
+}
+
+/// Gives the refusal, if somebody else's text would be an option.
+async fn command_line(
+    renderer: &mut Renderer<'_, '_>,
+    templates: &[Template],
+    names: &TemplateContext,
+    terms: &Terms<'_>,
+) -> Result<Result<Vec<String>, Failure>, Stop> {
+    let mut words = Vec::new();
+    for (position, template) in templates.iter().enumerate() {
+        for word in argv(renderer, std::slice::from_ref(template), names).await? {
+            if terms.is_stray_option(position, template, &words, &word) {
+                let value = &cut_middle(&word, 200);
+                return Failure::of(renderer, Cause::LikeAnOption { value }).await.map(Err);
+            }
+            words.push(word);
+        }
+    }
+    Ok(Ok(words))
 }
 
 pub(super) async fn connection(

@@ -1,13 +1,12 @@
 //! The tools that come with runner: what a model is told of them, and what a call of one does.
 
-use std::time::Duration;
-
 use serde_json::Value;
 
 use super::DEFAULT_TIMEOUT;
 use super::parts::{argv, folder};
+use super::terms::Terms;
 use crate::flow::run::Renderer;
-use crate::host::{Action, Job, LocalAction, Stop, TableFiles, ToolOutput, diff};
+use crate::host::{Action, Job, LocalAction, Stop, TableFiles, ToolOutput, WriteGuard, diff};
 use crate::template::TemplateContext;
 use crate::text::cut_middle;
 use crate::text::json::{count, text_of};
@@ -20,7 +19,7 @@ pub(super) async fn action(
     renderer: &mut Renderer<'_, '_>,
     tool: &BuiltInTool,
     args: &Value,
-    time: Option<Duration>,
+    terms: &Terms<'_>,
 ) -> Result<LocalAction, Stop> {
     let arg = |name: &str| text_of(&args[name]);
     Ok(match tool {
@@ -31,16 +30,22 @@ pub(super) async fn action(
         },
         BuiltInTool::Sql { files, sep, skip } => {
             let tables = table_files(renderer, files, sep, *skip).await?;
-            LocalAction::Query { tables, query: arg("query"), time }
+            LocalAction::Query { tables, query: arg("query"), time: terms.timeout }
         }
-        BuiltInTool::Files { root, operation, keeps_markup } => {
+        BuiltInTool::Files { root, operation, keeps_markup, protect } => {
             let (root, path, keeps_markup) =
                 (folder(renderer, root.as_ref()).await?, arg("path"), *keeps_markup);
+            let protect = argv(renderer, protect, &TemplateContext::default()).await?;
+            let (serving, guard) = (terms.serving, WriteGuard { protect, ..terms.guard.clone() });
             match operation {
-                FileOperation::List => LocalAction::ListFiles { root, path },
-                FileOperation::Grep => {
-                    LocalAction::GrepFiles { root, path, pattern: arg("pattern"), keeps_markup }
-                }
+                FileOperation::List => LocalAction::ListFiles { root, path, serving },
+                FileOperation::Grep => LocalAction::GrepFiles {
+                    root,
+                    path,
+                    pattern: arg("pattern"),
+                    keeps_markup,
+                    serving,
+                },
                 FileOperation::Read => {
                     let from_line = count(&args["from_line"]).and_then(|line| line.try_into().ok());
                     LocalAction::ReadLines {
@@ -48,13 +53,14 @@ pub(super) async fn action(
                         path,
                         from_line: from_line.unwrap_or(1).max(1),
                         keeps_markup,
+                        serving,
                     }
                 }
                 FileOperation::Edit => {
-                    LocalAction::EditFile { root, path, old: arg("old"), new: arg("new") }
+                    LocalAction::EditFile { root, path, old: arg("old"), new: arg("new"), guard }
                 }
                 FileOperation::Write => {
-                    LocalAction::WriteFile { root, path, content: arg("content") }
+                    LocalAction::WriteFile { root, path, content: arg("content"), guard }
                 }
             }
         }
@@ -99,7 +105,7 @@ pub(super) async fn preview(
     key: &str,
     action: &LocalAction,
 ) -> Result<Option<String>, Stop> {
-    let LocalAction::WriteFile { root, path, content } = action else { return Ok(None) };
+    let LocalAction::WriteFile { root, path, content, .. } = action else { return Ok(None) };
     let read =
         LocalAction::ReadFile { root: root.clone(), path: path.clone(), drops_markup: false };
     let job = aside(renderer, key, "before", read);

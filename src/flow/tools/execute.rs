@@ -7,12 +7,13 @@ use serde_json::{Value, json};
 use super::call::report_cut;
 use super::delegate::delegate;
 use super::offer::Origin;
+use super::terms::Terms;
 use super::{
     Caller, Cause, DEFAULT_TIMEOUT, Failure, FailureKind, Found, Offered, ToolResult, action,
     built_in, lookup, nested,
 };
 use crate::flow::run::{Renderer, Run, Scope};
-use crate::host::{Action, Job, Question, Stop, ToolOutput, approves};
+use crate::host::{Action, Extent, FileView, Job, Question, Stop, ToolOutput, approves};
 use crate::template::TemplateContext;
 use crate::text::cut_middle;
 use crate::text::json::{self, without_half_characters};
@@ -28,7 +29,7 @@ struct Prepared<'p> {
     needs_approval: bool,
     timeout: Option<Duration>,
     /// `None` for an MCP server's tool.
-    declared: Option<&'p ActionTemplate>,
+    declared: Option<(&'p ActionTemplate, Terms<'p>)>,
 }
 
 pub(super) async fn execute<'a>(
@@ -78,14 +79,24 @@ pub(super) async fn execute<'a>(
             nested::run_nested(run, scope, caller, key, workflow, args).await
         }
         ToolKind::Action(declared) => {
+            let terms = Terms::of(run, scope, caller, tool, declared);
             let action =
-                action::action(&mut run.renderer(scope), declared, args, tool.timeout).await?;
+                match action::action(&mut run.renderer(scope), declared, args, &terms).await? {
+                    Ok(action) => action,
+                    Err(refusal) => return Ok(Err(refusal)),
+                };
             let (needs_approval, timeout) = (tool.needs_approval, tool.timeout);
             carry_out(
                 run,
                 scope,
                 caller,
-                Prepared { key, action, needs_approval, timeout, declared: Some(declared) },
+                Prepared {
+                    key,
+                    action,
+                    needs_approval,
+                    timeout,
+                    declared: Some((declared, terms)),
+                },
                 names,
             )
             .await
@@ -116,6 +127,7 @@ async fn carry_out<'a>(
     names: &TemplateContext,
 ) -> Result<ToolResult, Stop> {
     let Prepared { key, action, needs_approval, timeout, declared } = prepared;
+    let (declared, terms) = declared.unzip();
     if needs_approval {
         let mut renderer = run.renderer(scope);
         let preview = match (&action, declared.and_then(ActionTemplate::built_in)) {
@@ -142,13 +154,18 @@ async fn carry_out<'a>(
         stops_run: caller.is_step() && !scope.may_fail,
         item: if caller.is_step() { scope.item.clone() } else { None },
     };
-    let ToolOutput { text, was_cut, status, data, pictures, notes, doubt } =
+    let ToolOutput { text, was_cut, status, data, pictures, notes, doubt, view } =
         match run.effects.run_job(job).await? {
             Ok(output) => output,
             Err(error) => return Ok(Err(Failure::new(FailureKind::Failed, error.message))),
         };
     for note in notes {
         run.warn(note);
+    }
+    if let Some((terms, view)) = terms.zip(view) {
+        // A result over the limit is cut before a model sees it.
+        let extent = if text.len() > limit { Extent::Excerpt } else { view.extent };
+        terms.note_view(run, caller, FileView { extent, ..view });
     }
     if was_cut && (caller.is_step() || shape.is_some()) {
         return Failure::of(&mut run.renderer(scope), Cause::TooLong { limit }).await.map(Err);

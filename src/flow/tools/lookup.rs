@@ -12,7 +12,7 @@ pub(super) async fn look_up(
     names: &TemplateContext,
 ) -> Result<ToolResult, Stop> {
     let key = renderer.text(&lookup.key, names).await?;
-    if let Some(row) = lookup.rows.iter().find(|row| row.is_in(&key)) {
+    if let Some(row) = lookup.row_for(&key) {
         let value = renderer.value(&row.result, names).await?;
         let from =
             if row.is_in(&renderer.scope.task) { FoundIn::Workflow } else { FoundIn::UnaskedRow };

@@ -10,6 +10,7 @@ mod nested;
 mod offer;
 mod parts;
 mod quotable;
+mod terms;
 mod tool_use;
 
 use std::time::Duration;

@@ -87,6 +87,7 @@ pub(in crate::flow) enum Cause<'c> {
     Refused { answer: &'c str },
     NoRow { key: &'c str },
     NoTask,
+    LikeAnOption { value: &'c str },
     TooLong { limit: usize },
     UnexpectedResponse { response: &'c str },
     Blank,
@@ -103,7 +104,9 @@ impl Failure {
     pub async fn of(renderer: &mut Renderer<'_, '_>, cause: Cause<'_>) -> Result<Self, Stop> {
         let kind = match cause {
             Cause::UnknownTool => FailureKind::UnknownTool,
-            Cause::NotAnObject { .. } | Cause::NoTask => FailureKind::BadArguments,
+            Cause::NotAnObject { .. } | Cause::LikeAnOption { .. } | Cause::NoTask => {
+                FailureKind::BadArguments
+            }
             Cause::NotGiven { .. } => FailureKind::NotGiven,
             Cause::Refused { .. } => FailureKind::Refused,
             Cause::NoRow { key } => FailureKind::NoRow(key.to_owned()),

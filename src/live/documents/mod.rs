@@ -1,27 +1,25 @@
 //! The text of a file: PDF, docx, xlsx, HTML or plain.
 
+mod apart;
 mod office;
 mod pdf;
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::Path;
-use std::sync::Once;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
-use std::{panic, thread};
 
 use html2text::render::TrivialDecorator;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::text::decode;
-pub(super) use office::{Sheet, sheets};
+pub(crate) use apart::act_as_reader;
+use apart::faulty;
+pub(super) use apart::on_thread;
+pub(super) use office::Sheet;
 
 pub(super) const MAX_FILE: u64 = 256 << 20;
-const PARSING_TIME: Duration = Duration::from_secs(30);
-const PARSER_THREAD: &str = "document parser";
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Format {
     Pdf,
     Docx,
@@ -30,7 +28,7 @@ pub(crate) enum Format {
     Plain,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Document {
     pub(super) parts: Vec<(Place, String)>,
     /// What could not be read of it.
@@ -38,13 +36,20 @@ pub(crate) struct Document {
 }
 
 /// Where in its file a text is.
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Place {
     /// For all but plain text, a line of the text that runner makes of the file.
     Line(usize),
     Page(usize),
     Sheet(String),
+}
+
+/// What a parser makes of a file.
+#[derive(Serialize, Deserialize)]
+enum Parsed {
+    Text(Document),
+    Workbook(Vec<Sheet>),
 }
 
 impl Format {
@@ -61,15 +66,17 @@ impl Format {
 }
 
 impl Document {
-    pub fn read(file: File, format: Format) -> Result<Self, String> {
+    /// An error of the kind `InvalidData` is the file's own fault. Any other may pass.
+    pub fn read(file: File, format: Format) -> io::Result<Self> {
         let bytes = bytes_of(file)?;
-        match format {
-            Format::Plain => Ok(Self::of_text(plain(&bytes)?)),
-            Format::Html => apart(move || html(&plain(&bytes)?).map(Self::of_text)),
-            Format::Pdf => apart(move || pdf::read(bytes)),
-            Format::Docx => apart(move || office::docx(bytes)),
-            Format::Xlsx => apart(move || office::xlsx(bytes)),
-        }
+        let parsed = match format {
+            Format::Plain => parse(format, bytes).map_err(faulty)?,
+            _ => apart::in_own_process(format, bytes)?,
+        };
+        Ok(match parsed {
+            Parsed::Text(document) => document,
+            Parsed::Workbook(sheets) => office::as_document(sheets),
+        })
     }
 
     fn of_text(text: String) -> Self {
@@ -86,12 +93,30 @@ impl Document {
     }
 }
 
-pub(super) fn bytes_of(file: File) -> Result<Vec<u8>, String> {
+/// The sheets of an xlsx file that are not empty.
+pub(super) fn sheets(bytes: Vec<u8>) -> io::Result<Vec<Sheet>> {
+    match apart::in_own_process(Format::Xlsx, bytes)? {
+        Parsed::Workbook(sheets) => Ok(sheets),
+        Parsed::Text(_) => Err(faulty("it is no workbook".into())),
+    }
+}
+
+fn parse(format: Format, bytes: Vec<u8>) -> Result<Parsed, String> {
+    Ok(match format {
+        Format::Plain => Parsed::Text(Document::of_text(plain(&bytes)?)),
+        Format::Html => Parsed::Text(Document::of_text(html(&plain(&bytes)?)?)),
+        Format::Pdf => Parsed::Text(pdf::read(bytes)?),
+        Format::Docx => Parsed::Text(office::docx(bytes)?),
+        Format::Xlsx => Parsed::Workbook(office::sheets(bytes)?),
+    })
+}
+
+pub(super) fn bytes_of(file: File) -> io::Result<Vec<u8>> {
     if file.metadata().is_ok_and(|found| found.len() > MAX_FILE) {
-        return Err(format!("it is over the limit of {} MiB", MAX_FILE >> 20));
+        return Err(faulty(format!("it is over the limit of {} MiB", MAX_FILE >> 20)));
     }
     let mut bytes = Vec::new();
-    file.take(MAX_FILE).read_to_end(&mut bytes).map_err(|error| error.to_string())?;
+    file.take(MAX_FILE).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 
@@ -113,39 +138,4 @@ fn html(source: &str) -> Result<String, String> {
 
 pub(super) fn damaged(error: impl std::fmt::Display) -> String {
     format!("it is damaged: {error}")
-}
-
-/// Runs a parser on a thread of its own, so that a panic or an endless loop costs one file only.
-/// A thread cannot be stopped, so one that is overdue is left behind.
-pub(super) fn apart<T: Send + 'static>(
-    parse: impl FnOnce() -> Result<T, String> + Send + 'static,
-) -> Result<T, String> {
-    static QUIET: Once = Once::new();
-    QUIET.call_once(|| {
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            if thread::current().name() != Some(PARSER_THREAD) {
-                report(info);
-            }
-        }));
-    });
-    let (sender, receiver) = mpsc::channel();
-    // Parsers recurse as deeply as a file nests.
-    let builder = thread::Builder::new().name(PARSER_THREAD.into()).stack_size(256 << 20);
-    builder.spawn(move || _ = sender.send(parse())).map_err(|error| error.to_string())?;
-    receiver.recv_timeout(PARSING_TIME).unwrap_or_else(|error| match error {
-        RecvTimeoutError::Timeout => Err(format!("it could not be read within {PARSING_TIME:?}")),
-        RecvTimeoutError::Disconnected => Err(damaged("its reader failed")),
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_parser_that_panics_fails_its_file() {
-        let parsed: Result<(), _> = apart(|| panic!("index out of bounds"));
-        assert_eq!(parsed.unwrap_err(), "it is damaged: its reader failed");
-    }
 }

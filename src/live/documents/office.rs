@@ -4,6 +4,7 @@ use std::io::{self, Cursor, Read};
 
 use calamine::{DataRef, ExcelDateTime, Reader, SheetType, Xlsx};
 use office_oxide::DocumentFormat;
+use serde::{Deserialize, Serialize};
 use zip::ZipArchive;
 
 use super::{Document, MAX_FILE, Place, damaged};
@@ -12,7 +13,10 @@ use super::{Document, MAX_FILE, Place, damaged};
 const COMPOUND_FILE: [u8; 4] = [0xd0, 0xcf, 0x11, 0xe0];
 /// One cell far to the right makes a row of thousands.
 const MAX_CELLS: usize = 5_000_000;
+/// A workbook stores a text once, however many cells show it.
+const MAX_TEXT: usize = 128 << 20;
 
+#[derive(Serialize, Deserialize)]
 pub(in crate::live) struct Sheet {
     pub name: String,
     /// The rows that are not empty, each with its number.
@@ -34,20 +38,20 @@ pub(super) fn docx(bytes: Vec<u8>) -> Result<Document, String> {
     Ok(Document { gap, ..Document::of_text(paragraphs.join("\n\n") + "\n") })
 }
 
-pub(super) fn xlsx(bytes: Vec<u8>) -> Result<Document, String> {
+pub(super) fn as_document(sheets: Vec<Sheet>) -> Document {
     let part = |Sheet { name, rows }| {
         let lines =
             rows.iter().map(|(_, cells): &(_, Vec<_>)| format!("| {} |\n", cells.join(" | ")));
         (Place::Sheet(name), lines.collect())
     };
-    Ok(Document { parts: sheets(bytes)?.into_iter().map(part).collect(), gap: None })
+    Document { parts: sheets.into_iter().map(part).collect(), gap: None }
 }
 
 /// The sheets that are not empty.
-pub(in crate::live) fn sheets(bytes: Vec<u8>) -> Result<Vec<Sheet>, String> {
+pub(super) fn sheets(bytes: Vec<u8>) -> Result<Vec<Sheet>, String> {
     check_archive(&bytes)?;
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
-    let (mut sheets, mut cell_count) = (Vec::new(), 0);
+    let (mut sheets, mut cell_count, mut length) = (Vec::new(), 0, 0);
     for listed in book.sheets_metadata().to_vec() {
         if listed.typ != SheetType::WorkSheet {
             continue;
@@ -63,6 +67,10 @@ pub(in crate::live) fn sheets(bytes: Vec<u8>) -> Result<Vec<Sheet>, String> {
             cell_count += (column + 1).saturating_sub(row.len());
             if cell_count > MAX_CELLS {
                 return Err(format!("it is over the limit of {MAX_CELLS} cells"));
+            }
+            length += text.len();
+            if length > MAX_TEXT {
+                return Err(format!("its cells are over the limit of {} MiB", MAX_TEXT >> 20));
             }
             row.resize(row.len().max(column + 1), String::new());
             row[column] = text;

@@ -18,8 +18,8 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
+use super::Vault;
 use super::http::Clients;
-use super::{Protected, Vault};
 use crate::host::{Action, Connection, Job, Output, Stop, ToolError, ToolErrorKind};
 #[cfg(feature = "a2a")]
 pub(crate) use a2a::protojson;
@@ -36,9 +36,8 @@ const GOODBYE: Duration = Duration::from_secs(1);
 /// What tools keep open from one call to the next.
 #[derive(Default)]
 pub(super) struct ToolRunner {
-    pub protected: Protected,
+    pub local: local::LocalTools,
     sessions: mcp::Sessions,
-    databases: sql::Databases,
     #[cfg(feature = "a2a")]
     remote_tasks: a2a::Tasks,
 }
@@ -88,10 +87,7 @@ impl ToolRunner {
                         .map_err(ToolError::not_run)?;
                 in_time(job, http::send(request, limit, job.takes_pictures, vault)).await
             }
-            Action::Local(action) => {
-                let work = local::run(action, job, &self.protected, &self.databases, vault);
-                in_time(job, async { work.await.map_err(ToolError::rejected) }).await
-            }
+            Action::Local(action) => in_time(job, self.local.run(action, job, vault)).await,
             Action::Mcp { connection, tool, arguments } => {
                 let call = mcp::ToolCall {
                     tool,

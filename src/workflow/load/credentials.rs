@@ -92,8 +92,13 @@ impl Sealer<'_> {
             return None;
         }
         if written.contains('{') {
-            if slot.shortest == 1 && written.contains("inputs.") {
-                self.warn_of_recording("an input", spot);
+            if let Some((_, rest)) = written.split_once("inputs.").filter(|_| slot.shortest == 1) {
+                let name = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next()?;
+                if !self.loader.used.borrow().rules.excludes(name) {
+                    let help = "take it from a variable, in `headers` or `env`; if it is no secret, \
+                                list the input under `secrets.exclude`";
+                    self.refuse(&format!("the input `{name}`"), help, spot);
+                }
             }
             return None;
         }
@@ -107,8 +112,13 @@ impl Sealer<'_> {
             self.loader.used.borrow_mut().set_credentials.push((path.to_string(), written.into()));
         }
         if !self.can_seal {
-            if self.is_recorded {
-                self.warn_of_recording("this text", spot);
+            // As in `--token=$TOKEN` in a script, and `--key certs/site.pem`.
+            let names_one = written.starts_with(['$', '/', '~', '.'])
+                || (written.contains('/') && written.contains('.'));
+            if self.is_recorded && !names_one {
+                let help = "pass it through `env`; if it is no secret, take it from a variable that \
+                            `secrets.exclude` lists";
+                self.refuse("this text", help, spot);
             }
             return None;
         }
@@ -135,12 +145,13 @@ impl Sealer<'_> {
         Some(name)
     }
 
-    fn warn_of_recording(&self, what: &str, spot: &Spot) {
+    /// A journal that holds it already has nothing left to lose.
+    fn refuse(&self, what: &str, help: &str, spot: &Spot) {
         if self.loader.sources.environment.recorded_secrets.is_none() {
-            self.loader.warn(Diagnostic::new(
+            self.loader.report(Diagnostic::new(
                 Place { source: self.source.clone(), spot: spot.clone() },
-                format!("{what} seems to be a credential, and the journal will hold it"),
-                "take it from a variable, in `headers` or `env`",
+                format!("{what} seems to be a credential, and the journal would hold it"),
+                help,
             ));
         }
     }

@@ -1,7 +1,7 @@
 //! One YAML file being read, and the files that it names.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use super::loader::Loader;
 use super::outline::Outline;
 use super::scalars::text;
 use super::sections::models::Models;
-use super::{credentials, lints, overrides, sections, steering};
+use super::{credentials, exposure, lints, overrides, sections, steering};
 use crate::workflow::Workflow;
 use crate::workflow::yaml::{self, Node, NodeKind, SourceFile};
 
@@ -100,7 +100,10 @@ pub(super) fn read_workflow(
     }
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     let (root, inherited) = (NodeCursor::root(&file), includer.map(|includer| includer.models));
-    let workflow = sections::workflow::read(root, &name, inherited)?;
+    let mut workflow = sections::workflow::read(root, &name, inherited)?;
+    if inherited.is_none() {
+        exposure::mark(loader, &mut workflow, &BTreeMap::new());
+    }
     super::cycles::report(root, &workflow);
     if loader.lints {
         lints::run(root, &workflow);

@@ -19,6 +19,8 @@ pub(super) struct Loader<'a> {
     /// Whether the workflow is only being checked, and is also searched for what looks unintended.
     pub lints: bool,
     mistakes: RefCell<Vec<Diagnostic>>,
+    /// Those that a template has shown in its own place.
+    shown_mistakes: RefCell<Vec<String>>,
     warnings: RefCell<Vec<String>>,
     models_read: Cell<usize>,
     workflows_included: Cell<usize>,
@@ -26,8 +28,18 @@ pub(super) struct Loader<'a> {
 
 impl<'a> Loader<'a> {
     pub fn new(sources: Sources<'a>) -> Self {
-        let (used, mistakes, warnings, models_read, workflows_included) = Default::default();
-        Self { sources, used, lints: false, mistakes, warnings, models_read, workflows_included }
+        let (used, mistakes, shown_mistakes, warnings, models_read, workflows_included) =
+            Default::default();
+        Self {
+            sources,
+            used,
+            lints: false,
+            mistakes,
+            shown_mistakes,
+            warnings,
+            models_read,
+            workflows_included,
+        }
     }
 
     pub fn open(&self, path: &Path) -> Result<Arc<SourceFile>, String> {
@@ -53,6 +65,10 @@ impl<'a> Loader<'a> {
 
     pub fn report(&self, mistake: Diagnostic) {
         self.mistakes.borrow_mut().push(mistake);
+    }
+
+    pub fn report_shown(&self, report: String) {
+        self.shown_mistakes.borrow_mut().push(report);
     }
 
     /// Notes something that does not keep the workflow from running.
@@ -87,14 +103,15 @@ impl<'a> Loader<'a> {
 
     /// What was read, unless any mistake was reported.
     pub fn verdict<T>(&self, read: Option<T>) -> Result<T, String> {
-        let mistakes = self.mistakes.take();
+        let (mistakes, others) = (self.mistakes.take(), self.shown_mistakes.take());
         if mistakes.is_empty()
+            && others.is_empty()
             && let Some(read) = read
         {
             return Ok(read);
         }
         let mut shown: IndexSet<_> =
-            mistakes.iter().take(MAX_SHOWN).map(ToString::to_string).collect();
+            mistakes.iter().take(MAX_SHOWN).map(ToString::to_string).chain(others).collect();
         if mistakes.len() > MAX_SHOWN {
             shown.insert(format!("… and {} more", mistakes.len() - MAX_SHOWN));
         }

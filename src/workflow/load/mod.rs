@@ -4,10 +4,12 @@
 //! A function that reads a node and returns `None` has reported why, so reading goes on and finds
 //! the other mistakes too.
 
+mod authorship;
 mod case_table;
 mod credentials;
 mod cursor;
 mod cycles;
+mod exposure;
 mod fields;
 mod file;
 mod keys;

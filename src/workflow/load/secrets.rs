@@ -6,7 +6,6 @@ use super::variables;
 use crate::text::{credentials, names};
 use crate::workflow::yaml::Node;
 
-const WORDS: [&str; 4] = ["KEY", "TOKEN", "SECRET", "PASSWORD"];
 /// What people set where a client insists on a key and the server has none.
 const PLACEHOLDERS: [&str; 14] = [
     "lmstudio",
@@ -51,12 +50,10 @@ impl SecretRules {
     }
 
     pub fn covers(&self, name: &str) -> bool {
-        let has_word =
-            name.split('_').any(|word| WORDS.iter().any(|w| w.eq_ignore_ascii_case(word)));
-        (has_word || lists(&self.included, name)) && !self.excludes(name)
+        (credentials::names_secret(name) || lists(&self.included, name)) && !self.excludes(name)
     }
 
-    pub(super) fn excludes(&self, name: &str) -> bool {
+    pub fn excludes(&self, name: &str) -> bool {
         lists(&self.excluded, name)
     }
 

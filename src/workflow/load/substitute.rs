@@ -132,10 +132,11 @@ fn variable(
         return None;
     } else if let Some(value) = value {
         if is_credential && !at.describes_server && environment.recorded_secrets.is_none() {
-            let message = format!("`{name}` seems to hold a credential, and the journal will too");
+            let message = format!("`{name}` seems to hold a credential, and the journal would too");
             let help = "pass it through `env` or `headers`; if it is no secret, list it under \
                         `secrets.exclude`";
-            loader.warn(mistake(message, help));
+            loader.report(mistake(message, help));
+            return None;
         }
         let mut used = loader.used.borrow_mut();
         used.variables.insert(name.to_owned(), value.to_owned());

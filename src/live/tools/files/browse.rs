@@ -1,4 +1,4 @@
-//! Listing, searching and reading a folder's files, in portions that fit a small window.
+//! Listing, searching and reading a folder's files. A model gets portions that fit a small window.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -6,8 +6,9 @@ use std::path::Path;
 use regex::RegexBuilder;
 use tokio_util::sync::CancellationToken;
 
-use super::{Root, abridged, document};
-use crate::host::ToolOutput;
+use super::{Root, abridged, document, view};
+use crate::host::{Extent, Serving, ToolOutput};
+use crate::live::Vault;
 use crate::live::documents::Format;
 use crate::live::protected::Access;
 use crate::text::{cut_middle, names};
@@ -15,14 +16,25 @@ use crate::text::{cut_middle, names};
 /// In bytes.
 const PORTION: usize = 6000;
 const LONGEST_MATCH: usize = 300;
+/// No step is given more than this, so a search need not go on.
+const LONGEST_WHOLE: usize = 32 << 20;
+/// Part of the line that ends a portion of a file.
+pub(super) const READ_ON: &str = "; read on with from_line";
 
 /// Every file under `path` if they fit, and else its own files and a count for each folder.
-pub(in crate::live::tools) fn list(root: &Root, path: &str) -> Result<ToolOutput, String> {
+pub(in crate::live::tools) fn list(
+    root: &Root,
+    path: &str,
+    serving: Serving,
+) -> Result<ToolOutput, String> {
     let mut notes = Vec::new();
     let mut files = root.walk(path, &mut notes)?;
     files.retain(|file| !root.withholds(file));
     let mut lines: Vec<_> = files.iter().map(|file| file.name.clone()).collect();
-    if lines.join("\n").len() > PORTION {
+    if serving == Serving::Whole {
+        let data = Some(lines.into());
+        return Ok(ToolOutput { data, notes: abridged(notes), ..ToolOutput::default() });
+    } else if lines.join("\n").len() > PORTION {
         let mut counts = BTreeMap::<&str, usize>::new();
         lines.clear();
         for file in &files {
@@ -35,7 +47,7 @@ pub(in crate::live::tools) fn list(root: &Root, path: &str) -> Result<ToolOutput
         lines
             .splice(..0, counts.iter().map(|(folder, count)| format!("{folder}/ ({count} files)")));
     }
-    let text = portion(&lines, "no files", |more| format!("[{more} more are not shown]"));
+    let (text, _) = portion(&lines, "no files", |more| format!("[{more} more are not shown]"));
     Ok(ToolOutput { text, notes: abridged(notes), ..ToolOutput::default() })
 }
 
@@ -45,6 +57,7 @@ pub(in crate::live::tools) fn grep(
     path: &str,
     pattern: &str,
     keeps_markup: bool,
+    serving: Serving,
     cancel: &CancellationToken,
 ) -> Result<ToolOutput, String> {
     let compile = |pattern: &str| RegexBuilder::new(pattern).case_insensitive(true).build();
@@ -52,9 +65,10 @@ pub(in crate::live::tools) fn grep(
     let regex = (compile(pattern).and_then(|_| compile(&format!("{literal}|{pattern}"))))
         .or_else(|_| compile(&literal))
         .map_err(|error| error.to_string())?;
-    let (mut lines, mut notes) = (Vec::new(), Vec::new());
+    let (mut lines, mut notes, mut length) = (Vec::new(), Vec::new(), 0);
+    let enough = if serving == Serving::Whole { LONGEST_WHOLE } else { PORTION };
     for file in root.walk(path, &mut notes)? {
-        if cancel.is_cancelled() || lines.len() > PORTION {
+        if cancel.is_cancelled() || length > enough {
             break;
         } else if root.withholds(&file) {
             continue;
@@ -72,17 +86,28 @@ pub(in crate::live::tools) fn grep(
         };
         for (number, line) in (1..).zip(text.lines()) {
             if let Some(found) = regex.find(line) {
-                let start =
-                    line.floor_char_boundary(found.start().saturating_sub(LONGEST_MATCH / 3));
-                let shown = if line.len() > LONGEST_MATCH { &line[start..] } else { line };
-                lines.push(format!("{name}:{number}: {}", cut_middle(shown, LONGEST_MATCH)));
+                let shown = match serving {
+                    Serving::Portion => around(line, found.start()),
+                    Serving::Whole => line.to_owned(),
+                };
+                let line = format!("{name}:{number}: {shown}");
+                length += line.len() + 1;
+                lines.push(line);
             }
         }
     }
-    let text = portion(&lines, "no line matches", |_| {
-        "[more lines match; narrow the pattern or the path]".into()
-    });
-    Ok(ToolOutput { text, notes: abridged(notes), ..ToolOutput::default() })
+    let more = |_| "[more lines match; narrow the pattern or the path]".into();
+    let (text, was_cut) = match serving {
+        Serving::Portion => (portion(&lines, "no line matches", more).0, false),
+        Serving::Whole => (lines.join("\n"), length > enough),
+    };
+    Ok(ToolOutput { text, was_cut, notes: abridged(notes), ..ToolOutput::default() })
+}
+
+/// Of a long line, the part in which the match at `start` lies.
+fn around(line: &str, start: usize) -> String {
+    let start = line.floor_char_boundary(start.saturating_sub(LONGEST_MATCH / 3));
+    cut_middle(if line.len() > LONGEST_MATCH { &line[start..] } else { line }, LONGEST_MATCH)
 }
 
 pub(in crate::live::tools) fn read_lines(
@@ -90,24 +115,32 @@ pub(in crate::live::tools) fn read_lines(
     path: &str,
     from_line: usize,
     keeps_markup: bool,
+    serving: Serving,
+    vault: &Vault,
 ) -> Result<ToolOutput, String> {
-    let read = |inner: &Path| document(root, inner, Format::of(inner, keeps_markup));
-    let document = (root.on_file(path, Access::Browse, read))
+    let format = Format::of(Path::new(path), keeps_markup);
+    let read = |inner: &Path| Ok((document(root, inner, format)?, view::file(root, inner)));
+    let (document, file) = (root.on_file(path, Access::Browse, read))
         .map_err(|why| why + &hint(root, path).unwrap_or_default())?;
-    let text = document.text();
-    let all: Vec<_> = text.lines().collect();
-    let total = all.len();
-    let Some(lines) =
-        all.get(from_line.saturating_sub(1)..).filter(|rest| !rest.is_empty() || total == 0)
-    else {
+    // A secret of several lines could not be found in a portion.
+    let whole = vault.mask(document.text());
+    let (total, skipped) = (whole.lines().count(), from_line.saturating_sub(1));
+    if skipped >= total.max(1) {
         return Err(format!("`{path}` ends at line {total}"));
+    }
+    let (text, shown) = match serving {
+        Serving::Whole => (whole.split_inclusive('\n').skip(skipped).collect(), total - skipped),
+        Serving::Portion => portion(&Vec::from_iter(whole.lines().skip(skipped)), "", |more| {
+            format!("[the file has {total} lines{READ_ON} {}]", total - more + 1)
+        }),
     };
-    let text = portion(lines, "", |more| {
-        let next = total - more + 1;
-        format!("[the file has {total} lines; read on with from_line {next}]")
-    });
+    let extent = match format {
+        Format::Plain => Extent::Lines { first: skipped + 1, last: skipped + shown, total },
+        _ => Extent::Excerpt,
+    };
     let notes = Vec::from_iter(document.gap.as_ref().map(|gap| format!("{path} {gap}")));
-    Ok(ToolOutput { text, notes, ..ToolOutput::default() })
+    let view = Some(view::of(file, whole.as_bytes(), extent, vault));
+    Ok(ToolOutput { text, notes, view, ..ToolOutput::default() })
 }
 
 /// For a file that is not there.
@@ -123,15 +156,20 @@ fn hint(root: &Root, path: &str) -> Option<String> {
     (!root.withholds(file)).then(|| format!("; the nearest is `{nearest}`"))
 }
 
-/// The first lines that fit, and at least one. `ending` is told how many are left.
-fn portion(lines: &[impl AsRef<str>], if_none: &str, ending: impl Fn(usize) -> String) -> String {
+/// The first lines that fit, and at least one, with their number. `ending` is told how many are left.
+fn portion(
+    lines: &[impl AsRef<str>],
+    if_none: &str,
+    ending: impl Fn(usize) -> String,
+) -> (String, usize) {
     let (mut shown, mut length) = (Vec::new(), 0);
     for line in lines.iter().map(AsRef::as_ref) {
         length += line.len() + 1;
         if length > PORTION && !shown.is_empty() {
-            return format!("{}\n{}", shown.join("\n"), ending(lines.len() - shown.len()));
+            let ending = ending(lines.len() - shown.len());
+            return (format!("{}\n{ending}", shown.join("\n")), shown.len());
         }
         shown.push(line);
     }
-    if shown.is_empty() { if_none.into() } else { shown.join("\n") }
+    (if shown.is_empty() { if_none.into() } else { shown.join("\n") }, shown.len())
 }

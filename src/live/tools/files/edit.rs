@@ -1,29 +1,9 @@
 //! Replacing one place in a file, and no other.
 
-use std::io;
-
-use super::Root;
-use super::write::replace;
-use crate::live::protected::Access;
 use crate::text::cut_middle;
 
-pub(in crate::live::tools) fn edit(
-    root: &Root,
-    path: &str,
-    old: &str,
-    new: &str,
-) -> Result<String, String> {
-    let line = root.on_file(path, Access::Write, |inner| {
-        let before = root.folder.read_to_string(inner)?;
-        let (after, line) = edited(&before, old, new).map_err(io::Error::other)?;
-        replace(&root.folder, inner, &after)?;
-        Ok(line)
-    })?;
-    Ok(format!("edited {path} at line {line}"))
-}
-
 /// The new text, and the line of the change. The file keeps its kind of line ends.
-fn edited(text: &str, old: &str, new: &str) -> Result<(String, usize), String> {
+pub(super) fn edited(text: &str, old: &str, new: &str) -> Result<(String, usize), String> {
     if old.is_empty() || old == new {
         return Err(
             "nothing was changed; `old` is the text to replace, and `new` must differ".into()

@@ -2,7 +2,9 @@
 
 mod browse;
 mod edit;
+mod guard;
 mod root;
+mod view;
 mod write;
 
 use std::fs::File;
@@ -10,14 +12,13 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use super::capture::{CHUNK, Capture};
-use crate::host::ToolOutput;
+use crate::host::{Extent, ToolOutput};
 use crate::live::documents::{Document, Format};
 use crate::live::protected::Access;
-use crate::live::{expand_home, pictures};
+use crate::live::{Vault, expand_home, pictures};
 pub(super) use browse::{grep, list, read_lines};
-pub(super) use edit::edit;
 pub(super) use root::{Listed, Root};
-pub(super) use write::{make_root, write};
+pub(super) use write::FileChange;
 
 /// So many files are named in one note.
 const MOST_NAMED: usize = 10;
@@ -28,16 +29,22 @@ pub(super) fn read(
     path: &str,
     format: Format,
     limit: usize,
-) -> Result<(Capture, Vec<String>), String> {
+    vault: &Vault,
+) -> Result<ToolOutput, String> {
     root.on_file(path, Access::Read, |inner| {
-        let mut capture = Capture::new(limit);
+        let (mut capture, mut notes) = (Capture::new(limit), Vec::new());
         if format == Format::Plain {
             fill(&mut capture, root.file(inner)?)?;
-            return Ok((capture, Vec::new()));
+        } else {
+            let document = document(root, inner, format)?;
+            fill(&mut capture, document.text().as_bytes())?;
+            notes.extend(document.gap.map(|gap| format!("{path} {gap}")));
         }
-        let document = document(root, inner, format)?;
-        fill(&mut capture, document.text().as_bytes())?;
-        Ok((capture, Vec::from_iter(document.gap.map(|gap| format!("{path} {gap}")))))
+        let output = capture.output(vault).map_err(|_| io::Error::other("it is not UTF-8 text"))?;
+        let is_whole = format == Format::Plain && !output.was_cut;
+        let extent = if is_whole { Extent::Whole } else { Extent::Excerpt };
+        let view = Some(view::of(view::file(root, inner), output.text.as_bytes(), extent, vault));
+        Ok(ToolOutput { text: output.text.replace("\r\n", "\n"), notes, view, ..output })
     })
 }
 
@@ -61,7 +68,7 @@ pub(super) fn attach(written: &str) -> Result<ToolOutput, String> {
 }
 
 pub(super) fn document(root: &Root, inner: &Path, format: Format) -> io::Result<Document> {
-    Document::read(root.file(inner)?, format).map_err(io::Error::other)
+    Document::read(root.file(inner)?, format)
 }
 
 /// The first of many notes, and the number of the others.

@@ -1,55 +1,137 @@
-//! Writing a file so that a failure leaves the old content.
+//! The one way in which a file is changed: in turn, within its guard, and so that it can be undone.
 
-use std::io::{self, ErrorKind, Write};
-use std::path::Path;
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind};
+use std::path::{Path, is_separator};
 
-use cap_std::fs::{Dir, OpenOptions};
-
-use super::Root;
-use crate::live::expand_home;
+use super::edit::edited;
+use super::{Root, guard, view};
+use crate::host::{Extent, ToolOutput, WriteGuard};
+use crate::live::documents::bytes_of;
+use crate::live::draft::Draft;
+use crate::live::paths::from_here;
 use crate::live::protected::Access;
+use crate::live::tools::stamp;
+use crate::live::undo::WriteLock;
+use crate::live::{Protected, Undo, Vault, expand_home};
 
-pub(in crate::live::tools) fn make_root(root: &str) -> Result<(), String> {
-    std::fs::create_dir_all(expand_home(root)?)
-        .map_err(|error| format!("cannot make the folder `{root}`: {error}"))
+/// One call that changes the file `path` in the folder `root`.
+pub(in crate::live::tools) struct FileChange<'c> {
+    pub root: &'c str,
+    pub path: &'c str,
+    pub guard: &'c WriteGuard,
+    pub protected: &'c Protected,
+    pub undo: &'c Undo,
+    pub vault: &'c Vault,
 }
 
-pub(in crate::live::tools) fn write(
-    root: &Root,
-    path: &str,
-    content: &str,
-) -> Result<String, String> {
-    let folder = &root.folder;
-    root.on_file(path, Access::Write, |inner| {
-        if let Some(parent) = inner.parent().filter(|parent| !parent.as_os_str().is_empty()) {
-            // Asked first, because making a folder hides why a link that leads outside is refused.
-            match folder.metadata(parent) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {
-                    folder.create_dir_all(parent)?
-                }
-                Err(error) => return Err(error),
-                Ok(_) => {}
+/// A file as it is before the change.
+struct OldFile {
+    bytes: Vec<u8>,
+    metadata: Metadata,
+}
+
+impl FileChange<'_> {
+    pub fn write(&self, content: &str) -> Result<ToolOutput, String> {
+        let mut lock = self.wait_for_turn()?;
+        self.make_root().map_err(|why| format!("cannot make the folder `{}`: {why}", self.root))?;
+        let root = Root::open(self.root, self.protected)?;
+        root.on_file(self.path, Access::Write, |inner| {
+            let (old, file) = (self.open(&root, inner)?, view::file(&root, inner));
+            let old_bytes = old.as_ref().map(|old| &old.bytes[..]);
+            if old_bytes != Some(content.as_bytes()) {
+                guard::may_replace(self.guard, &file, old_bytes.unwrap_or_default(), self.vault)?;
+                self.replace(&mut lock, &root, inner, old.as_ref(), content)?;
             }
-        }
-        replace(folder, inner, content)
-    })?;
-    Ok(format!("wrote {} bytes to {path}", content.len()))
-}
+            Ok(ToolOutput {
+                text: format!("wrote {} bytes to {}", content.len(), self.path),
+                view: Some(view::of(file, content.as_bytes(), Extent::Written, self.vault)),
+                ..ToolOutput::default()
+            })
+        })
+    }
 
-/// Writes beside the file and then takes its place, so that a failure leaves the old content.
-pub(super) fn replace(folder: &Dir, path: &Path, content: &str) -> io::Result<()> {
-    let (target, permissions) = match folder.metadata(path) {
-        Ok(old) if old.permissions().readonly() => return Err(io::Error::other("it is read-only")),
-        Ok(old) => (folder.canonicalize(path)?, Some(old.permissions())),
-        Err(error) if error.kind() == ErrorKind::NotFound => (path.to_owned(), None),
-        Err(error) => return Err(error),
-    };
-    let draft = target.with_file_name(format!(".runner-{:08x}.tmp", rand::random::<u32>()));
-    let mut file = folder.open_with(&draft, OpenOptions::new().write(true).create_new(true))?;
-    let written = permissions
-        .map_or(Ok(()), |permissions| file.set_permissions(permissions))
-        .and_then(|()| file.write_all(content.as_bytes()))
-        .and_then(|()| file.sync_data())
-        .and_then(|()| folder.rename(&draft, folder, &target));
-    written.inspect_err(|_| drop(folder.remove_file(&draft)))
+    pub fn edit(&self, from: &str, to: &str) -> Result<ToolOutput, String> {
+        let mut lock = self.wait_for_turn()?;
+        let root = Root::open(self.root, self.protected)?;
+        root.on_file(self.path, Access::Write, |inner| {
+            let old = self
+                .open(&root, inner)?
+                .ok_or_else(|| io::Error::other("there is no such file"))?;
+            let text =
+                str::from_utf8(&old.bytes).map_err(|_| io::Error::other("it is not UTF-8 text"))?;
+            let (content, line) = edited(text, from, to).map_err(io::Error::other)?;
+            self.replace(&mut lock, &root, inner, Some(&old), &content)?;
+            let extent = Extent::Edited { from: view::version(&old.bytes, self.vault) };
+            let file = view::file(&root, inner);
+            Ok(ToolOutput {
+                text: format!("edited {} at line {line}", self.path),
+                view: Some(view::of(file, content.as_bytes(), extent, self.vault)),
+                ..ToolOutput::default()
+            })
+        })
+    }
+
+    fn wait_for_turn(&self) -> Result<WriteLock, String> {
+        WriteLock::wait().map_err(|why| format!("cannot write `{}`: {why}", self.path))
+    }
+
+    fn make_root(&self) -> io::Result<()> {
+        let root = expand_home(self.root).map_err(io::Error::other)?;
+        self.undo.note_folders(&root)?;
+        fs::create_dir_all(root)
+    }
+
+    /// `None` if there is no file yet.
+    fn open(&self, root: &Root, inner: &Path) -> io::Result<Option<OldFile>> {
+        let file = match root.file(inner) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            opened => Some(opened?),
+        };
+        guard::may_change(self.guard, root, inner)?;
+        let refuse = |why| Err(io::Error::other(why));
+        let Some(file) = file else {
+            return match root.folder.symlink_metadata(inner) {
+                Ok(_) => refuse("it is a link to nothing"),
+                Err(_) if self.path.ends_with(is_separator) => refuse("it is not a file"),
+                Err(_) => Ok(None),
+            };
+        };
+        let metadata = file.metadata()?;
+        if metadata.permissions().readonly() {
+            return refuse("it is read-only");
+        }
+        Ok(Some(OldFile { bytes: bytes_of(file)?, metadata }))
+    }
+
+    fn replace(
+        &self,
+        lock: &mut WriteLock,
+        root: &Root,
+        inner: &Path,
+        old: Option<&OldFile>,
+        content: &str,
+    ) -> io::Result<()> {
+        let (old_bytes, like) = old.map(|old| (&old.bytes[..], &old.metadata)).unzip();
+        guard::may_write(self.guard, old_bytes.unwrap_or_default(), content, self.vault)?;
+        let target = match (old, inner.parent()) {
+            (Some(_), _) => root.folder.canonicalize(inner)?,
+            (None, Some(folder)) if !folder.as_os_str().is_empty() => {
+                self.undo.note_folders(&root.path.join(folder))?;
+                root.folder.create_dir_all(folder)?;
+                inner.to_owned()
+            }
+            (None, _) => inner.to_owned(),
+        };
+        let (draft, place) =
+            (Draft::within(&root.folder, &target)?, from_here(&root.path.join(&target)));
+        lock.note_draft(&place, &draft)?;
+        draft.write(content.as_bytes(), like)?;
+        self.undo.note_change(&place, old_bytes, content.as_bytes())?;
+        // An editor, or a run in another folder, does not wait for the lock.
+        if place.symlink_metadata().ok().as_ref().map(stamp) != like.map(stamp) {
+            return Err(io::Error::other("another program changed it meanwhile; read it again"));
+        }
+        draft.take_place()
+    }
 }

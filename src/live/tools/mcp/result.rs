@@ -4,15 +4,12 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 use rmcp::model::{CallToolResult, ContentBlock};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::ToolCall;
 use crate::live::pictures;
 use crate::model::Picture;
 use crate::text::json;
-
-/// So many of the data's values are looked for in the text.
-const SAMPLED_VALUES: usize = 100;
 
 /// A picture in base64: a data URL, or the start of a JPEG, PNG, GIF or WebP file.
 static PICTURE: LazyLock<Option<Regex>> = LazyLock::new(|| {
@@ -67,25 +64,20 @@ fn describe(part: &Value) -> String {
     })
 }
 
-/// Whether the texts already hold `data`, as the protocol advises, and not only a word about it.
+/// Whether the texts are that same data, as the protocol advises. The SDKs wrap what is no object
+/// in a single field, and give a list as one text for each item.
 fn tells(texts: &[String], data: &Value) -> bool {
-    let is_json = |text: &String| {
-        serde_json::from_str::<Value>(text).is_ok_and(|json| json.is_object() || json.is_array())
+    let spells = |text: &String, value: &Value| {
+        value.as_str() == Some(text) || text.parse::<Value>().is_ok_and(|parsed| parsed == *value)
     };
-    let is_told = |value: &&Value| texts.iter().any(|text| text.contains(&json::text_of(value)));
-    let mut values = Vec::new();
-    collect_values(data, &mut values);
-    texts.iter().any(is_json) || (!texts.is_empty() && values.iter().all(is_told))
-}
-
-fn collect_values<'v>(data: &'v Value, values: &mut Vec<&'v Value>) {
-    match data {
-        _ if values.len() == SAMPLED_VALUES => {}
-        Value::Array(items) => items.iter().for_each(|item| collect_values(item, values)),
-        Value::Object(fields) => fields.values().for_each(|field| collect_values(field, values)),
-        Value::String(_) | Value::Number(_) => values.push(data),
-        Value::Bool(_) | Value::Null => {}
-    }
+    let is_spelt = |value: &Value| texts.iter().any(|text| spells(text, value));
+    let is_listed = |items: &Vec<Value>| {
+        items.len() == texts.len() && texts.iter().zip(items).all(|(text, item)| spells(text, item))
+    };
+    let is_wrapped = |value: &Value| is_spelt(value) || value.as_array().is_some_and(is_listed);
+    let says_no_more =
+        |fields: &Map<String, Value>| fields.len() < 2 && fields.values().all(is_wrapped);
+    !texts.is_empty() && (is_spelt(data) || data.as_object().is_some_and(says_no_more))
 }
 
 /// Servers repeat a result's parts in its data.
@@ -125,7 +117,12 @@ mod tests {
         let data = || json!({"trees": ["Alder", "樺"]});
         assert_eq!(read(" ", data()), r#"{"trees":["Alder","樺"]}"#);
         assert_eq!(read("Found 2.", data()), "{\"trees\":[\"Alder\",\"樺\"]}\nFound 2.");
-        for whole in ["Alder and 樺", r#"["Alder", "\u6a3a"]"#] {
+        for other in ["Alder and 樺", r#"{"ok": true}"#] {
+            assert_eq!(read(other, data()), format!("{}\n{other}", data()));
+        }
+        assert_eq!(read("Sold out.", json!({"left": false})), "{\"left\":false}\nSold out.");
+        assert_eq!(read("Alder", json!({"result": "Alder"})), "Alder");
+        for whole in [r#"{"trees": ["Alder", "樺"]}"#, r#"["Alder", "\u6a3a"]"#] {
             assert_eq!(read(whole, data()), whole);
         }
     }

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::Duration;
 use std::{fs, io};
 
-use rusqlite::{Connection, Result, Transaction, TransactionBehavior, params};
+use rusqlite::{Connection, ErrorCode, Result, Transaction, TransactionBehavior, params};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
@@ -17,7 +18,7 @@ use crate::text::{fingerprint, terms};
 
 pub(super) const FOLDER: &str = ".runner/index";
 /// Raised when the tables, or the way in which files become passages, change.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 /// An interrupted run keeps all but the last so many files.
 const FILES_PER_COMMIT: usize = 500;
 
@@ -52,6 +53,22 @@ impl Index {
         Ok(Self(connection))
     }
 
+    /// Whether `error` may come from the index's own content, and not from the machine.
+    pub fn is_damage(error: &rusqlite::Error) -> bool {
+        use ErrorCode::*;
+        !matches!(
+            error.sqlite_error_code(),
+            Some(DatabaseBusy | DiskFull | OutOfMemory | SystemIoFailure)
+        )
+    }
+
+    pub fn discard(root: &Path) {
+        if let Ok(file) = file_for(root) {
+            let _ = fs::remove_file(file.with_extension("sqlite-journal"));
+            let _ = fs::remove_file(file);
+        }
+    }
+
     pub fn refresh(
         &mut self,
         root: &Root,
@@ -65,7 +82,8 @@ impl Index {
         let mut changed = Vec::new();
         for file in files {
             let now = file.entry.metadata().map(|found| stamp(&found)).unwrap_or_default();
-            if known.remove(&file.name).is_none_or(|then| then != now) {
+            if known.remove(&file.name).is_none_or(|then| then != now && then != for_this_run(&now))
+            {
                 changed.push((file, now));
             }
         }
@@ -130,7 +148,17 @@ fn file_for(root: &Path) -> io::Result<PathBuf> {
     fs::create_dir_all(FOLDER)?;
     #[cfg(unix)]
     fs::set_permissions(FOLDER, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
-    Ok(Path::new(FOLDER).join(format!("{name}-{VERSION}.sqlite")))
+    let file = |version| Path::new(FOLDER).join(format!("{name}-{version}.sqlite"));
+    // An earlier one may hold files that are withheld today.
+    (1..VERSION).for_each(|earlier| _ = fs::remove_file(file(earlier)));
+    Ok(file(VERSION))
+}
+
+/// The stamp of a file that was left out for a reason that may pass, such as a lack of memory. It
+/// matches only in this process, so the next one tries that file again.
+fn for_this_run(stamp: &str) -> String {
+    static PROCESS: LazyLock<u64> = LazyLock::new(rand::random);
+    format!("{stamp} {}", *PROCESS)
 }
 
 fn forget(writing: &Transaction<'_>, name: &str) -> Result<()> {
@@ -149,6 +177,8 @@ fn add(
     stamp: &str,
     read: io::Result<Document>,
 ) -> Result<()> {
+    let may_pass = read.as_ref().is_err_and(|why| why.kind() != io::ErrorKind::InvalidData);
+    let stamp = if may_pass { for_this_run(stamp) } else { stamp.to_owned() };
     let mut document = read.unwrap_or_else(|why| Document {
         gap: Some(format!("was left out: {why}")),
         ..Document::default()

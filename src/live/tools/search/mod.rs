@@ -22,12 +22,23 @@ pub(super) fn search(
     let expression = expression(query).ok_or("the query has no words to search for")?;
     let mut notes = Vec::new();
     let files = root.walk(".", &mut notes)?;
-    let failed = |error| format!("the search index failed: {error}; delete {}", index::FOLDER);
-    let mut index = Index::open(&root.path, &mut notes).map_err(failed)?;
-    index.refresh(root, &files, cancel).map_err(failed)?;
-    notes.extend(index.problems().map_err(failed)?);
-    let notes = abridged(notes);
-    if index.is_empty().map_err(failed)? {
+    let consult = || {
+        let mut notes = notes.clone();
+        let mut index = Index::open(&root.path, &mut notes)?;
+        index.refresh(root, &files, cancel)?;
+        notes.extend(index.problems()?);
+        Ok((index.best(&expression, top)?, index.is_empty()?, abridged(notes)))
+    };
+    let consulted = consult().or_else(|error| {
+        if !Index::is_damage(&error) {
+            return Err(error);
+        }
+        Index::discard(&root.path);
+        consult()
+    });
+    let (best, is_empty, notes) = consulted
+        .map_err(|error| format!("the search index in {} failed: {error}", index::FOLDER))?;
+    if is_empty {
         let why = match &notes[..] {
             [] => "hidden files and those in .gitignore are left out".to_owned(),
             notes => notes.join("; "),
@@ -42,7 +53,7 @@ pub(super) fn search(
         passage["text"] = text.into();
         passage
     };
-    let passages = index.best(&expression, top).map_err(failed)?.into_iter().map(passage);
+    let passages = best.into_iter().map(passage);
     Ok(ToolOutput { data: Some(passages.collect()), notes, ..ToolOutput::default() })
 }
 

@@ -1,6 +1,7 @@
 //! From files to tables. A SQLite file is attached as it is; the others are copied into a
 //! temporary database.
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::fs::File;
 use std::io::Read;
@@ -12,7 +13,7 @@ use url::Url;
 
 use super::catalogue::{self, Table};
 use super::cells::Kind;
-use super::quoted;
+use super::{math, quoted};
 use crate::host::TableFiles;
 use crate::live::documents::{self, Format, Sheet};
 use crate::live::protected::Access;
@@ -60,6 +61,7 @@ fn temporary() -> rusqlite::Result<Connection> {
     // Otherwise a misspelt column in double quotes is taken for text.
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false)?;
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_TRUSTED_SCHEMA, false)?;
+    math::register(&connection)?;
     Ok(connection)
 }
 
@@ -76,7 +78,7 @@ impl Loader<'_> {
         }
         let bytes = documents::bytes_of(File::open(path)?)?;
         if Format::of(path, true) == Format::Xlsx {
-            let sheets = documents::apart(move || documents::sheets(bytes))?;
+            let sheets = documents::sheets(bytes)?;
             let is_alone = sheets.len() == 1;
             return sheets.iter().try_for_each(|sheet| {
                 self.sheet(if is_alone { &stem } else { &sheet.name }, sheet)
@@ -170,10 +172,6 @@ impl Loader<'_> {
         self.notes.extend(short.map(|line| {
             format!("line {line} has fewer cells than the header, and the rest were taken as empty")
         }));
-        let totals = last.filter(|(_, cells)| cells.iter().take(2).any(|cell| is_total(cell)));
-        self.notes.extend(totals.map(|(line, _)| {
-            format!("line {line} looks like a row of totals, which a query counts as any other")
-        }));
 
         let taken: Vec<_> = self.tables.iter().map(|table| table.name.clone()).collect();
         let name = unused(identifier(name), &taken);
@@ -201,9 +199,34 @@ impl Loader<'_> {
         for (column, kind) in table.columns.iter_mut().zip(kinds) {
             column.unit = kind.unit();
         }
+        if let Some((line, _)) =
+            last.filter(|(_, cells)| cells.iter().take(2).any(|cell| is_total(cell)))
+        {
+            self.notes.push(if drop_totals(&self.connection, &table)? {
+                format!("line {line} is a row of totals, and was left out")
+            } else {
+                format!("line {line} is named like a row of totals, but adds up no column, so it was kept")
+            });
+        }
         self.tables.push(table);
         Ok(())
     }
+}
+
+/// Deletes the last row if one of its numbers is the sum of those above it, give or take rounding.
+fn drop_totals(connection: &Connection, table: &Table) -> rusqlite::Result<bool> {
+    let (name, last) = (table.qualified(), connection.last_insert_rowid());
+    for column in table.columns.iter().map(|column| quoted(&column.name)) {
+        let sum = format!("SELECT sum({column}) FROM {name} WHERE _rowid_ < ?1");
+        let delete = format!(
+            "DELETE FROM {name} WHERE _rowid_ = ?1 AND typeof({column}) IN ('integer', 'real')
+             AND abs({column} - ({sum})) < abs({column}) * 0.005"
+        );
+        if connection.execute(&delete, [last])? > 0 {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 fn is_total(cell: &str) -> bool {
@@ -211,15 +234,12 @@ fn is_total(cell: &str) -> bool {
 }
 
 fn column_names(header: &[String]) -> Vec<String> {
-    let mut names = Vec::new();
-    for (position, cell) in (1..).zip(header) {
+    let mut taken = TakenNames::default();
+    let name = |(position, cell): (usize, &String)| {
         let name = cell.split_whitespace().collect::<Vec<_>>().join(" ");
-        names.push(unused(
-            if name.is_empty() { format!("column_{position}") } else { name },
-            &names,
-        ));
-    }
-    names
+        taken.take(if name.is_empty() { format!("column_{position}") } else { name })
+    };
+    (1..).zip(header).map(name).collect()
 }
 
 /// A table's name that needs no quotes, unless it is a keyword.
@@ -231,7 +251,23 @@ fn identifier(name: &str) -> String {
 }
 
 fn unused(name: String, taken: &[String]) -> String {
-    let is_free = |name: &String| !taken.iter().any(|other| other.eq_ignore_ascii_case(name));
-    let numbered = (2..).map(|number| format!("{name}_{number}"));
-    std::iter::once(name.clone()).chain(numbered).find(is_free).unwrap_or_default()
+    TakenNames(taken.iter().map(|name| (name.to_ascii_lowercase(), 1)).collect()).take(name)
+}
+
+/// Each name in lower case, with the last number that was put after it.
+#[derive(Default)]
+struct TakenNames(HashMap<String, usize>);
+
+impl TakenNames {
+    /// `name`, with a number if it is taken.
+    fn take(&mut self, name: String) -> String {
+        let (stem, mut free) = (name.to_ascii_lowercase(), name.clone());
+        while self.0.contains_key(&free.to_ascii_lowercase()) {
+            let number = self.0.entry(stem.clone()).or_insert(1);
+            *number += 1;
+            free = format!("{name}_{number}");
+        }
+        self.0.insert(free.to_ascii_lowercase(), 1);
+        free
+    }
 }

@@ -4,6 +4,7 @@ mod catalogue;
 mod cells;
 mod doubts;
 mod load;
+mod math;
 mod query;
 mod unquoted;
 

@@ -123,7 +123,7 @@ section! { LookupKeys "lookup" {
 }}
 
 section! { RowKeys "row" {
-    r#match: Required(&List(&Text)), "Words to find in the key, whatever their case, width and spacing.";
+    r#match: Required(&List(&Text)), "Whole words to find in the key, whatever their case, width and spacing.";
     result: Required(&Prose), "What the tool then gives.";
 }}
 
@@ -171,6 +171,7 @@ section! { SqlKeys "sql" {
 section! { FilesKeys "files" {
     root: Prose, ROOT;
     allow: List(&Choice(|| names(FILE_OPERATIONS))), "The tools of the set. Default: list, grep and read.";
+    protect: List(&Prose), "Patterns as in a .gitignore, of files that can be read and not changed.";
 }}
 
 section! { WriteFileKeys "write_file" {

@@ -1,6 +1,5 @@
 //! What `check` warns of: things that look unintended, in a workflow that can still be run.
 
-mod command_lines;
 mod idle_rules;
 mod placed_names;
 mod uses;
@@ -13,6 +12,5 @@ pub(super) fn run(root: NodeCursor<'_>, workflow: &Workflow) {
     if workflow.agents.len() == root.file.declared("agents").len() {
         idle_rules::warn(root, workflow);
     }
-    command_lines::warn(root.file.loader, workflow);
     placed_names::warn(root.file.loader, workflow);
 }

@@ -1,5 +1,7 @@
 //! `search`, `sql` and `files`.
 
+use ignore::gitignore::GitignoreBuilder;
+
 use super::actions::root;
 use crate::text::csv::Separator;
 use crate::workflow::load::cursor::NodeCursor;
@@ -7,7 +9,7 @@ use crate::workflow::load::keys::{FILE_OPERATIONS, FilesKeys, Keys, SearchKeys, 
 use crate::workflow::load::scalars::{choice, count, positive, text};
 use crate::workflow::load::templates::prose;
 use crate::workflow::yaml::Node;
-use crate::workflow::{BuiltInTool, FileOperation};
+use crate::workflow::{BuiltInTool, FileOperation, Template};
 
 pub(super) fn search(at: NodeCursor<'_>) -> Option<BuiltInTool> {
     let keys = SearchKeys::read(at)?;
@@ -42,8 +44,24 @@ pub(super) fn files(at: NodeCursor<'_>) -> Option<Vec<BuiltInTool>> {
     }
     let allowed = allowed_in(at);
     let keeps_markup = allowed.iter().any(|operation| operation.changes_files());
-    let tool = |operation| BuiltInTool::Files { root: root.clone(), operation, keeps_markup };
+    let protect = keys.protect.list(pattern);
+    let tool = |operation| BuiltInTool::Files {
+        root: root.clone(),
+        operation,
+        keeps_markup,
+        protect: protect.clone(),
+    };
     Some(allowed.into_iter().map(tool).collect())
+}
+
+fn pattern(at: NodeCursor<'_>) -> Option<Template> {
+    let pattern = prose(at, &[])?;
+    if pattern.is_constant()
+        && let Err(error) = GitignoreBuilder::new(".").add_line(None, &pattern.source())
+    {
+        at.report(error.to_string(), "write it as in a .gitignore, such as `tests/` or `*.lock`");
+    }
+    Some(pattern)
 }
 
 /// `SET.OPERATION`, for each tool of each set of `files` in the workflow.

@@ -83,7 +83,20 @@ fn read(name: &str, at: NodeCursor<'_>, models: &Models) -> Option<Vec<(String, 
             (description.as_deref(), parameters.as_ref().map(|own| &own.json));
         let spec = ToolSpec::new(&key.replace('.', "_"), description.map(str::trim), json);
         let needs_approval = needs_approval && is_asked_for;
-        (key, Tool { spec, parameters, given: Vec::new(), timeout, needs_approval, kind })
+        let (given, exposure_to_agents, exposure_to_steps) = Default::default();
+        (
+            key,
+            Tool {
+                spec,
+                parameters,
+                given,
+                timeout,
+                needs_approval,
+                kind,
+                exposure_to_agents,
+                exposure_to_steps,
+            },
+        )
     };
     let mut tools: Vec<_> = kinds.into_iter().map(tool).collect();
 

@@ -1,0 +1,46 @@
+//! What each agent, and the steps, have read of the files that they may come to replace.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use crate::host::{Extent, FileView, Reading};
+
+/// The steps read as one, and what they read they can hand to any agent.
+const STEPS: &str = "";
+
+/// By reader and file.
+#[derive(Clone, Default)]
+pub(in crate::flow) struct Readings(Rc<BTreeMap<(String, String), Reading>>);
+
+impl Readings {
+    /// `reader` is an agent's name, or empty for a step.
+    pub fn of(&self, reader: &str) -> Vec<Reading> {
+        let known = self.0.iter().filter(|((name, _), _)| name == reader || name == STEPS);
+        known.map(|(_, reading)| reading.clone()).collect()
+    }
+
+    pub fn note(&mut self, reader: &str, FileView { file, version, extent }: FileView) {
+        let known = |version: &str| {
+            let readings = [reader, STEPS].map(|name| self.0.get(&(name.into(), file.clone())));
+            let current = readings.into_iter().flatten().filter(|known| known.version == version);
+            current.map(|known| (known.is_whole, known.lines)).max().unwrap_or_default()
+        };
+        let (is_whole, lines) = match (&extent, known(&version)) {
+            (Extent::Whole | Extent::Written, _) => (true, 0),
+            (Extent::Edited { from }, _) => (known(from).0, 0),
+            (Extent::Lines { first, last, total }, (false, lines)) if *first <= lines + 1 => {
+                (last >= total, lines.max(*last))
+            }
+            (Extent::Lines { .. } | Extent::Excerpt, known) => known,
+        };
+        let reading = Reading { file: file.clone(), version, lines, is_whole };
+        Rc::make_mut(&mut self.0).insert((reader.into(), file), reading);
+    }
+
+    /// For a file that the author has had changed, and may have changed again, unread.
+    pub fn forget(&mut self, reader: &str, file: &str) {
+        for name in [reader, STEPS] {
+            Rc::make_mut(&mut self.0).remove(&(name.into(), file.into()));
+        }
+    }
+}
