@@ -42,7 +42,6 @@ fn a_run_lists_its_changes_and_undo_takes_them_back() {
 
     test.write("site/menu.txt", "mine");
     test.runner(&["undo", "--force"]).exit(0).stderr_has("nothing to undo");
-    test.runner(&["resume", JOURNAL]).exit(2).stderr_has("were undone");
     test.runner(&["undo", "team.yaml"]).exit(2).stderr_has("there is no journal at team.yaml");
     assert_eq!(test.read("site/menu.txt"), "mine");
 }
@@ -60,12 +59,26 @@ fn a_file_that_has_changed_since_is_left_unless_forced() {
     assert_eq!(test.read(forced.stdout.split(' ').next_back().unwrap().trim()), "my own menu");
 }
 
-#[test]
-fn undo_covers_both_parts_of_a_resumed_run_and_no_other_run() {
-    let test = tidying().file("idle.yaml", "flow: {steps: [{stop: Idle.}]}");
-    let before = contents(&test);
+fn pausing() -> Test {
+    let test = tidying();
     test.edit("team.yaml", "tools: {", "tools: {pause: {ask: {question: Go on}}, ");
     test.edit("team.yaml", "    - {tool: fs.write", "    - {tool: pause}\n    - {tool: fs.write");
+    test
+}
+
+#[test]
+fn a_run_that_was_undone_does_not_go_on() {
+    let test = pausing();
+    test.run().exit(6).stderr_has("runner undo");
+    test.runner(&["undo"]).exit(0).stdout("restored site/menu.txt\n");
+    test.runner(&["resume", JOURNAL, "--reply", "y"]).exit(2).stderr_has("were undone");
+    assert!(!test.path("site/new").exists());
+}
+
+#[test]
+fn undo_covers_both_parts_of_a_resumed_run_and_no_other_run() {
+    let test = pausing().file("idle.yaml", "flow: {steps: [{stop: Idle.}]}");
+    let before = contents(&test);
     test.run().exit(6);
     test.runner(&["resume", JOURNAL, "--reply", "y"]).exit(0).stderr_has("site/menu.txt");
     fs::rename(test.path(JOURNAL), test.path("moved.jsonl")).unwrap();

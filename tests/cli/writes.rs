@@ -97,7 +97,7 @@ fn neither_a_mask_nor_a_cut_is_written() {
 
 #[test]
 fn a_failed_answer_is_not_saved_and_an_incomplete_one_replaces_nothing() {
-    let save = "{tool: report, args: {text: '{{ steps.draft.answer }}'}}";
+    let save = "{tool: report, args: {text: 'Draft: {{ steps.draft.answer }}'}}";
     let refusing =
         |request: &Request| text(if request.text().contains("easy") { "Yes." } else { "No." });
     let test = steps(&format!("[{{id: draft, agent: A}}, {save}]")).model(refusing);

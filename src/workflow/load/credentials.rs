@@ -148,11 +148,14 @@ impl Sealer<'_> {
     /// A journal that holds it already has nothing left to lose.
     fn refuse(&self, what: &str, help: &str, spot: &Spot) {
         if self.loader.sources.environment.recorded_secrets.is_none() {
-            self.loader.report(Diagnostic::new(
-                Place { source: self.source.clone(), spot: spot.clone() },
-                format!("{what} seems to be a credential, and the journal would hold it"),
-                help,
-            ));
+            self.loader.report(
+                Diagnostic::new(
+                    Place { source: self.source.clone(), spot: spot.clone() },
+                    format!("{what} seems to be a credential, and the journal would hold it"),
+                    help,
+                )
+                .hiding_credential(),
+            );
         }
     }
 }

@@ -17,6 +17,8 @@ pub(crate) struct Diagnostic {
     /// The text to underline, looked for from the place onward.
     needle: Option<String>,
     pub depends_on_machine: bool,
+    /// Its line is known to hold a credential.
+    has_credential: bool,
 }
 
 impl Diagnostic {
@@ -27,6 +29,7 @@ impl Diagnostic {
             help: help.into(),
             needle: None,
             depends_on_machine: false,
+            has_credential: false,
         }
     }
 
@@ -38,6 +41,10 @@ impl Diagnostic {
 
     pub fn in_template(place: Place, error: TemplateError) -> Self {
         Self::new(place, error.message, error.help).underline(&error.culprit)
+    }
+
+    pub fn hiding_credential(self) -> Self {
+        Self { has_credential: true, ..self }
     }
 
     pub fn underline(self, needle: &str) -> Self {
@@ -85,9 +92,10 @@ pub(crate) fn hint(what: &str, name: &str, known: &[&str]) -> String {
 }
 
 /// Hides what may be a key written into the file, keeping every byte's position.
-fn without_keys(line: &str) -> String {
+fn without_keys(line: &str, has_credential: bool) -> String {
+    const SIGNS: [&str; 5] = ["key", "token", "secret", "password", "authorization"];
     let lower = line.to_lowercase();
-    if !["key", "token", "secret", "password", "authorization"].iter().any(|w| lower.contains(w)) {
+    if !has_credential && !SIGNS.iter().any(|sign| lower.contains(sign)) {
         return line.to_owned();
     }
     let in_key = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_');
@@ -108,7 +116,8 @@ impl fmt::Display for Diagnostic {
         }
         let (text, span) = (&place.source.text, self.span());
         let start = text[..span.start].rfind('\n').map_or(0, |newline| newline + 1);
-        let line = without_keys(text[start..].lines().next().unwrap_or_default());
+        let line =
+            without_keys(text[start..].lines().next().unwrap_or_default(), self.has_credential);
         let snippet = Snippet::source(format!("{line}\n"))
             .path(&place.source.name)
             .line_start(1 + text[..start].matches('\n').count())
