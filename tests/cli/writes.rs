@@ -116,6 +116,18 @@ fn a_failed_answer_is_not_saved_and_an_incomplete_one_replaces_nothing() {
 }
 
 #[test]
+fn a_failed_answer_is_not_saved_by_way_of_a_task_or_an_item() {
+    for flow in [
+        "[{id: a, agent: A}, {task: '{{ steps.a.answer }}', steps: [{tool: report, args: {text: '{{ task }}'}}]}]",
+        "[{id: a, each: [1], agent: A}, {each: '{{ steps.a.answer }}', tool: report, args: {text: 'Got {{ item }}'}}]",
+    ] {
+        let test = steps(flow).model(|_| text("No.")).file("desk/plan.txt", "good");
+        test.run().exit(3);
+        assert_eq!(test.read("desk/plan.txt"), "good", "{flow}");
+    }
+}
+
+#[test]
 fn edits_of_one_file_take_turns() {
     let args = "{path: plan.txt, old: '<{{ item }}>', new: '[{{ item }}]'}";
     let test = steps(&format!(

@@ -9,7 +9,7 @@ use crate::flow::tools::{Caller, FoundIn, call_tool, offer_one};
 use crate::flow::turn::after_step;
 use crate::host::Stop;
 use crate::template::TemplateContext;
-use crate::workflow::{Step, ToolKind, Tree, Work};
+use crate::workflow::{Step, Template, ToolKind, Tree, Work};
 
 /// A tool only passes on what it is given, so what it makes of a failed answer is in doubt too.
 /// An agent may mend a failed answer, and its own has been checked.
@@ -17,7 +17,31 @@ pub(super) fn inherited_fault(store: &Store, scope: &Scope<'_>, step: &Step) -> 
     let Work::Tool { name, args } = &step.work else { return None };
     let own = scope.workflow.tools.get(name).into_iter().flat_map(|tool| tool.kind.templates());
     let templates = args.iter().flat_map(Tree::templates).chain(&step.task).chain(own);
-    templates.filter_map(|template| store.gravest_fault_read_by(template)).max()
+    let mut templates: Vec<_> = templates.collect();
+    if may_act(scope, name) {
+        templates.extend(handed_down(scope, step, &templates));
+    }
+    templates.into_iter().filter_map(|template| store.gravest_fault_read_by(template)).max()
+}
+
+/// What the `task` and the `item` that `readers` read were made from, in `step` or around it.
+fn handed_down<'a>(scope: &Scope<'a>, step: &Step, readers: &[&Template]) -> Vec<&'a Template> {
+    let steps = scope.workflow.flow.steps().iter().flat_map(Step::with_inner);
+    let around: Vec<_> = steps
+        .filter(|outer| outer.with_inner().iter().any(|inner| std::ptr::eq(*inner, step)))
+        .collect();
+    let mut found = Vec::new();
+    for outer in around.into_iter().rev() {
+        let is_read =
+            |name, found: &[&Template]| readers.iter().chain(found).any(|it| it.reads(name));
+        if is_read("task", &found) {
+            found.extend(&outer.task);
+        }
+        if is_read("item", &found) {
+            found.extend(outer.each.iter().flat_map(Tree::templates));
+        }
+    }
+    found
 }
 
 /// Whether a call may save or send what it is given. An agent that is called may mend it instead.
