@@ -14,7 +14,7 @@ tools:
       root: "{{ inputs.folder }}"
       allow: [list, read, edit]
       protect:
-        - "{test,tests,spec,specs,__tests__,__snapshots__,testdata,fixtures}/"
+        - "{test,tests,spec,specs,__tests__,__snapshots__,testdata,fixtures}"
         - "{test,tests,conftest}.*"
         - "test[_-]*"
         - "*[._-]{test,tests,spec}.*"
@@ -22,7 +22,10 @@ tools:
         # What says which tests run.
         - "{Makefile,package.json,pytest.ini,tox.ini}"
         # The script that the command runs, as in `python3 check.py`.
-        - "{{ (inputs.test | split | reject('startingwith', '-') | list)[:2] | select('ne', '.') | list }}"
+        - >-
+          {% for word in (inputs.test | split | reject('startingwith', '-') | list)[:2] if '.' in word[2:] -%}
+          {{ word if loop.last }}
+          {%- endfor %}
   tests:
     command: {argv: "{{ inputs.test | split }}", cwd: "{{ inputs.folder }}"}
 

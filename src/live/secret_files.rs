@@ -4,10 +4,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-const FOLDERS: [&str; 7] =
-    [".aws", ".azure", ".gnupg", ".kube", ".password-store", ".ssh", "keychains"];
+const FOLDERS: [&str; 6] = [".aws", ".azure", ".gnupg", ".kube", ".password-store", ".ssh"];
 /// A folder, and a file or a folder directly in it.
-const PAIRS: [[&str; 2]; 9] = [
+const PAIRS: [[&str; 2]; 10] = [
     [".cargo", "credentials"],
     [".cargo", "credentials.toml"],
     [".config", "gcloud"],
@@ -17,6 +16,7 @@ const PAIRS: [[&str; 2]; 9] = [
     [".gem", "credentials"],
     ["etc", "shadow"],
     ["huggingface", "token"],
+    ["library", "keychains"],
 ];
 const FILES: [&str; 21] = [
     ".bash_history",

@@ -22,6 +22,8 @@ const SCRIPTED: [&str; 5] = ["awk", "gawk", "mawk", "nawk", "sed"];
 /// Programs that run another.
 const LAUNCHERS: [&str; 9] =
     ["busybox", "doas", "env", "nice", "nohup", "sudo", "time", "timeout", "xargs"];
+const SCRIPT_ENDINGS: [&str; 11] =
+    [".cjs", ".js", ".lua", ".mjs", ".php", ".pl", ".ps1", ".py", ".rb", ".sh", ".ts"];
 const ENDS_OF_OPTIONS: [&str; 2] = ["--", "--end-of-options"];
 /// Flags that take the next word as their value, whatever it starts with.
 const FLAGS_WITH_VALUES: [(&[&str], &[&str]); 2] = [
@@ -43,6 +45,9 @@ pub(crate) fn is_program_after(before: &[String]) -> bool {
 /// Whether `word` is code. Its program need not come first, since a launcher may stand before it.
 pub(crate) fn is_code_after(before: &[String], word: &str) -> bool {
     programs_in(before).any(|(program, rest)| {
+        if runs_a_file(&program, rest) {
+            return false;
+        }
         let mut after_operands = rest.iter().rev().take_while(|word| word.starts_with('-'));
         let announces = |word: &String| announces_code(&program, word);
         let is_joined_to_flag =
@@ -82,7 +87,8 @@ pub(crate) fn may_be_option_after(before: &[String]) -> bool {
     };
     // After `-c SCRIPT`, a shell and Python pass every word on to the script.
     let is_for_script = programs_in(before).any(|(program, rest)| {
-        rest.iter().any(|word| word.ends_with('c') && announces_code(&program, word))
+        !runs_a_file(&program, rest)
+            && rest.iter().any(|word| word.ends_with('c') && announces_code(&program, word))
     });
     // `find` reads `-delete` after `--` as it does before it.
     let is_past_options =
@@ -96,6 +102,16 @@ pub(crate) fn may_be_option_after(before: &[String]) -> bool {
 /// Each word as a program's name, with the words after it.
 fn programs_in(words: &[String]) -> impl Iterator<Item = (String, &[String])> {
     (0..words.len()).map(|at| (program_name(&words[at]), &words[at + 1..]))
+}
+
+/// Whether an interpreter has been given its script, which then gets any `-c` that follows.
+fn runs_a_file(program: &str, words: &[String]) -> bool {
+    let is_module = program == "python" && words.first().is_some_and(|word| word == "-m");
+    let is_script =
+        |word: &String| !word.contains(' ') && SCRIPT_ENDINGS.iter().any(|end| word.ends_with(end));
+    let mut before_code = words.iter().take_while(|word| !announces_code(program, word));
+    let script = before_code.find(|word| !word.starts_with('-'));
+    !code_flags(program).is_empty() && (is_module || script.is_some_and(is_script))
 }
 
 fn has_no_operand(words: &[String]) -> bool {
@@ -163,6 +179,8 @@ mod tests {
             ("ssh host ls X", true),
             ("sh -c script sh X", false),
             ("python tool.py X", false),
+            ("python -u tool.py -c X", false),
+            ("bash -o pipefail -c X", true),
             ("awk -v X", false),
             ("awk -f tool.awk X", false),
             ("sed -E s/a/b/ X", false),
@@ -182,6 +200,7 @@ mod tests {
             ("find --", true),
             ("env -- sort", true),
             ("node -e script", true),
+            ("python tool.py -c a", true),
             ("git commit -m", false),
             ("timeout 5 grep --", false),
             ("sh -c script sh", false),
