@@ -24,6 +24,8 @@ pub(crate) struct Tool {
 pub(crate) struct Exposure {
     /// A model chooses the file that is written.
     pub path: bool,
+    /// A model writes the query.
+    pub query: bool,
     /// The positions in a command's `argv` of the text that the author has not written.
     pub words: Vec<usize>,
 }

@@ -190,3 +190,12 @@ fn columns_of_one_name_are_numbered() {
     let rows = test.run_with(&["SELECT * FROM sales"]).exit(0).json();
     assert_eq!(rows, json!([{"a": 1, "A_2": 2, "a_3": 3, "a_4": 4}]));
 }
+
+#[test]
+fn a_doubtful_query_fails_its_step_if_a_model_wrote_it() {
+    let query = "SELECT count(*) FROM sales WHERE country = 'United States'";
+    stepping().run_with(&[query]).exit(0).stderr_has("warning");
+    let flow = r#"flow: {steps: [{id: a, agent: A}, {tool: data, args: {query: "{{ steps.a.answer }}"}}]}"#;
+    let test = Test::new(&format!("task: Count.\n{TOOL}agents: {{A: {{}}}}\n{flow}"));
+    test.file("sales.csv", SALES).replies([text(query)]).run().exit(1).stderr_has("'USA'");
+}

@@ -162,7 +162,7 @@ async fn carry_out<'a>(
     for note in notes {
         run.warn(note);
     }
-    if let Some((terms, view)) = terms.zip(view) {
+    if let Some((terms, view)) = terms.as_ref().zip(view) {
         // A result over the limit is cut before a model sees it.
         let extent = if text.len() > limit { Extent::Excerpt } else { view.extent };
         terms.note_view(run, caller, FileView { extent, ..view });
@@ -174,7 +174,7 @@ async fn carry_out<'a>(
     }
     // An author's query may well find nothing. A model's is sent back.
     match doubt {
-        Some(doubt) if caller.is_step() => {
+        Some(doubt) if caller.is_step() && !terms.is_some_and(|it| it.has_models_query()) => {
             run.findings.warn_here(&run.effects, format!("{key}: {doubt}"))
         }
         Some(doubt) => return Ok(Err(Failure::new(FailureKind::Failed, doubt))),

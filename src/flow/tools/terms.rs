@@ -62,6 +62,10 @@ impl<'t> Terms<'t> {
             && may_be_option_after(before)
     }
 
+    pub fn has_models_query(&self) -> bool {
+        self.exposure.query
+    }
+
     /// Keeps track of what the caller knows of a file that it has read or changed.
     pub fn note_view(&self, run: &mut Run<'_>, caller: Caller<'_>, view: FileView) {
         let is_change = matches!(view.extent, Extent::Written | Extent::Edited { .. });

@@ -45,6 +45,9 @@ fn exposure(tool: &Tool, hand_in: impl Fn(&str) -> Hand) -> Exposure {
         }
         ActionTemplate::WriteFile { path, .. } => of_path(hand(path)),
         ActionTemplate::BuiltIn(BuiltInTool::Files { .. }) => of_path(hand_in("args.path")),
+        ActionTemplate::BuiltIn(BuiltInTool::Sql { .. }) => {
+            Exposure { query: hand_in("args.query") == Hand::Model, ..Exposure::default() }
+        }
         _ => Exposure::default(),
     }
 }
