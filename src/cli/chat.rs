@@ -50,7 +50,7 @@ pub(super) async fn run(args: ChatArgs, interrupt: CancellationToken) -> u8 {
     let terminal = Terminal::new(display, &interrupt);
     // Where messages are piped in, Ctrl-C is meant for all of them.
     let switch = io::stdin().is_terminal().then(signals::divert_ctrl_c);
-    let chat = Chat { args: &args, terminal: &terminal, switch };
+    let chat = ChatSession { args: &args, terminal: &terminal, switch };
     let finished = match (&args.earlier, &args.file) {
         (Some(earlier), _) => terminal.watch(chat.go_on(earlier)).await,
         (None, Some(file)) => terminal.watch(chat.start(file)).await,
@@ -60,13 +60,13 @@ pub(super) async fn run(args: ChatArgs, interrupt: CancellationToken) -> u8 {
     output::conclude(finished, display, true)
 }
 
-struct Chat<'a> {
+struct ChatSession<'a> {
     args: &'a ChatArgs,
     terminal: &'a Terminal<'a>,
     switch: Option<ReplySwitch>,
 }
 
-impl Chat<'_> {
+impl ChatSession<'_> {
     async fn start(&self, file: &Path) -> Result<Finished, Stop> {
         let prepared = Prepared::live(file, &self.given())?;
         self.terminal.follow(&prepared);

@@ -10,7 +10,7 @@ use super::flags::OverrideFlags;
 use super::output;
 use crate::host::Stop;
 use crate::model::is_http;
-use crate::serve::{Approver, Team, Terms};
+use crate::serve::{Approver, ServingTerms, Team};
 
 #[derive(clap::Args)]
 pub(super) struct ServeArgs {
@@ -62,7 +62,7 @@ pub(super) async fn run(args: ServeArgs, interrupt: CancellationToken) -> Result
         (_, true) => Approver::Caller,
         _ => Approver::Nobody,
     };
-    let terms = Terms {
+    let terms = ServingTerms {
         file: args.file,
         overrides: args.settings.set,
         inputs: args.input,

@@ -35,7 +35,7 @@ pub(crate) enum Extent {
 
 /// What one reader knows of one file.
 #[derive(Clone, Debug)]
-pub(crate) struct Reading {
+pub(crate) struct KnownFile {
     pub file: String,
     pub version: String,
     /// From the first, with no gap.
@@ -47,7 +47,7 @@ pub(crate) struct Reading {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct WriteGuard {
     pub replaces: Replaces,
-    pub readings: Vec<Reading>,
+    pub readings: Vec<KnownFile>,
     /// Patterns as in a `.gitignore`, of files that cannot be changed.
     pub protect: Vec<String>,
     /// A model's text may repeat the mark of a cut, in place of what was cut.

@@ -25,7 +25,7 @@ pub(crate) use effect::{
     Served, approves, enclosing_scopes,
 };
 pub(crate) use event::{Event, Ledger, Purpose};
-pub(crate) use file_guard::{Extent, FileView, Reading, Replaces, WriteGuard};
+pub(crate) use file_guard::{Extent, FileView, KnownFile, Replaces, WriteGuard};
 pub(crate) use item::{BatchItem, EndedItem};
 pub(crate) use local::{LocalAction, Serving, TableFiles, diff};
 pub(crate) use omitted::{ItemCount, Omitted};

@@ -13,7 +13,7 @@ const PREFIX: &str = ".runner-";
 const SUFFIX: &str = ".tmp";
 
 /// It is removed when it is dropped, unless it has taken its place.
-pub(super) struct Draft {
+pub(super) struct DraftFile {
     folder: Dir,
     target: OsString,
     name: String,
@@ -21,12 +21,12 @@ pub(super) struct Draft {
 
 /// Replaces the file at `path`, which keeps its permissions and its owner.
 pub(crate) fn replace_file(path: &Path, content: &[u8]) -> io::Result<()> {
-    let draft = Draft::beside(&path.canonicalize()?)?;
+    let draft = DraftFile::beside(&path.canonicalize()?)?;
     draft.write(content, Some(&path.metadata()?))?;
     draft.take_place()
 }
 
-impl Draft {
+impl DraftFile {
     pub fn beside(path: &Path) -> io::Result<Self> {
         Self::within(&Dir::open_ambient_dir(folder_of(path), ambient_authority())?, name_of(path)?)
     }
@@ -67,7 +67,7 @@ impl Draft {
     }
 }
 
-impl Drop for Draft {
+impl Drop for DraftFile {
     fn drop(&mut self) {
         let _ = self.folder.remove_file(&self.name);
     }

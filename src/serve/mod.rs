@@ -18,7 +18,7 @@ mod openai;
 mod order;
 mod team;
 
-pub(crate) use team::{Approver, Team, Terms};
+pub(crate) use team::{Approver, ServingTerms, Team};
 
 /// The most that a caller may send at once.
 const MAX_REQUEST: usize = 4 << 20;

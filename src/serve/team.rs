@@ -33,7 +33,7 @@ pub(crate) enum Approver {
 }
 
 /// What the operator has decided.
-pub(crate) struct Terms {
+pub(crate) struct ServingTerms {
     pub file: PathBuf,
     pub overrides: Vec<String>,
     /// Each `NAME=VALUE` or `NAME=@FILE`.
@@ -47,7 +47,7 @@ pub(crate) struct Terms {
 pub(crate) struct Team {
     /// As it was offered at the start. Each task reads the files again, as any run does.
     pub(super) workflow: Workflow,
-    pub(super) terms: Terms,
+    pub(super) terms: ServingTerms,
     pub(super) input_rights: InputRights,
     pub(super) shutdown: CancellationToken,
     slots: Arc<Semaphore>,
@@ -82,7 +82,7 @@ impl Running {
 }
 
 impl Team {
-    pub fn open(terms: Terms, shutdown: CancellationToken) -> Result<Arc<Self>, Stop> {
+    pub fn open(terms: ServingTerms, shutdown: CancellationToken) -> Result<Arc<Self>, Stop> {
         let (opened, mut notices) = (Opened::today(&terms.file, &terms.overrides)?, Vec::new());
         let own = opened.read_inputs(&terms.file, &terms.inputs, &mut notices)?;
         for notice in notices {

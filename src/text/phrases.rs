@@ -15,7 +15,7 @@ enum Side {
 
 /// How a script shows where a word ends.
 #[derive(Clone, Copy, PartialEq)]
-enum Script {
+enum Writing {
     /// By a space.
     Spaced,
     /// By a change of script.
@@ -53,26 +53,26 @@ fn ends_word<'t>(edge: char, mut beyond: impl Iterator<Item = &'t char>, side: S
     let second = beyond.next().copied();
     let goes_on = second.and_then(script) == Some(own);
     match (next, own) {
-        ('-' | '_', Script::Spaced) => !goes_on,
+        ('-' | '_', Writing::Spaced) => !goes_on,
         ('.' | ',' | '/' | ':', _) => !(edge.is_numeric() && second.is_some_and(char::is_numeric)),
         _ if script(next) != Some(own) => true,
-        (_, Script::Spaced | Script::Katakana) => false,
+        (_, Writing::Spaced | Writing::Katakana) => false,
         // One character is seldom a word of its own, so 京都 is not in 東京都.
-        (_, Script::Han | Script::Hangul) => side == Side::After || goes_on,
-        (_, Script::Unbroken) => true,
+        (_, Writing::Han | Writing::Hangul) => side == Side::After || goes_on,
+        (_, Writing::Unbroken) => true,
     }
 }
 
 /// `None` for what is no letter and no digit.
-fn script(c: char) -> Option<Script> {
+fn script(c: char) -> Option<Writing> {
     c.is_alphanumeric().then_some(match c {
-        '\u{30a0}'..='\u{30ff}' => Script::Katakana,
-        '々' | '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}' => Script::Han,
-        '\u{ac00}'..='\u{d7af}' => Script::Hangul,
+        '\u{30a0}'..='\u{30ff}' => Writing::Katakana,
+        '々' | '\u{3400}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}' => Writing::Han,
+        '\u{ac00}'..='\u{d7af}' => Writing::Hangul,
         '\u{3040}'..='\u{309f}' | '\u{e00}'..='\u{eff}' | '\u{1780}'..='\u{17ff}' => {
-            Script::Unbroken
+            Writing::Unbroken
         }
-        _ => Script::Spaced,
+        _ => Writing::Spaced,
     })
 }
 

@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use crate::host::{Extent, FileView, Reading};
+use crate::host::{Extent, FileView, KnownFile};
 
 /// The steps read as one, and what they read they can hand to any agent.
 const STEPS: &str = "";
 
 /// By reader and file.
 #[derive(Clone, Default)]
-pub(in crate::flow) struct Readings(Rc<BTreeMap<(String, String), Reading>>);
+pub(in crate::flow) struct Readings(Rc<BTreeMap<(String, String), KnownFile>>);
 
 impl Readings {
     /// `reader` is an agent's name, or empty for a step.
-    pub fn of(&self, reader: &str) -> Vec<Reading> {
+    pub fn of(&self, reader: &str) -> Vec<KnownFile> {
         let known = self.0.iter().filter(|((name, _), _)| name == reader || name == STEPS);
         known.map(|(_, reading)| reading.clone()).collect()
     }
@@ -33,7 +33,7 @@ impl Readings {
             }
             (Extent::Lines { .. } | Extent::Excerpt, known) => known,
         };
-        let reading = Reading { file: file.clone(), version, lines, is_whole };
+        let reading = KnownFile { file: file.clone(), version, lines, is_whole };
         Rc::make_mut(&mut self.0).insert((reader.into(), file), reading);
     }
 

@@ -20,7 +20,7 @@ const READER_FLAG: &str = "--document-reader";
 static READER: OnceLock<PathBuf> = OnceLock::new();
 
 /// What a reader answers. A failure says whether the file is at fault.
-type Verdict = Result<Parsed, (String, bool)>;
+type ReaderReply = Result<Parsed, (String, bool)>;
 
 /// For the start of `main`. Gives an exit code if this process was started to read a document.
 pub(crate) fn act_as_reader() -> Option<ExitCode> {
@@ -38,9 +38,9 @@ pub(crate) fn act_as_reader() -> Option<ExitCode> {
 fn answer_as_reader(format: Format) -> io::Result<()> {
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes)?;
-    let verdict: Verdict = on_thread(move || parse(format, bytes))
+    let reply: ReaderReply = on_thread(move || parse(format, bytes))
         .map_err(|error| (error.to_string(), error.kind() == ErrorKind::InvalidData));
-    io::stdout().write_all(&serde_json::to_vec(&verdict)?)?;
+    io::stdout().write_all(&serde_json::to_vec(&reply)?)?;
     io::stdout().flush()
 }
 
@@ -51,7 +51,7 @@ pub(super) fn in_own_process(format: Format, bytes: Vec<u8>) -> io::Result<Parse
     // A reader that dies early closes the pipe, and its silence tells of that.
     let _ = reader.stdin.take().map(|mut stdin| stdin.write_all(&bytes));
     drop(bytes);
-    match serde_json::from_slice::<Verdict>(&reader.wait_with_output()?.stdout) {
+    match serde_json::from_slice::<ReaderReply>(&reader.wait_with_output()?.stdout) {
         Ok(Ok(parsed)) => Ok(parsed),
         Ok(Err((why, true))) => Err(faulty(why)),
         Ok(Err((why, false))) => Err(io::Error::other(why)),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{FOLDER, open_private, unkept};
-use crate::live::draft::Draft;
+use crate::live::draft::DraftFile;
 
 /// Some file systems have no locks, and a run's own branches must take turns there too.
 static IN_PROCESS: Mutex<()> = Mutex::new(());
@@ -35,7 +35,7 @@ impl WriteLock {
     }
 
     /// Comes before `draft` is written beside `target`.
-    pub fn note_draft(&mut self, target: &Path, draft: &Draft) -> io::Result<()> {
+    pub fn note_draft(&mut self, target: &Path, draft: &DraftFile) -> io::Result<()> {
         let path = target.with_file_name(draft.name());
         self.file.set_len(0)?;
         self.file.rewind()?;
@@ -44,7 +44,7 @@ impl WriteLock {
 
     fn taken(mut file: File, in_process: MutexGuard<'static, ()>) -> Self {
         let mut left = String::new();
-        if file.read_to_string(&mut left).is_ok() && Draft::is_at(Path::new(&left)) {
+        if file.read_to_string(&mut left).is_ok() && DraftFile::is_at(Path::new(&left)) {
             let _ = fs::remove_file(left);
         }
         Self { file, _in_process: in_process }

@@ -32,7 +32,7 @@ pub(crate) struct Undo {
 /// A line of the log. It is written first, so what it tells of may never have happened.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Entry {
+enum LogEntry {
     Folder(PathBuf),
     File(PathBuf, Change),
     /// The earlier changes of this file have been undone.
@@ -75,14 +75,14 @@ impl Undo {
     }
 
     pub fn was_used(&self) -> bool {
-        self.entries().iter().any(|entry| matches!(entry, Entry::Restored(_)))
+        self.entries().iter().any(|entry| matches!(entry, LogEntry::Restored(_)))
     }
 
     /// Comes before `folder` is made, with the folders above it.
     pub(super) fn note_folders(&self, folder: &Path) -> io::Result<()> {
         let missing = folder.ancestors().map(from_here);
         let mut missing = missing.filter(|path| !path.as_os_str().is_empty() && !path.exists());
-        missing.try_for_each(|path| self.log(&Entry::Folder(path))).map_err(unkept)
+        missing.try_for_each(|path| self.log(&LogEntry::Folder(path))).map_err(unkept)
     }
 
     /// Comes before `new` is written to `path`.
@@ -98,7 +98,7 @@ impl Undo {
             self.keep(old).map_err(unkept)?;
         }
         let change = Change { before, after: after.clone() };
-        self.log(&Entry::File(path.to_owned(), change)).map_err(unkept)?;
+        self.log(&LogEntry::File(path.to_owned(), change)).map_err(unkept)?;
         written.insert(path.to_owned(), after);
         Ok(())
     }
@@ -117,14 +117,14 @@ impl Undo {
         Ok(copy)
     }
 
-    fn log(&self, entry: &Entry) -> io::Result<()> {
+    fn log(&self, entry: &LogEntry) -> io::Result<()> {
         let mut log = open_private(&self.folder.join(LOG), File::options().append(true))?;
         // The line break comes first, to end a line that a kill has torn.
         log.write_all(format!("\n{}", serde_json::to_string(entry)?).as_bytes())?;
         log.sync_data()
     }
 
-    fn entries(&self) -> Vec<Entry> {
+    fn entries(&self) -> Vec<LogEntry> {
         let log = fs::read(self.folder.join(LOG)).unwrap_or_default();
         let lines = log.split(|byte| *byte == b'\n');
         lines.filter_map(|line| serde_json::from_slice(line).ok()).collect()

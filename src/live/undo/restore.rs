@@ -5,8 +5,8 @@ use std::fs;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::{Change, Entry, FOLDER, Undo, WriteLock};
-use crate::live::draft::Draft;
+use super::{Change, FOLDER, LogEntry, Undo, WriteLock};
+use crate::live::draft::DraftFile;
 use crate::text::{names, sha256};
 
 /// What is done with a file that somebody else has changed.
@@ -62,9 +62,9 @@ impl Undo {
         let mut files = BTreeMap::<_, Vec<_>>::new();
         for entry in self.entries() {
             match entry {
-                Entry::File(path, change) => files.entry(path).or_default().push(change),
-                Entry::Restored(path) => _ = files.remove(&path),
-                Entry::Folder(_) => {}
+                LogEntry::File(path, change) => files.entry(path).or_default().push(change),
+                LogEntry::Restored(path) => _ = files.remove(&path),
+                LogEntry::Folder(_) => {}
             }
         }
         files
@@ -93,7 +93,7 @@ impl Undo {
             None => fs::remove_file(path)?,
         }
         // The file is back, also on a disk that has no room for this line.
-        let _ = self.log(&Entry::Restored(path.to_owned()));
+        let _ = self.log(&LogEntry::Restored(path.to_owned()));
         Ok(Some(undone))
     }
 
@@ -102,7 +102,7 @@ impl Undo {
         let content = fs::read(&copy).ok().filter(|content| sha256(content) == digest);
         let content = content.ok_or_else(|| io::Error::other("its copy is gone or damaged"))?;
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
-        let draft = Draft::beside(path)?;
+        let draft = DraftFile::beside(path)?;
         lock.note_draft(path, &draft)?;
         draft.write(&content, Some(&path.metadata().or_else(|_| copy.metadata())?))?;
         draft.take_place()
@@ -110,8 +110,8 @@ impl Undo {
 
     fn remove_empty_folders(&self) {
         let made = self.entries().into_iter().filter_map(|entry| match entry {
-            Entry::Folder(path) => Some(path),
-            Entry::File(..) | Entry::Restored(_) => None,
+            LogEntry::Folder(path) => Some(path),
+            LogEntry::File(..) | LogEntry::Restored(_) => None,
         });
         let mut made: Vec<_> = made.collect();
         made.sort();

@@ -9,7 +9,7 @@ use crate::report::answer_text;
 use crate::serve::ending::Ending;
 
 /// The fields that a whole completion and each of its chunks have.
-pub(super) struct Completion {
+pub(super) struct CompletionFrame {
     run: String,
     model: String,
     created: i64,
@@ -36,7 +36,7 @@ impl Said {
     }
 }
 
-impl Completion {
+impl CompletionFrame {
     pub fn new(run: String, model: &str) -> Self {
         Self { run, model: model.into(), created: jiff::Timestamp::now().as_second() }
     }

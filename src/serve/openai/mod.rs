@@ -22,7 +22,7 @@ use super::Team;
 use super::caller::trace_parent_in;
 use super::order::{Earlier, NewTask, Order, Work};
 use super::team::{Running, Update};
-use completion::{Completion, Said};
+use completion::{CompletionFrame, Said};
 pub(super) use error::ApiError;
 use question::Answering;
 use request::ChatRequest;
@@ -84,7 +84,7 @@ async fn complete(
     if let (Some(attempt), Source::Run(running)) = (attempt, &source) {
         tries.note(attempt, &id, running);
     }
-    let completion = Completion::new(id, &team.workflow.name);
+    let completion = CompletionFrame::new(id, &team.workflow.name);
     if delivery.is_streamed {
         return Ok(stream::respond(completion, source, delivery.wants_usage));
     }

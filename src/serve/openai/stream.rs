@@ -8,12 +8,12 @@ use axum::response::{IntoResponse, Response};
 use futures::stream::{self, StreamExt};
 use serde_json::{Value, json};
 
-use super::completion::{Completion, Said};
+use super::completion::{CompletionFrame, Said};
 use super::{ApiError, Source};
 use crate::serve::caller::keep_alive;
 use crate::serve::team::Update;
 
-pub(super) fn respond(completion: Completion, source: Source, wants_usage: bool) -> Response {
+pub(super) fn respond(completion: CompletionFrame, source: Source, wants_usage: bool) -> Response {
     let opening = completion.chunk(&json!({"role": "assistant", "content": ""}), None);
     let later = stream::unfold(Some((completion, source)), move |open| async move {
         let (completion, source) = open?;
@@ -36,7 +36,11 @@ pub(super) fn respond(completion: Completion, source: Source, wants_usage: bool)
         .into_response()
 }
 
-fn closing(completion: &Completion, said: Result<Said, ApiError>, wants_usage: bool) -> Vec<Value> {
+fn closing(
+    completion: &CompletionFrame,
+    said: Result<Said, ApiError>,
+    wants_usage: bool,
+) -> Vec<Value> {
     let said = match said {
         Ok(said) => said,
         Err(error) => return vec![error.body()],

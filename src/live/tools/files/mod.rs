@@ -17,7 +17,7 @@ use crate::live::documents::{Document, Format};
 use crate::live::protected::Access;
 use crate::live::{Vault, expand_home, pictures};
 pub(super) use browse::{grep, list, read_lines};
-pub(super) use root::{Listed, Root};
+pub(super) use root::{ListedFile, Root};
 pub(super) use write::FileChange;
 
 /// So many files are named in one note.

@@ -20,7 +20,7 @@ pub(in crate::live::tools) struct Root {
 }
 
 /// A file that a walk has come upon.
-pub(in crate::live::tools) struct Listed {
+pub(in crate::live::tools) struct ListedFile {
     /// From the root, with `/`.
     pub name: String,
     pub entry: ignore::DirEntry,
@@ -63,7 +63,7 @@ impl Root {
 
     /// The files at or under `path` in order, without links, hidden files and what `.gitignore`
     /// lists. A folder that cannot be read is noted.
-    pub fn walk(&self, path: &str, notes: &mut Vec<String>) -> Result<Vec<Listed>, String> {
+    pub fn walk(&self, path: &str, notes: &mut Vec<String>) -> Result<Vec<ListedFile>, String> {
         let start = (self.folder.canonicalize(Path::new(".").join(self.relative(path)?)))
             .map_err(|error| format!("cannot open `{path}`: {}", self.explain(&error)))?;
         let mut walk = WalkBuilder::new(self.path.join(start));
@@ -76,7 +76,7 @@ impl Root {
                     let inner = entry.path().strip_prefix(&self.path).unwrap_or(entry.path());
                     let parts = inner.iter().filter(|part| *part != ".");
                     let parts: Vec<_> = parts.map(|part| part.to_string_lossy()).collect();
-                    files.push(Listed { name: parts.join("/"), entry });
+                    files.push(ListedFile { name: parts.join("/"), entry });
                 }
                 Ok(_) => {}
                 Err(error) => notes.push(format!("left out {error}")),
@@ -86,7 +86,7 @@ impl Root {
     }
 
     /// Whether the file is a secret, or one of runner's own.
-    pub fn withholds(&self, file: &Listed) -> bool {
+    pub fn withholds(&self, file: &ListedFile) -> bool {
         self.protected.objection(file.entry.path(), Access::Browse).is_some()
     }
 

@@ -8,7 +8,7 @@ use super::edit::edited;
 use super::{Root, guard, view};
 use crate::host::{Extent, ToolOutput, WriteGuard};
 use crate::live::documents::bytes_of;
-use crate::live::draft::Draft;
+use crate::live::draft::DraftFile;
 use crate::live::paths::from_here;
 use crate::live::protected::Access;
 use crate::live::tools::stamp;
@@ -124,7 +124,7 @@ impl FileChange<'_> {
             (None, _) => inner.to_owned(),
         };
         let (draft, place) =
-            (Draft::within(&root.folder, &target)?, from_here(&root.path.join(&target)));
+            (DraftFile::within(&root.folder, &target)?, from_here(&root.path.join(&target)));
         lock.note_draft(&place, &draft)?;
         draft.write(content.as_bytes(), like)?;
         self.undo.note_change(&place, old_bytes, content.as_bytes())?;

@@ -33,7 +33,7 @@ enum Handshake {
 }
 
 #[derive(Default)]
-struct Failure {
+struct StartFailure {
     why: String,
     last_words: String,
     /// The handshake was not the cause.
@@ -69,24 +69,26 @@ impl Session {
         programs: &Programs,
         clients: &Clients,
         vault: &Vault,
-    ) -> Result<Self, Failure> {
+    ) -> Result<Self, StartFailure> {
         let transport = connection.transport.clone();
         match &connection.transport {
             Transport::Stdio(process) => {
-                let (program, pipes) = programs.start(process, vault).map_err(Failure::lasting)?;
+                let (program, pipes) =
+                    programs.start(process, vault).map_err(StartFailure::lasting)?;
                 match greet(pipes, handshake, connection).await {
                     Ok(service) => Ok(Self { transport, service, program: Some(program) }),
                     Err(failure) => {
-                        Err(Failure { last_words: program.end(vault).await, ..failure })
+                        Err(StartFailure { last_words: program.end(vault).await, ..failure })
                     }
                 }
             }
             Transport::Http { url, headers } => {
-                let remote = Remote::new(url, headers, clients, vault).map_err(Failure::lasting)?;
+                let remote =
+                    Remote::new(url, headers, clients, vault).map_err(StartFailure::lasting)?;
                 match greet(remote.transport(), handshake, connection).await {
                     Ok(service) => Ok(Self { transport, service, program: None }),
                     Err(failure) if !failure.is_final && remote.speaks_only_sse().await => {
-                        Err(Failure::lasting(remote::ONLY_SSE.into()))
+                        Err(StartFailure::lasting(remote::ONLY_SSE.into()))
                     }
                     Err(failure) => Err(failure),
                 }
@@ -117,7 +119,7 @@ impl Session {
     }
 }
 
-impl Failure {
+impl StartFailure {
     fn lasting(why: String) -> Self {
         Self { why, is_final: true, ..Self::default() }
     }
@@ -151,7 +153,7 @@ async fn greet<E: Error + Send + Sync + 'static, A>(
     transport: impl IntoTransport<RoleClient, E, A>,
     handshake: Handshake,
     connection: &Connection,
-) -> Result<Service, Failure> {
+) -> Result<Service, StartFailure> {
     let mut client = ClientConfig::new(
         ClientCapabilities::default(),
         Implementation::new("runner", env!("CARGO_PKG_VERSION")),
@@ -167,7 +169,7 @@ async fn greet<E: Error + Send + Sync + 'static, A>(
     };
     let greeting = client.serve_with_lifecycle(transport, lifecycle);
     match timeout(connection.start_timeout, greeting).await {
-        Ok(greeted) => greeted.map_err(|error| Failure::of(&error)),
-        Err(_) => Err(Failure::lasting(too_slow(connection))),
+        Ok(greeted) => greeted.map_err(|error| StartFailure::of(&error)),
+        Err(_) => Err(StartFailure::lasting(too_slow(connection))),
     }
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use crate::live::documents::{Document, Format, Place};
-use crate::live::tools::files::{Listed, Root, document};
+use crate::live::tools::files::{ListedFile, Root, document};
 use crate::live::tools::stamp;
 use crate::text::passages::passages;
 use crate::text::{fingerprint, terms};
@@ -72,7 +72,7 @@ impl Index {
     pub fn refresh(
         &mut self,
         root: &Root,
-        files: &[Listed],
+        files: &[ListedFile],
         cancel: &CancellationToken,
     ) -> Result<()> {
         let mut known: HashMap<String, String> =
