@@ -140,7 +140,7 @@ pub(crate) struct ToolOutput {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub doubt: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub view: Option<FileView>,
+    pub view: Option<Box<FileView>>,
 }
 
 impl Job {

@@ -8,8 +8,8 @@ use crate::live::Vault;
 use crate::live::paths::from_here;
 use crate::text::{decode, fingerprint, names};
 
-pub(super) fn of(file: String, content: &[u8], extent: Extent, vault: &Vault) -> FileView {
-    FileView { file, version: version(content, vault), extent }
+pub(super) fn of(file: String, content: &[u8], extent: Extent, vault: &Vault) -> Box<FileView> {
+    Box::new(FileView { file, version: version(content, vault), extent })
 }
 
 pub(super) fn file(root: &Root, inner: &Path) -> String {
