@@ -12,6 +12,8 @@ tools:
 
 x-reviewer: &reviewer
   max_tokens: 4000
+  # A finding is an opinion, and may name what the diff does not.
+  grounding: warn
   output_schema:
     type: object
     properties:

@@ -24,9 +24,12 @@ agents:
   Designer:
     model: *model
     instructions: Design a system for the requirements, in their language, as a list of at most five components with one sentence each.
+    # Its job is to think of things that nobody has said.
+    grounding: off
   Reviewer:
     model: *model
     instructions: Review the design. List only requirements that no component covers, and approve if there are none.
+    grounding: off
     output_schema:
       type: object
       properties:

@@ -23,8 +23,6 @@ tools:
 agents:
   Manager:
     instructions: You advise travellers. Keep everything to two or three sentences.
-    # The run does not exit 0 if the answer has a value that no tool gave.
-    grounding: check
   Forecaster:
     description: Looks up the weather.
     instructions: Always use your tool, and report its result in one sentence.
@@ -36,6 +34,6 @@ flow:
     participants: [Forecaster]
     gather: first
     facts:
-      # Nor unless this tool has answered, and the answer has its temperature.
+      # No exit 0 unless this tool has answered, and the answer has its temperature.
       weather: {tool: forecast, quote: '\d+°C'}
     finish_when: "{{ not missing_facts and rounds_since_new_fact >= 1 }}"

@@ -30,7 +30,6 @@ agents:
       `rowid` is a row's position in the table: use it for first, last, next and previous.
     tools: [query]
     context: [shown]
-    grounding: check
 
 flow: {agent: Analyst}
 

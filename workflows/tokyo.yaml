@@ -80,6 +80,23 @@ flow:
     finish_when: "{{ not missing_facts and rounds_since_new_fact >= 2 }}"
     prompts:
       progress_ledger: {file: ../templates/progress_ledger.j2}
+      final_answer: |
+        {% if limit %}
+        The work stopped at its limit, {{ limit }}. Say what was left undone.
+        {% endif %}
+        {% if missing_facts or unavailable_facts %}
+        There is no data for: {{ (missing_facts + unavailable_facts) | join(", ") }}. Say so plainly, and put nothing in its place.
+        {% endif %}
+        Now write the final answer to the user, in Japanese, as a short guide in Markdown under these headings:
+        ### 現在の日時
+        ### 天気
+        ### 持ち物 (a list, each with its reason)
+        ### 過ごし方 (a numbered route through the verified places, with what to do at each, and no clock times)
+        ### 注意点
+        Name no place and no number that no tool gave.
+        {% if quotes %}
+        It must contain these, spelt just so: {{ quotes | join(", ") }}
+        {% endif %}
     ledger_schema: {file: ../schemas/progress_ledger.json}
 
 limits:

@@ -7,7 +7,7 @@ use console::style;
 
 use super::flags::DisplayFlags;
 use crate::host::{Outcome, Status, Stop};
-use crate::report::{answer_text, closing_line, harmless, json_summary};
+use crate::report::{answer_text, closing_line, harmless, json_summary, receipt};
 use crate::run::Finished;
 
 /// A reader that went away, as `head` does, is no failure.
@@ -88,7 +88,8 @@ pub(super) fn conclude(
     if let Some(journal) = journal
         && (!display.quiet || outcome.stop.is_some())
     {
-        note(&format!("\n{}\njournal: {}", closing_line(&outcome), journal.display()));
+        let lines = [receipt(&outcome), vec![closing_line(&outcome)]].concat();
+        note(&format!("\n{}\njournal: {}", lines.join("\n"), journal.display()));
         if is_live && !outcome.changed_files.is_empty() {
             note(&changes(&outcome.changed_files, &journal));
         }

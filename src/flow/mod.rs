@@ -3,6 +3,7 @@
 
 mod answer;
 mod checks;
+mod context;
 mod examine;
 mod flows;
 mod model;

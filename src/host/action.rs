@@ -16,6 +16,9 @@ use crate::model::{Picture, Sealed, SealedJson};
 pub(crate) struct Job {
     #[serde(flatten)]
     pub action: Action,
+    /// Its tool says that it changes nothing, which its action does not show.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub read_only: bool,
     /// A picture is given as one, and not only named.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub takes_pictures: bool,
@@ -144,6 +147,27 @@ pub(crate) struct ToolOutput {
 }
 
 impl Job {
+    pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+
+    /// A reading that runner does for itself.
+    pub fn aside(tool: String, action: LocalAction, max_output: usize) -> Self {
+        Self {
+            action: Action::Local(action),
+            read_only: false,
+            takes_pictures: false,
+            tool,
+            timeout: Self::DEFAULT_TIMEOUT,
+            max_output,
+            stops_run: false,
+            item: None,
+        }
+    }
+
+    /// Whether doing it twice may differ from doing it once.
+    pub fn may_act(&self) -> bool {
+        !self.read_only && !self.action.is_safe_to_repeat()
+    }
+
     pub fn failure(&self, error: ToolError) -> Result<Output, Stop> {
         if self.stops_run {
             Err(Stop::tool_failed(&self.tool, &error.message).in_doubt_if(error.may_have_acted))

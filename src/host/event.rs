@@ -180,6 +180,9 @@ pub(crate) enum Purpose {
     ToolArguments,
     NextCall,
     Review,
+    Working,
+    Field,
+    YesOrNo,
     Answer,
 }
 
@@ -193,6 +196,9 @@ impl Purpose {
             Self::ToolArguments => "tool arguments",
             Self::NextCall => "next call",
             Self::Review => "review",
+            Self::Working => "working",
+            Self::Field => "field",
+            Self::YesOrNo => "yes or no",
             Self::Answer => "answer",
         }
     }

@@ -77,6 +77,18 @@ pub(crate) enum LocalAction {
         #[serde(skip)]
         time: Option<Duration>,
     },
+    /// A model's working, over the results of its tools.
+    QueryResults {
+        tables: Vec<InlineTable>,
+        query: String,
+    },
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct InlineTable {
+    pub name: String,
+    /// The first is the header.
+    pub rows: Vec<Vec<String>>,
 }
 
 /// How much of a long result is given at once.
@@ -99,7 +111,7 @@ pub(crate) struct TableFiles {
 
 impl LocalAction {
     /// The actions that change nothing, by their names in a journal.
-    pub const ONLY_READING: [&str; 8] = [
+    pub const ONLY_READING: [&str; 9] = [
         "attach",
         "read_file",
         "list_files",
@@ -108,6 +120,7 @@ impl LocalAction {
         "search",
         "describe_tables",
         "query",
+        "query_results",
     ];
 
     /// The root and the path of the file that it changes.
@@ -123,7 +136,8 @@ impl LocalAction {
             | Self::ReadLines { .. }
             | Self::Search { .. }
             | Self::DescribeTables { .. }
-            | Self::Query { .. } => None,
+            | Self::Query { .. }
+            | Self::QueryResults { .. } => None,
         }
     }
 }
@@ -156,6 +170,9 @@ impl fmt::Display for LocalAction {
             }
             Self::GrepFiles { root, pattern: query, .. } | Self::Search { root, query, .. } => {
                 write!(f, "search for {} in {}", quoted(query), quoted(root))
+            }
+            Self::QueryResults { query, .. } => {
+                write!(f, "query the results with {}", quoted(query))
             }
             Self::DescribeTables { tables, .. } => write!(f, "describe {}", list(tables)),
             Self::Query { tables, query, .. } => {

@@ -27,9 +27,9 @@ pub(crate) use effect::{
 pub(crate) use event::{Event, Ledger, Purpose};
 pub(crate) use file_guard::{Extent, FileView, KnownFile, Replaces, WriteGuard};
 pub(crate) use item::{BatchItem, EndedItem};
-pub(crate) use local::{LocalAction, Serving, TableFiles, diff};
+pub(crate) use local::{InlineTable, LocalAction, Serving, TableFiles, diff};
 pub(crate) use omitted::{ItemCount, Omitted};
-pub(crate) use outcome::{CallSummary, Outcome, Status, Unsupported, Usage};
+pub(crate) use outcome::{CallSummary, Claim, ClaimStatus, Outcome, Status, Unsupported, Usage};
 pub(crate) use results::{ChatResult, FromOutput, JobResult};
 pub(crate) use reuse::Reuse;
 pub(crate) use stop::Stop;

@@ -52,6 +52,9 @@ pub(crate) struct Outcome {
     /// The answer's values and names that no source has.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unsupported: Vec<Unsupported>,
+    /// What was checked in the answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub claims: Vec<Claim>,
     /// A journal already holds them as events.
     #[serde(skip)]
     pub calls: Vec<CallSummary>,
@@ -77,6 +80,25 @@ pub(crate) struct Outcome {
 pub(crate) struct Unsupported {
     pub text: String,
     pub kind: MentionKind,
+}
+
+/// A value or a name in an answer, and what bears it out.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct Claim {
+    pub text: String,
+    pub status: ClaimStatus,
+    /// The tool whose result it rests on. `None` for the task, an input or the author's words.
+    pub source: Option<String>,
+    pub working: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum ClaimStatus {
+    Quoted,
+    Computed,
+    OwnKnowledge,
+    Unsupported,
 }
 
 /// One call of a tool.

@@ -209,7 +209,7 @@ impl<'a> Journal<'a> {
 
     /// A result whose write failed is still returned, since it may be the answer.
     async fn go_live(&self, id: &EffectId, effect: &Effect) -> Result<Done, Stop> {
-        if matches!(effect, Effect::Tool(job) if !job.action.is_safe_to_repeat()) {
+        if matches!(effect, Effect::Tool(job) if job.may_act()) {
             self.write(|writer| writer.write_durably(&Line::Started { id: id.clone() }));
         }
         self.check()?;

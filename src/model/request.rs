@@ -104,6 +104,9 @@ pub(crate) struct ToolSpec {
     pub name: String,
     pub description: String,
     pub parameters: Value,
+    /// What its MCP server says. No model sees it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub read_only: Option<bool>,
 }
 
 impl ToolSpec {
@@ -118,7 +121,7 @@ impl ToolSpec {
             }
         }
         let description = description.filter(|text| !text.is_empty()).unwrap_or(name).to_owned();
-        Self { name: name.to_owned(), description, parameters }
+        Self { name: name.to_owned(), description, parameters, read_only: None }
     }
 
     /// The same tool, for a server that refuses [`Feature::RichParameters`].

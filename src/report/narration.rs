@@ -30,6 +30,7 @@ pub(crate) fn narrate(trace: &Trace<'_>, verbose: bool) -> String {
             }
             lines.extend(outcome.notices.iter().map(|notice| format!("warning: {notice}")));
             lines.extend(outcome.stop.iter().map(|stop| format!("error: {stop}")));
+            lines.extend(super::receipt(outcome));
             lines.push(closing_line(outcome));
         }
         None => lines.push("unfinished: the run was killed, or is still going".into()),

@@ -26,6 +26,7 @@ pub(crate) fn json_summary(outcome: &Outcome, journal: Option<&Path>) -> Value {
         "answer": outcome.answer,
         "warnings": outcome.warnings,
         "unsupported": outcome.unsupported,
+        "claims": outcome.claims,
         "calls": outcome.calls,
         "state": outcome.state,
         "question": question,

@@ -50,7 +50,7 @@ impl Ending {
 
     /// The fields of the `--json` object that go with an answer.
     pub fn details(&self) -> impl Iterator<Item = (String, Value)> {
-        let keys = ["status", "exit_code", "warnings", "unsupported", "journal", "usage"];
+        let keys = ["status", "exit_code", "warnings", "unsupported", "claims", "journal", "usage"];
         keys.into_iter().map(|key| (key.into(), self.summary[key].clone()))
     }
 

@@ -19,7 +19,17 @@ pub(crate) struct TemplateContext(Vec<(&'static str, Value)>);
 /// Some values of a context. They are shared with it, and only written out when they are needed.
 pub(crate) struct Excerpt(Vec<Value>);
 
+impl FromIterator<Self> for Excerpt {
+    fn from_iter<I: IntoIterator<Item = Self>>(excerpts: I) -> Self {
+        Self(excerpts.into_iter().flat_map(|excerpt| excerpt.0).collect())
+    }
+}
+
 impl Excerpt {
+    pub fn of(texts: Vec<String>) -> Self {
+        Self(texts.into_iter().map(Value::from).collect())
+    }
+
     pub fn text(&self) -> String {
         let values = self.0.iter().filter_map(|value| serde_json::to_value(value).ok());
         values.flat_map(|value| leaves(&value)).collect::<Vec<_>>().join(" | ")

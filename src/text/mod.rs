@@ -9,9 +9,12 @@ pub(crate) mod names;
 pub(crate) mod passages;
 pub(crate) mod phrases;
 mod plain;
+pub(crate) mod records;
 pub(crate) mod script;
 pub(crate) mod terms;
 pub(crate) mod values;
+#[rustfmt::skip]
+pub(crate) mod words;
 
 pub(crate) use encoding::{TextDecoder, TextEncoding};
 pub(crate) use plain::{

@@ -21,6 +21,28 @@ pub(crate) fn letters(text: &str) -> String {
     fold(text).chars().filter(|c| c.is_alphanumeric()).collect()
 }
 
+/// The words of a name or a label, in lower case and without a plural's `s`: `unitPrices` has two.
+pub(crate) fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    for c in name.chars() {
+        if c.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
+        }
+        spaced.push(c);
+    }
+    let singular = |word: &str| {
+        let stem =
+            word.strip_suffix('s').filter(|stem| stem.len() > 1 && !stem.ends_with(['s', 'u']));
+        stem.unwrap_or(word).to_owned()
+    };
+    let spaced = spaced.to_lowercase();
+    spaced
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(singular)
+        .collect()
+}
+
 /// `name` in the form that servers demand of a tool's name.
 pub(crate) fn acceptable(name: &str) -> String {
     let kept = name.chars().map(|c| if c.is_ascii_alphanumeric() || c == '-' { c } else { '_' });

@@ -7,12 +7,7 @@ use indexmap::IndexSet;
 use unicode_normalization::UnicodeNormalization;
 
 use super::script::Script;
-
-/// English words that say nothing of a text's subject.
-const COMMON: &str = "a about also an and are as at be been being but by can could did do does for \
-    from had has have he her his how i if in into is it its many me much my of on or our s she so \
-    than that the their them there these they this those to was we were what when where which who \
-    whom whose why will with would you your";
+use super::words::COMMON;
 
 /// `text` as an index takes it, which itself splits at spaces and punctuation.
 pub(crate) fn for_index(text: &str) -> Cow<'_, str> {
@@ -34,7 +29,7 @@ pub(crate) fn for_index(text: &str) -> Cow<'_, str> {
 
 /// The terms of `text` without the commonest words, unless it has no others.
 pub(crate) fn keywords(text: &str) -> IndexSet<String> {
-    let is_telling = |term: &String| !COMMON.split(' ').any(|word| word == term);
+    let is_telling = |term: &String| !COMMON.contains(&term.as_str());
     let mut terms: IndexSet<_> = runs(text).iter().flat_map(|run| terms_of(run)).collect();
     if terms.iter().any(is_telling) {
         terms.retain(is_telling);

@@ -63,6 +63,11 @@ impl Speaker {
 }
 
 impl Agent {
+    /// Of its own, or from a provider.
+    pub fn may_have_tools(&self) -> bool {
+        !self.tools.is_empty() || !self.provided_tools.is_empty()
+    }
+
     /// Whether it has `tool`, by that name or with the whole of its set or MCP server.
     pub(super) fn has(&self, tool: &str) -> bool {
         let server = tool.split_once('.').map(|(server, _)| server);

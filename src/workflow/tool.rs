@@ -10,8 +10,9 @@ use crate::text::phrases::Searched;
 pub(crate) struct Tool {
     pub spec: ToolSpec,
     pub parameters: Option<Schema>,
-    /// The arguments whose values must occur in a source.
-    pub given: Vec<String>,
+    /// The arguments whose values must occur in a source, if the author has listed them.
+    pub given: Option<Vec<String>>,
+    pub read_only: Option<bool>,
     pub timeout: Option<Duration>,
     pub needs_approval: bool,
     pub kind: ToolKind,
@@ -38,18 +39,23 @@ pub(crate) enum ToolKind {
     Action(Box<ActionTemplate>),
 }
 
+impl Tool {
+    /// Whether a call may change something outside the run.
+    pub fn may_act(&self) -> bool {
+        self.read_only.map_or_else(|| self.kind.may_act(), |read_only| !read_only)
+    }
+}
+
 impl ToolKind {
     pub fn built_in(&self) -> Option<&BuiltInTool> {
         if let Self::Action(action) = self { action.built_in() } else { None }
     }
 
-    /// Whether a call may change something outside the run.
     pub fn may_act(&self) -> bool {
         match self {
             Self::Template(_) | Self::Lookup(_) | Self::Ask { .. } => false,
             Self::Workflow(workflow) => {
-                !workflow.mcp_servers.is_empty()
-                    || workflow.tools.values().any(|tool| tool.kind.may_act())
+                !workflow.mcp_servers.is_empty() || workflow.tools.values().any(Tool::may_act)
             }
             Self::Action(action) => match &**action {
                 ActionTemplate::Command(_) => true,

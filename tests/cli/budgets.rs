@@ -2,6 +2,9 @@
 
 use crate::support::*;
 
+/// The scripted answer states facts that a run cut short has not got.
+const UNCHECKED: &str = "agents.Manager.grounding=warn";
+
 const WITH_TOOL: &str = "
 task: Count.
 tools:
@@ -31,7 +34,7 @@ fn the_last_model_call_is_the_answer() {
 #[test]
 fn tokens_are_kept_back_for_the_answer() {
     let summary = tokyo::with(|_| None)
-        .run_with(&["--set", "limits.max_total_tokens=4000", "--json"])
+        .run_with(&["--set", "limits.max_total_tokens=4000", "--set", UNCHECKED, "--json"])
         .exit(3)
         .stderr_has("max_total_tokens")
         .json();
@@ -42,7 +45,7 @@ fn tokens_are_kept_back_for_the_answer() {
 #[test]
 fn a_call_that_outlasts_the_timeout_gives_way_to_the_answer() {
     tokyo::once(tokyo::is_ledger, silence())
-        .run_with(&["--set", "limits.timeout=3s"])
+        .run_with(&["--set", "limits.timeout=3s", "--set", UNCHECKED])
         .exit(3)
         .stdout_has("持ち物")
         .stderr_has("reached timeout");
@@ -63,7 +66,7 @@ fn the_same_failure_three_times_ends_the_turn() {
     calls_for_ever("find")
         .run()
         .exit(3)
-        .calls(4)
+        .calls(3)
         .sent(1, "Error: Not here.")
         .stderr_has("failed the same way three times");
 }

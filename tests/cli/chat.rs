@@ -55,7 +55,7 @@ fn a_manager_and_its_participants_are_told_the_earlier_turns() {
 
 #[test]
 fn a_value_that_only_an_earlier_answer_gave_is_warned_of_each_time() {
-    let yaml = "tools: {t: {template: sunny}}\nagents: {A: {tools: [t]}}\nflow: {agent: A}";
+    let yaml = "tools: {t: {template: sunny}}\nagents: {A: {grounding: warn, tools: [t]}}\nflow: {agent: A}";
     let test = Test::new(yaml).replies([call("t", json!({})), text("31°C"), text("31°C")]);
     let ran = test.piping("Weather?\nAgain?\n", &["chat", "team.yaml"]).exit(0);
     assert_eq!(ran.stderr.matches("warning:").count(), 2, "{ran}");

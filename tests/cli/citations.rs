@@ -1,6 +1,5 @@
 //! `grounding: cite`.
 
-use crate::support::shop::complete;
 use crate::support::*;
 
 const READER: &str = r#"
@@ -16,7 +15,7 @@ fn asking(question: &str, replies: &'static [&'static str]) -> Ran {
         .file("box/旅.md", "旅費は実費です。日当は三千円とする。");
     let is_retry = |request: &Request| request.text().contains("cannot be used");
     test.model(move |request| match request.body.get("response_format") {
-        Some(_) => complete("that"),
+        Some(_) => value(json!({"query": null, "answer": "no"})),
         None => text(replies[usize::from(is_retry(request)).min(replies.len() - 1)]),
     })
     .run_with(&[question])
@@ -34,6 +33,14 @@ fn each_sentence_is_shown_with_the_one_that_it_rests_on() {
     asking("日当はいくらですか？", &["三千円です。"])
         .exit(0)
         .stdout_has("> 日当は三千円とする。\n> — 旅.md:1");
+}
+
+#[test]
+fn a_bare_yes_or_no_stands_only_if_the_quotation_alone_gives_the_same() {
+    let question = "Do staff get leave?";
+    asking(question, &["No."]).exit(0).stdout_has("No.\n\n> ").withheld(1, "Tromsø");
+    let ran = asking(question, &["Yes, staff get leave."]).exit(0);
+    assert!(ran.stdout.starts_with("Staff get 25 days of leave.\n\n> "), "{ran}");
 }
 
 #[test]
@@ -61,7 +68,7 @@ fn any_tools_result_can_be_cited() {
     let yaml = "task: When is it open?\ntools: {hours: {template: It opens at dawn.}}
 agents: {A: {tools: [hours], grounding: cite}}\nflow: {agent: A}";
     Test::new(yaml)
-        .replies([call("hours", json!({})), text("From dawn."), complete("dawn")])
+        .replies([call("hours", json!({})), text("From dawn.")])
         .run()
         .exit(0)
         .stdout("From dawn.\n\n> It opens at dawn.\n> — hours\n");
@@ -76,5 +83,6 @@ fn a_bare_not_found_is_declined_although_the_instructions_and_a_passage_have_tho
     });
     test.run_with(&["Which edict ended it in France?", "--input", "folder=box"])
         .exit(3)
+        .never_shows("still at fault")
         .never_shows("a.md:1");
 }

@@ -7,7 +7,7 @@ const LEAVES_A_GRANDCHILD: &str =
 
 fn tool(command: &str, rest: &str) -> Test {
     Test::new(&format!(
-        "task: Work.\nagents: {{A: {{tools: [t]}}}}\nflow: {{agent: A}}\n\
+        "task: Work.\nagents: {{A: {{grounding: warn, tools: [t]}}}}\nflow: {{agent: A}}\n\
          tools:\n  t:\n    parameters: {{properties: {{a: {{}}, b: {{}}}}}}\n    command: {{{command}}}\n    {rest}"
     ))
 }

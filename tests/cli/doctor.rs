@@ -28,9 +28,12 @@ fn a_server_that_can_do_everything_is_exit_0() {
 fn a_model_that_calls_only_under_a_schema_will_do() {
     let next_call = value(json!({"tool": "get_code", "arguments": {"city": "Paris"}}));
     let guess = || text("It is 1234.");
-    examined(8192, [text("Hello."), guess(), guess(), next_call, shop::complete("4821"), wet()])
-        .exit(0)
-        .stdout_has("✓ tool calls work under a schema, and not natively");
+    examined(
+        8192,
+        [text("Hello."), guess(), guess(), next_call, shop::complete(), text("4821"), wet()],
+    )
+    .exit(0)
+    .stdout_has("✓ tool calls work under a schema, and not natively");
 }
 
 #[test]

@@ -20,7 +20,7 @@ fn dice_really_rolls_for_a_model_that_only_says_so() {
         if results.is_empty() {
             text("正午です。7 が出ました。")
         } else {
-            shop::complete(&results.join(" "))
+            text(&results.join(" "))
         }
     });
     let ran = test.run().exit(0);
@@ -146,7 +146,7 @@ fn table_sends_back_a_query_for_a_country_that_no_row_has_and_prints_the_one_tha
     let query = |country| format!("SELECT sum(total) FROM invoices WHERE country = '{country}'");
     let asks = |country| value(json!({"tool": "query", "arguments": {"query": query(country)}}));
     let test = Test::workflow("table.yaml");
-    test.then([asks("United States"), asks("USA"), shop::complete("It is 1650.15.")])
+    test.then([asks("United States"), asks("USA"), shop::complete(), text("It is 1650.15.")])
         .run()
         .exit(0)
         .sent(1, "Its values are: ")

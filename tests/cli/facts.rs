@@ -7,14 +7,14 @@ use crate::support::*;
 fn fact(result: &str, keys: &str) -> Test {
     Test::new(&format!(
         "task: Go.\ntools: {{t: {{template: '{result}'}}}}
-agents: {{A: {{tools: [t], facts: {{f: {{tool: t, {keys}}}}}}}}}\nflow: {{agent: A}}"
+agents: {{A: {{grounding: warn, tools: [t], facts: {{f: {{tool: t, {keys}}}}}}}}}\nflow: {{agent: A}}"
     ))
 }
 
 #[test]
 fn runner_calls_the_tool_of_an_agent_that_skips_its_fact() {
     clerk("facts: {order: {tool: get_order}}")
-        .replies([text("A teapot."), value(json!({"id": "A-17"})), complete("A kettle.")])
+        .replies([text("A teapot."), value(json!({"id": "A-17"})), text("A kettle.")])
         .run()
         .exit(0)
         .stdout("A kettle.\n")
@@ -28,7 +28,7 @@ context: {c: {when: '{{ inputs.on }}', add: {tools: [t], facts: {f: {tool: t}}}}
 agents: {A: {context: [c]}}\nflow: {agent: A}";
     let test = Test::new(yaml);
     test.then([text("No.")]).run_with(&["--input", "on=false"]).exit(0).stdout("No.\n");
-    test.then([text("No."), complete("Yes.")])
+    test.then([text("No."), text("Yes.")])
         .run_with(&["--input", "on=true"])
         .exit(0)
         .stdout("Yes.\n")
@@ -63,7 +63,7 @@ fn a_quote_is_the_whole_number() {
 
 #[test]
 fn one_tools_miss_does_not_unseat_anothers_fact() {
-    clerk("facts: {order: {tool: get_order}, item: {tool: get_item}}")
+    clerk("grounding: warn, facts: {order: {tool: get_order}, item: {tool: get_item}}")
         .replies([call("get_order", json!({"id": "A-17"})), call("get_item", json!({"id": "One"}))])
         .replies([call("get_item", json!({"id": "K-204"})), text("$38.50")])
         .run()

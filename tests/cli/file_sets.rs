@@ -4,7 +4,7 @@ use crate::support::*;
 
 fn project(keys: &str) -> Test {
     let yaml = format!(
-        "task: Work.\ntools: {{repo: {{{keys}}}}}\nagents: {{A: {{tools: [repo]}}}}\nflow: {{agent: A}}"
+        "task: Work.\ntools: {{repo: {{{keys}}}}}\nagents: {{A: {{grounding: warn, tools: [repo]}}}}\nflow: {{agent: A}}"
     );
     Test::new(&yaml).file("src/sum.py", "def add(a, b):\n    return a - b\n")
 }

@@ -8,7 +8,7 @@ x-path: &path {properties: {path: {type: string}}}
 tools:
   read: {parameters: *path, read_file: {root: box, path: "{{ args.path }}"}}
   write: {parameters: *path, write_file: {root: box, path: "{{ args.path }}", content: 書いた}}
-agents: {A: {tools: [read, write]}}
+agents: {A: {grounding: warn, tools: [read, write]}}
 flow: {agent: A}
 "#;
 

@@ -7,9 +7,16 @@ fn both_calls() -> [Response; 2] {
     [call("get_order", json!({"id": "A-17"})), call("get_item", json!({"id": "K-204"}))]
 }
 
+/// The clerk, where runner cannot follow the order to its item by itself.
+fn unled() -> Test {
+    let test = clerk("");
+    test.edit("team.yaml", "One kettle, item K-204.", "One kettle, K-204.");
+    test
+}
+
 #[test]
-fn by_default_invented_values_and_names_are_named_and_nothing_else_changes() {
-    let test = clerk("").replies(both_calls());
+fn under_warn_invented_values_and_names_are_named_and_nothing_else_changes() {
+    let test = clerk("grounding: warn").replies(both_calls());
     let ran = test
         .then([text("It costs $38.50, or $31 if you ask Mrs Okafor.")])
         .run_with(&["--json"])
@@ -26,14 +33,13 @@ fn by_default_invented_values_and_names_are_named_and_nothing_else_changes() {
 }
 
 #[test]
-fn nothing_is_named_when_it_is_off_or_no_tool_was_called() {
+fn nothing_is_named_when_it_is_off() {
     clerk("grounding: off")
         .replies(both_calls())
         .replies([text("$31")])
         .run()
         .exit(0)
         .never_shows("no tool gave");
-    clerk("").replies([text("$31")]).run().exit(0).never_shows("no tool gave");
 }
 
 #[test]
@@ -44,9 +50,9 @@ fn a_guess_is_sent_back_to_the_tools_in_every_flow() {
         "{loop: {agent: Clerk, max_iterations: 1}}",
         "{steps: [{each: [1, 2], jobs: 2, agent: Clerk}]}",
     ] {
-        shop("grounding: check", flow).model(guesser).run().exit(0).stdout_has("It costs $38.50.");
+        shop("", flow).model(guesser).run().exit(0).stdout_has("It costs $38.50.");
     }
-    clerk("grounding: check")
+    clerk("")
         .model(guesser)
         .piping("What does the item of order A-17 cost?\n", &["chat", "team.yaml"])
         .exit(0)
@@ -57,7 +63,7 @@ fn a_guess_is_sent_back_to_the_tools_in_every_flow() {
 fn a_satisfied_manager_is_overruled_and_goes_on_with_its_teams_tools() {
     shop("", "{magentic: {manager: Manager, participants: [Clerk]}}")
         .model(guesser)
-        .run_with(&["--set", "agents.Manager.grounding=check"])
+        .run()
         .exit(0)
         .stdout("It costs $38.50.\n");
 }
@@ -69,7 +75,7 @@ fn a_participants_invented_value_never_reaches_the_manager() {
         .replies([text("It costs $12."), no_call(), text("It costs $12.")])
         .model(guesser);
     let ran = test
-        .run_with(&["--set", "agents.Manager.grounding=check"])
+        .run()
         .exit(0)
         .stdout("It costs $38.50.\n")
         .stderr_has("Clerk's reply is not passed on");
@@ -79,16 +85,16 @@ fn a_participants_invented_value_never_reaches_the_manager() {
 
 #[test]
 fn a_model_that_never_calls_or_invents_to_the_end_is_declined() {
-    clerk("grounding: check")
+    clerk("")
         .model(|_| text("It costs $12."))
         .run()
         .exit(3)
         .stdout_has("Not found")
         .stderr_has("no tool gave a result");
-    let ran = clerk("grounding: check")
+    let ran = clerk("")
         .model(|request| match schema_name(request) {
             "next_call" => next_call("get_order", "A-17"),
-            "review" => complete("It costs $12."),
+            "review" => complete(),
             _ => text("It costs $12."),
         })
         .run()
@@ -100,20 +106,20 @@ fn a_model_that_never_calls_or_invents_to_the_end_is_declined() {
 
 #[test]
 fn a_model_that_calls_for_ever_is_stopped_at_the_limit() {
-    clerk("grounding: check")
+    clerk("")
         .model(|request| match request.body.get("tools") {
             Some(_) => call("get_order", json!({"id": "A-17"})),
             None => text("A kettle."),
         })
         .run_with(&["--set", "limits.max_tool_rounds=3"])
         .exit(3)
-        .calls(4)
+        .calls(3)
         .stderr_has("max_tool_rounds");
 }
 
 #[test]
 fn what_the_tools_do_not_know_is_declined_by_name() {
-    clerk("grounding: check")
+    clerk("")
         .replies([call("get_order", json!({"id": "B-99"})), text("It is a teapot.")])
         .model(|_| no_call())
         .run_with(&["What is in order B-99?"])
@@ -122,36 +128,14 @@ fn what_the_tools_do_not_know_is_declined_by_name() {
 }
 
 #[test]
-fn an_answer_that_admits_a_gap_is_not_complete() {
-    clerk("grounding: check")
-        .replies([call("get_order", json!({"id": "A-17"})), text("I could not find the price.")])
-        .model(guesser)
-        .run()
-        .exit(0)
-        .stdout("It costs $38.50.\n")
-        .stderr_has("it says that something is missing");
-}
-
-#[test]
-fn a_review_that_admits_a_gap_overrules_a_fluent_reply() {
-    clerk("grounding: check")
-        .replies([call("get_order", json!({"id": "A-17"})), text("It is a cheap kettle.")])
-        .replies([complete("The price is unknown.")])
-        .model(guesser)
-        .run()
-        .exit(0)
-        .stdout("It costs $38.50.\n");
-}
-
-#[test]
 fn a_call_that_stands_for_its_result_is_made() {
     for written in ["[get_item id:K-204]", "get_item(K-204)", "<get_order id=K-204>"] {
-        clerk("grounding: check")
+        unled()
             .replies([call("get_order", json!({"id": "A-17"}))])
             .replies([text(&format!("The kettle costs {written} at present."))])
             .model(|request| match schema_name(request) {
                 // This model finds nothing amiss with its reply.
-                "review" if !request.text().contains("38.50") => complete("a kettle"),
+                "review" if !request.text().contains("38.50") => complete(),
                 _ => guesser(request),
             })
             .run()
@@ -163,31 +147,26 @@ fn a_call_that_stands_for_its_result_is_made() {
 #[test]
 fn an_answer_may_credit_a_call_that_was_made() {
     let answer = "It costs $38.50 [get_item id:K-204].";
-    clerk("grounding: check")
-        .replies(both_calls())
-        .replies([text(answer), complete("$38.50")])
-        .run()
-        .exit(0)
-        .stdout_has(answer);
+    clerk("").replies(both_calls()).replies([text(answer)]).run().exit(0).stdout_has(answer);
 }
 
 #[test]
 fn a_checked_answer_is_in_the_language_of_its_task() {
-    clerk("grounding: check")
+    clerk("")
         .replies(both_calls())
-        .replies([text("The item of that order costs $38.50."), complete("$38.50")])
+        .replies([text("The item of that order costs $38.50.")])
         .replies([text("$38.50 です。")])
         .run_with(&["注文 A-17 の商品はいくらですか？"])
         .exit(0)
         .stdout("$38.50 です。\n")
-        .sent(4, "Write it in Japanese");
+        .sent(3, "Write it in Japanese");
 }
 
 #[test]
 fn what_a_model_wrote_is_no_source_after_a_template_has_passed_it_on() {
     let flow = "{steps: [{id: guess, agent: Manager},
         {agent: Clerk, task: 'Order A-17. {{ steps.guess.answer }}'}]}";
-    shop("", flow)
+    shop("grounding: warn", flow)
         .replies([text("Maybe $77."), call("get_order", json!({"id": "A-17"})), text("$77")])
         .run()
         .exit(0)
@@ -196,13 +175,12 @@ fn what_a_model_wrote_is_no_source_after_a_template_has_passed_it_on() {
 
 #[test]
 fn a_turn_whose_calls_all_came_to_nothing_is_exit_3() {
-    clerk("")
+    clerk("grounding: warn")
         .replies([call("get_order", json!({"id": "item"})), text("A teapot.")])
         .run()
         .exit(3)
         .stderr_has("no tool gave a result");
-    let blank =
-        "task: Who?\ntools: {log: {template: ' '}}\nagents: {A: {tools: [log]}}\nflow: {agent: A}";
+    let blank = "task: Who?\ntools: {log: {template: ' '}}\nagents: {A: {grounding: warn, tools: [log]}}\nflow: {agent: A}";
     Test::new(blank).replies([call("log", json!({})), text("User A on 2023-04-15")]).run().exit(3);
 }
 
@@ -225,7 +203,7 @@ fn an_argument_that_nobody_gave_is_refused_until_it_is_looked_up() {
 fn a_refused_guess_neither_bars_its_tool_nor_stays_in_view() {
     let at_once =
         [("get_order", json!({"id": "A-17"})), ("get_item", json!({"id": "$order.item"}))];
-    let ran = clerk("grounding: check")
+    let ran = unled()
         .replies([
             calls(&at_once),
             text("It cannot be determined."),
@@ -244,7 +222,7 @@ fn a_refused_guess_neither_bars_its_tool_nor_stays_in_view() {
 #[test]
 fn a_guess_after_a_repeated_call_does_not_bar_its_tool() {
     let order = || call("get_order", json!({"id": "A-17"}));
-    let ran = clerk("grounding: check")
+    let ran = unled()
         .replies([order(), order(), call("get_item", json!({"id": "K-999"}))])
         .replies([text("It cannot be determined.")])
         .model(guesser)
@@ -255,7 +233,7 @@ fn a_guess_after_a_repeated_call_does_not_bar_its_tool() {
 
 #[test]
 fn a_failed_look_up_is_not_made_up_for_by_a_longer_id() {
-    clerk("grounding: check")
+    clerk("")
         .replies([
             call("get_order", json!({"id": "A-1"})),
             call("get_order", json!({"id": "A-17"})),
@@ -271,11 +249,8 @@ fn a_failed_look_up_is_not_made_up_for_by_a_longer_id() {
 fn an_answer_may_credit_its_tool_and_report_a_plain_no() {
     let yaml = r#"task: Any kettles?
 tools: {get_stock: {template: '{"in_stock": false}'}}
-agents: {A: {tools: [get_stock], grounding: check}}
+agents: {A: {tools: [get_stock]}}
 flow: {agent: A}"#;
     let answer = "According to get_stock, kettles are unavailable.";
-    Test::new(yaml)
-        .replies([call("get_stock", json!({})), text(answer), complete(answer)])
-        .run()
-        .exit(0);
+    Test::new(yaml).replies([call("get_stock", json!({})), text(answer)]).run().exit(0);
 }

@@ -12,7 +12,7 @@ tools:
       url: ${API}/items/{{ args.id }}/info
       query: {q: "{{ args.q }}"}
       headers: {Authorization: "Bearer ${API_TOKEN}", X-Tag: "{{ args.tag }}"}
-agents: {A: {tools: [t]}}
+agents: {A: {grounding: warn, tools: [t]}}
 flow: {agent: A}
 "#;
 

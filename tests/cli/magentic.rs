@@ -163,7 +163,9 @@ fn a_manager_that_is_never_satisfied_is_stopped_by_finish_when() {
         tokyo::is_ledger(request)
             .then(|| ledger(tokyo::next_speaker(request).unwrap_or("LocalGuideAgent")))
     });
-    tokyo::answers(&test).stderr_has("`finish_when` holds");
+    test.run_with(&["--set", "agents.Manager.grounding=warn"])
+        .exit(0)
+        .stderr_has("`finish_when` holds");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use crate::support::*;
 
 fn team(server: Value) -> Test {
     let workflow = json!({"task": "Work.", "mcp_servers": {"kb": server},
-        "agents": {"A": {"tools": ["kb"]}}, "flow": {"agent": "A"}});
+        "agents": {"A": {"tools": ["kb"], "grounding": "warn"}}, "flow": {"agent": "A"}});
     Test::new(&workflow.to_string())
 }
 

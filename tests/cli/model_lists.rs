@@ -51,7 +51,7 @@ fn it_sees_the_results_so_far_and_no_side_effect_is_repeated() {
 #[test]
 fn after_failed_checks_it_does_not_see_the_guesses_that_were_refused() {
     let tool = "{given: [id], parameters: {type: object, properties: {id: {}}}, template: found}";
-    let agent = "tools: [find], expect: [\"{{ answer == 'Three.' }}\"]";
+    let agent = "grounding: warn, tools: [find], expect: [\"{{ answer == 'Three.' }}\"]";
     let ran = listed(agent, &format!("tools: {{find: {tool}}}\nflow: {{agent: A}}"))
         .replies([call("find", json!({"id": "Z-99"})), text("No."), text("No!"), text("Three.")])
         .run()

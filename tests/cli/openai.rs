@@ -85,8 +85,9 @@ fn what_is_amiss_stands_in_the_text() {
     let said = reply(&test.serve(&[]), &["Go."]);
     assert!(said.starts_with("The answer is incomplete") && said.ends_with("\n\nguess"), "{said}");
 
-    let test =
-        Test::new("tools: {t: {template: sunny}}\nagents: {A: {tools: [t]}}\nflow: {agent: A}");
+    let test = Test::new(
+        "tools: {t: {template: sunny}}\nagents: {A: {grounding: warn, tools: [t]}}\nflow: {agent: A}",
+    );
     test.then([call("t", json!({})), text("It is 31°C.")]);
     let said = reply(&test.serve(&[]), &["Was it 20°C?", "It was 31°C.", "And now?"]);
     assert!(

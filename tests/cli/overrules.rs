@@ -91,7 +91,7 @@ fn an_unknown_city_gets_no_other_citys_weather() {
         }
     });
     let ran = test
-        .run_with(&["福岡の天気は？"])
+        .run_with(&["福岡の天気は？", "--set", "agents.Manager.grounding=warn"])
         .exit(3)
         .stdout(&format!("{honest}\n"))
         .stderr_has("`weather` is missing: 福岡の情報はありません");
@@ -99,6 +99,10 @@ fn an_unknown_city_gets_no_other_citys_weather() {
     assert!(managers.all(|request| !request.text().contains("24℃")));
     let question = ran.chats.iter().find(|request| is_answer(request)).unwrap().last();
     assert!(question.contains("There is no data for: weather, city_highlights"), "{question}");
+
+    let checked =
+        test.run_with(&["福岡の天気は？"]).exit(3).stdout_has("見つかりませんでした: weather");
+    assert!(!checked.stdout.contains("24℃"), "{checked}");
 }
 
 #[test]
@@ -169,7 +173,10 @@ fn a_faulty_answer_is_corrected_once() {
         (message(json!({"reasoning": tokyo::ANSWER}), "stop"), "It is empty"),
         (message(json!({"content": tokyo::ANSWER}), "length"), "cut off"),
     ] {
-        answers(&once(is_answer, fault)).calls(13).sent(12, told);
+        let ran = answers(&once(is_answer, fault));
+        assert_eq!(ran.stderr.matches("asked to correct").count(), 1, "{ran}");
+        let last = ran.chats.len() - 1;
+        ran.sent(last, told);
     }
 }
 
@@ -228,7 +235,7 @@ fn a_call_quoted_in_prose_is_not_run() {
     let test = Test::new(
         "task: How?\ntools: {t: {template: ran}}\nagents: {A: {tools: [t]}}\nflow: {agent: A}",
     )
-    .replies([text(prose)]);
+    .replies([text(prose), shop::no_call()]);
     test.run().exit(0).stdout_has("You could write");
     assert!(test.events("tool_called").is_empty());
 }

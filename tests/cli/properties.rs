@@ -80,7 +80,7 @@ fn random_workflow(rng: &mut ChaCha8Rng) -> Value {
         "state": {"said": {"type": "array", "default": []}},
         "context": {"keep": {"after": [{"append": {"said": "{{ reply }}"}}]}},
         "tools": {"t": {"template": "tool"}},
-        "agents": {"A": {"tools": ["t"], "context": ["keep"]}, "B": {}},
+        "agents": {"A": {"tools": ["t"], "context": ["keep"], "grounding": "warn"}, "B": {"grounding": "warn"}},
         "flow": {"steps": [random_step(rng, 2, &mut 0), random_step(rng, 1, &mut 100)]},
         "answer": "{{ [answer, state.said] }}",
         "limits": {"max_rounds": 2, "max_tool_rounds": 2, "max_total_tokens": 20_000},

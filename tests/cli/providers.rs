@@ -18,7 +18,7 @@ context:
     after:
       - {tool: note, append: {notes: "{{ result }}"}}
       - {set: {last: "{{ reply }}", before: "{{ state.last }}"}}
-agents: {A: {instructions: Be brief., tools: [note], context: [notes]}}
+agents: {A: {instructions: Be brief., grounding: warn, tools: [note], context: [notes]}}
 flow: {loop: {agent: A, max_iterations: 2}}
 "#;
 
@@ -26,7 +26,7 @@ const SCHEMA: &str = "
 task: Count.
 tools: {t: {template: three}}
 agents:
-  A: {tools: [t], output_schema: {type: object, properties: {n: {type: integer}}, required: [n]}}
+  A: {grounding: warn, tools: [t], output_schema: {type: object, properties: {n: {type: integer}}, required: [n]}}
 flow: {agent: A}
 ";
 

@@ -9,7 +9,7 @@ tools:
   weather:
     parameters: {properties: {city: {type: string, pattern: "[A-Z]"}}, required: [city]}
     template: rain in {{ args.city }}
-agents: {A: {tools: [clock, weather]}}
+agents: {A: {grounding: warn, tools: [clock, weather]}}
 flow: {agent: A}
 "#;
 

@@ -5,7 +5,7 @@ use crate::support::*;
 const FINDER: &str = "
 tools:
   find: {description: Finds., parameters: {type: object, properties: {q: {type: string}}}, template: 'found <{{ args.q }}>'}
-agents: {A: {instructions: Be brief., tools: [find]}}
+agents: {A: {instructions: Be brief., grounding: warn, tools: [find]}}
 flow: {agent: A}
 task: Find it.
 ";

@@ -34,7 +34,7 @@ fn an_unfinished_run_has_a_page_and_no_journal_is_overwritten() {
 
 /// The part of the page that shows `answer`, and the whole page, after a tool has given `result`.
 fn rendered(result: &str, answer: &str, unsupported: &[&str]) -> (String, String) {
-    let yaml = "task: Go\ntools: {look: {read_file: {path: found.txt}}}\nagents: {A: {tools: [look]}}\nflow: {agent: A}";
+    let yaml = "task: Go\ntools: {look: {read_file: {path: found.txt}}}\nagents: {A: {grounding: warn, tools: [look]}}\nflow: {agent: A}";
     let test =
         Test::new(yaml).file("found.txt", result).replies([call("look", json!({})), text(answer)]);
     test.run().exit(0);
@@ -96,7 +96,10 @@ fn the_story_can_be_told_as_text() {
         .exit(0)
         .stdout_has("Round 2 of 8")
         .stdout_has("get_weather_forecast")
-        .stdout_has(&format!("Answer\n{}\n\nanswered (exit 0)", tokyo::ANSWER))
+        .stdout_has(&format!(
+            "Answer\n{}\n\n✓ 3 claims: 3 quoted\nanswered (exit 0)",
+            tokyo::ANSWER
+        ))
         .never_shows("\u{1b}")
         .never_shows("tokens in");
     test.runner(&["report", JOURNAL, "--text", "-v"]).exit(0).stdout_has("tokens in");

@@ -234,7 +234,7 @@ fn a_refusal_that_quotes_the_request_is_about_what_it_names_first() {
     let refusal =
         error(400, "response_format is not supported; got model, max_tokens, stream_options");
     let ran = agent([refusal, text("1")])
-        .run_with(&["--set", "agents.A.output_schema={type: integer}"])
+        .run_with(&["--set", "agents.A.output_schema={type: integer, maximum: 9}"])
         .exit(0);
     assert!(ran.chats[1].body.get("response_format").is_none());
 }

@@ -13,7 +13,9 @@ fn stepping() -> Test {
 }
 
 fn told_after(query: &str) -> String {
-    let yaml = format!("task: Sum it.\n{TOOL}agents: {{A: {{tools: [data]}}}}\nflow: {{agent: A}}");
+    let yaml = format!(
+        "task: Sum it.\n{TOOL}agents: {{A: {{grounding: warn, tools: [data]}}}}\nflow: {{agent: A}}"
+    );
     let replies = [call("data", json!({"query": query})), text("done")];
     Test::new(&yaml).file("sales.csv", SALES).replies(replies).run().only_result()
 }

@@ -106,7 +106,12 @@ fn what_passes_between_two_agents_is_no_source() {
             text("No, $77."),
             text("$12 or $77."),
         ])
-        .run()
+        .run_with(&[
+            "--set",
+            "agents.Manager.grounding=warn",
+            "--set",
+            "agents.Clerk.grounding=warn",
+        ])
         .stderr_has("Manager's answer has values that no tool gave: $12, $77");
 }
 

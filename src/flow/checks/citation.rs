@@ -4,26 +4,24 @@
 use indexmap::IndexSet;
 use serde::Serialize;
 
-use super::{Problem, Subject};
+use super::{Evidence, Problem, Remedy, Verdict};
 use crate::flow::run::{Quotable, Sources};
 use crate::text::cut_middle;
 use crate::text::passages::{Piece, passages, sentences};
 use crate::text::terms::stems;
 use crate::text::values::{self, Index, Mention};
+use crate::text::words::FRAMING;
 use crate::workflow::Grounding;
 
 const LONGEST_SHOWN: usize = 600;
 /// For one sentence of the answer.
 const MOST_CITED: usize = 3;
-/// Words with which an answer only frames what it says.
-const FRAMING: &str = "yes no according based answer passage document text source mentioned \
-    provided stated says called known named";
 
 type Stems = IndexSet<String>;
 
 #[derive(Clone, PartialEq, Serialize)]
 pub(in crate::flow) struct Citation {
-    sentence: String,
+    pub(super) sentence: String,
     place: String,
 }
 
@@ -34,23 +32,31 @@ struct Passage<'s> {
 }
 
 /// What one sentence of the answer says.
-struct Claim {
+struct Statement {
     /// What it adds to the question; all of it, if it adds nothing.
     news: Stems,
     asked: Stems,
     mentions: Vec<Mention>,
 }
 
-pub(super) fn check(
-    sources: &Sources,
-    subject: &Subject<'_>,
-    task: &str,
-    answer: &str,
-) -> (Vec<Citation>, Vec<Problem>) {
-    let (mut citations, mut problems) = (Vec::new(), Vec::new());
-    if subject.grounding < Grounding::Cite || !subject.is_final || !sources.has_result {
-        return (citations, problems);
+pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
+    if evidence.grounding < Grounding::Cite || !evidence.is_final || !evidence.sources.has_result {
+        return;
     }
+    let (citations, uncited) = cite(evidence.sources, evidence.task, &verdict.text);
+    verdict.citations = citations;
+    // A claim without a source is the graver fault, and says more.
+    if verdict.problems.iter().all(|problem| problem.remedy() == Remedy::Reword) {
+        verdict.problems.extend(uncited);
+    }
+}
+
+fn cite(sources: &Sources, task: &str, answer: &str) -> (Vec<Citation>, Vec<Problem>) {
+    // The words that instructions set for a missing answer may well stand in some passage too.
+    if sources.dictate(answer) {
+        return (Vec::new(), vec![Problem::StillNeeded(None)]);
+    }
+    let (mut citations, mut problems) = (Vec::new(), Vec::new());
     let all: Vec<_> = (sources.quotables())
         .flat_map(|source| {
             let pieces = passages(&source.text).into_iter();
@@ -59,13 +65,14 @@ pub(super) fn check(
         .collect();
     let parts = sentences(answer);
     for part in &parts {
-        let claim = Claim::of(part.text, task);
+        let statement = Statement::of(part.text, task);
         // A heading, or the lead-in to a list.
         let only_leads_in = part.text.ends_with([':', '：']) || part.text.starts_with('#');
-        if parts.len() > 1 && claim.mentions.is_empty() && (only_leads_in || is_bare(part.text)) {
+        if parts.len() > 1 && statement.mentions.is_empty() && (only_leads_in || is_bare(part.text))
+        {
             continue;
         }
-        match claim.support(&all) {
+        match statement.support(&all) {
             Some(found) => found.into_iter().for_each(|citation| {
                 if !citations.contains(&citation) {
                     citations.push(citation);
@@ -80,7 +87,7 @@ pub(super) fn check(
     (citations, problems)
 }
 
-impl Claim {
+impl Statement {
     fn of(sentence: &str, task: &str) -> Self {
         let (asked, own) = (stems(task), &stems(sentence) - &stems(FRAMING));
         let news = [&own - &asked, own, asked.clone()].into_iter().find(|stems| !stems.is_empty());

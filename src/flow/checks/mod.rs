@@ -1,42 +1,36 @@
-//! What code can check in a reply. In every flow, a local agent's reply goes through [`judge`].
-//! Each check is a file.
+//! What code can check in a reply. In every flow, a local agent's reply goes through [`judge`],
+//! which is pure: whatever takes an effect has been fetched, and is in the [`Evidence`].
 
-mod admission;
 mod citation;
-mod expect;
+pub(super) mod claims;
+mod evidence;
 pub(super) mod facts;
-mod grounding;
+pub(super) mod fields;
 mod language;
+pub(super) mod leads;
+mod look_ups;
 mod problem;
 mod quote;
 mod results;
-mod shape;
+mod rows;
+pub(super) mod shape;
+mod written_call;
+mod yes_or_no;
 
 use serde_json::Value;
 
-use super::run::{Run, Scope};
 use super::tools::ToolUse;
-use crate::host::Stop;
 use crate::model::Reply;
-use crate::text::json::text_of;
-use crate::text::values::Mention;
-use crate::workflow::{Agent, Grounding};
-pub(super) use admission::admission_in;
+use crate::text::json::{self, text_of};
+use crate::text::names;
+use crate::text::values::{Index, mentions_and_counts};
 use citation::Citation;
-use facts::Facts;
+use claims::Claim;
+pub(super) use evidence::{Evidence, FollowUp, FollowUps, NextCall, Review};
 pub(super) use language::language_of_answer;
-pub(super) use problem::{Problem, describe};
+pub(super) use problem::{Problem, Remedy, describe};
 
-/// What a reply is held against.
-pub(super) struct Subject<'s> {
-    pub agent: &'s Agent,
-    pub grounding: Grounding,
-    /// False for a participant, whose work others go on from.
-    pub is_final: bool,
-    /// The calls of the turn, or of the whole team if its manager is answering.
-    pub uses: &'s [ToolUse],
-    pub facts: Vec<&'s Facts<'s>>,
-}
+const MOST_CELLS: usize = 200;
 
 /// A reply, checked.
 #[derive(Default)]
@@ -45,49 +39,86 @@ pub(super) struct Verdict {
     pub answer: Value,
     pub text: String,
     pub problems: Vec<Problem>,
-    /// The values and names in the answer that no source has.
-    pub unsupported: Vec<Mention>,
+    pub claims: Vec<Claim>,
     pub citations: Vec<Citation>,
+    /// What the model has to be asked before this verdict is final.
+    pub follow_up: Option<FollowUp>,
+}
+
+/// A check adds to the verdict, and may read what those before it have added.
+type Check = fn(&Evidence<'_>, &mut Verdict);
+
+/// The checks on what an answer says.
+const OF_THE_ANSWER: &[Check] = &[
+    fields::check,
+    shape::check_expects,
+    quote::check,
+    written_call::check,
+    claims::check,
+    rows::check,
+    language::check,
+    citation::check,
+    yes_or_no::check,
+];
+
+/// The checks on the work behind it, which need no reply.
+const OF_THE_WORK: &[Check] = &[facts::check, results::check, look_ups::check];
+
+pub(super) fn judge(reply: Option<&Reply>, evidence: &Evidence<'_>) -> Verdict {
+    let mut verdict = Verdict::default();
+    if let Some(reply) = reply {
+        let answer;
+        (answer, verdict.problems) = shape::read(evidence.agent, reply);
+        verdict.text = answer.as_ref().map_or_else(|| reply.text.clone(), text_of);
+        if let Some(answer) = answer {
+            verdict.answer = answer;
+            for check in OF_THE_ANSWER {
+                check(evidence, &mut verdict);
+            }
+        }
+    }
+    for check in OF_THE_WORK {
+        check(evidence, &mut verdict);
+    }
+    verdict
 }
 
 impl Verdict {
     /// The problems that writing the reply again could cure.
-    pub fn curable(&self) -> Vec<Problem> {
-        self.problems.iter().filter(|problem| problem.is_curable()).cloned().collect()
+    pub fn faults_of_wording(&self) -> Vec<Problem> {
+        self.problems.iter().filter(|problem| problem.remedy().rewords()).cloned().collect()
     }
 
-    /// Whether the reply gave no answer, and another reply could.
-    pub fn lacks_shape(&self) -> bool {
-        self.answer.is_null() && self.problems.iter().any(Problem::is_curable)
+    fn says_not_found(&self) -> bool {
+        names::letters(self.text.split([':', '.', '\n']).next().unwrap_or_default()) == "notfound"
     }
-}
 
-pub(super) async fn judge<'a>(
-    run: &mut Run<'a>,
-    scope: &Scope<'a>,
-    subject: &Subject<'_>,
-    reply: &Reply,
-) -> Result<Verdict, Stop> {
-    let (answer, mut problems) = shape::read(subject.agent, reply);
-    let mut verdict = Verdict { text: reply.text.clone(), ..Verdict::default() };
-    if let Some(answer) = answer {
-        let text = text_of(&answer);
-        let unsupported = grounding::unsupported(&run.sources, subject, &answer);
-        // The checks on what the answer says.
-        problems.extend(expect::check(&mut run.renderer(scope), subject, &answer).await?);
-        problems.extend(quote::check(scope, subject, &text));
-        problems.extend(grounding::check(subject, &unsupported));
-        problems.extend(admission::check(&run.sources, subject, &text));
-        problems.extend(language::check(scope, subject, &text));
-        let (citations, uncited) = citation::check(&run.sources, subject, &scope.task, &text);
-        // An answer that admits a gap has nothing to cite.
-        if !problems.iter().any(Problem::needs_a_call) {
-            problems.extend(uncited);
+    /// Whether the answer states a value that this call gave, or one that was worked out.
+    fn draws_on(&self, used: &ToolUse) -> bool {
+        let (text, answer) = (used.text(), Index::of(&self.text));
+        let (result, stated) = (Index::of(&text), mentions_and_counts(&self.text));
+        let cells =
+            json::data(&text).map_or_else(|_| vec![text.clone()], |data| json::leaves(&data));
+        stated.iter().any(|mention| result.supports(mention))
+            || cells
+                .iter()
+                .take(MOST_CELLS)
+                .any(|cell| answer.has_phrase(cell) || answer.has_phrase(&format!("{cell}s")))
+            || self.claims.iter().any(Claim::is_computed)
+    }
+
+    fn add(&mut self, problem: Problem) {
+        if !self.problems.contains(&problem) {
+            self.problems.push(problem);
         }
-        verdict = Verdict { answer, text, problems: Vec::new(), unsupported, citations };
     }
-    // The checks on the work behind it.
-    problems.extend(subject.facts.iter().flat_map(|known| facts::check(known)));
-    problems.extend(results::check(scope, &run.sources, subject, &verdict.unsupported));
-    Ok(Verdict { problems, ..verdict })
+
+    /// The first check to ask is the first to be answered.
+    fn ask(&mut self, follow_up: FollowUp) {
+        self.follow_up.get_or_insert(follow_up);
+    }
+
+    fn set_answer(&mut self, answer: Value) {
+        (self.text, self.answer) = (text_of(&answer), answer);
+    }
 }

@@ -38,15 +38,27 @@ pub(in crate::flow) enum Problem {
     },
     /// The task asks for something that no result has. The model may have named it.
     StillNeeded(Option<String>),
-    /// The answer says in these words that it lacks something.
-    Admission(String),
-    /// The model gave no readable word on whether anything is still needed.
-    Unreviewed,
+    /// This tool could take a value that has come up, and the model has not been offered it.
+    OpenLead(String),
+}
+
+/// What could cure a problem.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(in crate::flow) enum Remedy {
+    /// Writing the reply again.
+    Reword,
+    /// Pressing for a required fact.
+    Fetch,
+    /// Offering the model a call that it may not need.
+    Offer,
+    /// A further call, and nothing else.
+    Call,
+    /// A further call or, failing that, a reply that does without it.
+    CallThenReword,
 }
 
 impl Problem {
-    /// Whether it lies in the reply's words, and not in the work behind them.
-    pub fn is_curable(&self) -> bool {
+    pub fn remedy(&self) -> Remedy {
         match self {
             Self::Empty
             | Self::CutShort
@@ -55,35 +67,24 @@ impl Problem {
             | Self::Expect(_)
             | Self::Quote(_)
             | Self::Invented(_)
-            | Self::Unsupported(_)
-            | Self::Uncited(_)
             | Self::Language(_)
-            | Self::Ledger(_) => true,
-            Self::MissingFact { .. }
-            | Self::NoResult
-            | Self::FailedCall { .. }
-            | Self::StillNeeded(_)
-            | Self::Admission(_)
-            | Self::Unreviewed => false,
+            | Self::Ledger(_) => Remedy::Reword,
+            Self::MissingFact { .. } => Remedy::Fetch,
+            Self::OpenLead(_) => Remedy::Offer,
+            Self::NoResult | Self::FailedCall { .. } | Self::StillNeeded(_) => Remedy::Call,
+            Self::Unsupported(_) | Self::Uncited(_) => Remedy::CallThenReword,
         }
     }
+}
 
-    /// Whether the answer lacks something that it needs to rest on.
-    pub fn leaves_a_gap(&self) -> bool {
-        self.needs_a_call() || !self.is_curable()
+impl Remedy {
+    pub fn rewords(self) -> bool {
+        matches!(self, Self::Reword | Self::CallThenReword)
     }
 
-    /// Whether a further tool call could cure it.
-    pub fn needs_a_call(&self) -> bool {
-        matches!(
-            self,
-            Self::Unsupported(_)
-                | Self::Uncited(_)
-                | Self::NoResult
-                | Self::FailedCall { .. }
-                | Self::StillNeeded(_)
-                | Self::Admission(_)
-        )
+    /// Whether only a call can cure it.
+    pub fn takes_a_call(self) -> bool {
+        matches!(self, Self::Offer | Self::Call)
     }
 }
 
@@ -112,10 +113,7 @@ impl fmt::Display for Problem {
             Self::FailedCall { tool, failure, .. } => write!(f, "`{tool}` failed: {failure}"),
             Self::StillNeeded(Some(what)) => write!(f, "this was not found: {what}"),
             Self::StillNeeded(None) => f.write_str("no result has what the task asks for"),
-            Self::Admission(words) => write!(f, "it says that something is missing: \"{words}\""),
-            Self::Unreviewed => {
-                f.write_str("the model could not say whether anything is still needed")
-            }
+            Self::OpenLead(tool) => write!(f, "`{tool}` could tell more, and was not called"),
         }
     }
 }

@@ -2,28 +2,24 @@
 //! in the answer is invented, unless the task or another fact has it.
 
 use super::facts::{Facts, matches_in};
-use super::{Problem, Subject};
-use crate::flow::run::Scope;
+use super::{Evidence, Problem, Verdict};
 use crate::text::values::{alters, quotes, restates};
 use crate::workflow::FactRule;
 
 /// More than this many would only bury the correction.
 const MOST_INVENTED: usize = 20;
 
-pub(super) fn check(scope: &Scope<'_>, subject: &Subject<'_>, answer: &str) -> Vec<Problem> {
-    let mut problems = Vec::new();
-    for facts in &subject.facts {
-        for problem in facts.rules().iter().flat_map(|rule| check_rule(scope, facts, rule, answer))
-        {
-            if !problems.contains(&problem) {
-                problems.push(problem);
+pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
+    for facts in &evidence.facts {
+        for rule in facts.rules() {
+            for problem in check_rule(evidence.task, facts, rule, &verdict.text) {
+                verdict.add(problem);
             }
         }
     }
-    problems
 }
 
-fn check_rule(scope: &Scope<'_>, facts: &Facts<'_>, rule: &FactRule, answer: &str) -> Vec<Problem> {
+fn check_rule(task: &str, facts: &Facts<'_>, rule: &FactRule, answer: &str) -> Vec<Problem> {
     let has = |text: &str, value: &str| {
         (quotes(text, value) && !alters(text, value)) || restates(text, value)
     };
@@ -33,7 +29,7 @@ fn check_rule(scope: &Scope<'_>, facts: &Facts<'_>, rule: &FactRule, answer: &st
         let left_out = verified.into_iter().filter(|value| !has(answer, value));
         return left_out.map(|value| Problem::Quote(value.to_owned())).collect();
     }
-    let given = || facts.results().iter().map(|fact| fact.result.as_str()).chain([&*scope.task]);
+    let given = || facts.results().iter().map(|fact| fact.result.as_str()).chain([task]);
     let stated = matches_in(rule, answer).into_iter().take(MOST_INVENTED);
     let invented = stated.filter(|value| !given().any(|source| has(source, value)));
     invented.map(|value| Problem::Invented(value.to_owned())).collect()

@@ -1,13 +1,14 @@
-//! A reply must be whole, and under `output_schema` it must hold a value that fits.
+//! A reply must be whole, and under `output_schema` it must hold a value that fits. The agent's
+//! `expect` conditions must hold of it.
 
 use serde_json::Value;
 
-use super::Problem;
+use super::{Evidence, Problem, Verdict};
 use crate::model::{Mismatch, Reply};
 use crate::workflow::Agent;
 
 /// Gives the answer that the other checks look at, if there is one.
-pub(super) fn read(agent: &Agent, reply: &Reply) -> (Option<Value>, Vec<Problem>) {
+pub(in crate::flow) fn read(agent: &Agent, reply: &Reply) -> (Option<Value>, Vec<Problem>) {
     let text = if agent.output_schema.is_some() { reply.json_text() } else { &reply.text };
     let misfit = |mismatch: Mismatch| Problem::Schema(mismatch.to_string());
     let answer = match &agent.output_schema {
@@ -24,4 +25,8 @@ pub(super) fn read(agent: &Agent, reply: &Reply) -> (Option<Value>, Vec<Problem>
         problems.push(Problem::CutShort);
     }
     (answer.map_err(|problem| problems.push(problem)).ok(), problems)
+}
+
+pub(super) fn check_expects(evidence: &Evidence<'_>, verdict: &mut Verdict) {
+    verdict.problems.extend(evidence.failed_expects.iter().cloned().map(Problem::Expect));
 }

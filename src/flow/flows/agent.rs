@@ -2,9 +2,9 @@
 
 use crate::flow::Halt;
 use crate::flow::answer::{Answer, Fault};
-use crate::flow::checks::describe;
+use crate::flow::context::Thread;
 use crate::flow::run::{Run, Scope, TurnStart};
-use crate::flow::turn::{Thread, Turn, TurnRole, conclude, remote_turn};
+use crate::flow::turn::{self, Turn, TurnRole, remote_turn};
 use crate::host::Event;
 use crate::model::Priority;
 use crate::text::cut_middle;
@@ -29,18 +29,14 @@ pub(in crate::flow) async fn take_turn<'a>(
     let is_first = thread.entries().is_empty();
     thread.push_question(input, if is_first { Priority::Essential } else { Priority::Old });
     let start = TurnStart::new(run, &agent.name);
-    let verdict =
-        conclude(run, &mut Turn::new(agent, TurnRole::Answerer, scope, thread), None).await?;
+    let (end, verdict) =
+        turn::take_turn(run, &mut Turn::new(agent, TurnRole::Answerer, scope, thread)).await?;
     thread.settle();
 
     let mut fault = start.has_fallen_short(run).then_some(Fault::Incomplete);
     start.judge_replies(run, !verdict.problems.is_empty());
     if !verdict.problems.is_empty() {
-        run.fall_short(format!(
-            "{}'s reply is still at fault: {}",
-            agent.name,
-            describe(&verdict.problems)
-        ));
+        run.fall_short(turn::complaint(agent, end, &verdict.problems));
         fault = Some(Fault::Failed);
     }
     Ok(Answer::new(verdict.answer, fault))

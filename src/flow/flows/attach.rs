@@ -1,7 +1,7 @@
 //! The pictures that go with a task.
 
 use crate::flow::run::{Effects, Run, Scope};
-use crate::flow::tools::{DEFAULT_TIMEOUT, argv};
+use crate::flow::tools::argv;
 use crate::host::{Action, Job, LocalAction, Stop, ToolOutput};
 use crate::model::Picture;
 use crate::template::TemplateContext;
@@ -28,9 +28,10 @@ pub(in crate::flow) async fn read(
     for path in paths {
         let job = Job {
             action: Action::Local(LocalAction::Attach { path: path.clone() }),
+            read_only: false,
             takes_pictures: true,
             tool: NAME.into(),
-            timeout: DEFAULT_TIMEOUT,
+            timeout: Job::DEFAULT_TIMEOUT,
             max_output: scope.workflow.limits.max_tool_output,
             stops_run: !scope.may_fail,
             item: scope.item.clone(),

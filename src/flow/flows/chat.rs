@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::workflow;
+use crate::flow::context::Thread;
 use crate::flow::model::Servers;
 use crate::flow::run::{Run, Scope};
-use crate::flow::turn::Thread;
 use crate::host::{Event, Stop};
 use crate::model::EarlierMessage;
 use crate::workflow::Flow;

@@ -18,8 +18,8 @@ use futures::future::LocalBoxFuture;
 
 use super::Halt;
 use super::answer::Answer;
+use super::context::Thread;
 use super::run::{Run, Scope};
-use super::turn::Thread;
 use crate::workflow::Flow;
 
 /// Boxed, because steps hold flows.

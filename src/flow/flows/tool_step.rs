@@ -4,16 +4,16 @@ use serde_json::{Map, Value};
 
 use crate::flow::Halt;
 use crate::flow::answer::{Answer, AnswerOrigin, Fault};
-use crate::flow::run::{Limit, Run, Scope, Store};
+use crate::flow::context::rules::after_step;
+use crate::flow::run::{Limit, Run, Scope, StateStore};
 use crate::flow::tools::{Caller, FoundIn, call_tool, offer_one};
-use crate::flow::turn::after_step;
 use crate::host::Stop;
 use crate::template::TemplateContext;
 use crate::workflow::{Step, Template, ToolKind, Tree, Work};
 
 /// A tool only passes on what it is given, so what it makes of a failed answer is in doubt too.
 /// An agent may mend a failed answer, and its own has been checked.
-pub(super) fn inherited_fault(store: &Store, scope: &Scope<'_>, step: &Step) -> Option<Fault> {
+pub(super) fn inherited_fault(store: &StateStore, scope: &Scope<'_>, step: &Step) -> Option<Fault> {
     let Work::Tool { name, args } = &step.work else { return None };
     let own = scope.workflow.tools.get(name).into_iter().flat_map(|tool| tool.kind.templates());
     let templates = args.iter().flat_map(Tree::templates).chain(&step.task).chain(own);
@@ -46,8 +46,8 @@ fn handed_down<'a>(scope: &Scope<'a>, step: &Step, readers: &[&Template]) -> Vec
 
 /// Whether a call may save or send what it is given. An agent that is called may mend it instead.
 fn may_act(scope: &Scope<'_>, name: &str) -> bool {
-    match scope.workflow.tools.get(name).map(|tool| &tool.kind) {
-        Some(kind) => kind.may_act(),
+    match scope.workflow.tools.get(name) {
+        Some(tool) => tool.may_act(),
         None => scope.workflow.agent_as_tool(name).is_none(),
     }
 }

@@ -14,7 +14,7 @@ use crate::workflow::{Model, ToolCalls};
 const MAX_OVERFLOWS: u8 = 3;
 const LARGER_WINDOW: &str = "load the model with a larger one";
 
-pub(super) enum Attempt {
+pub(super) enum ModelAttempt {
     Replied(Box<Reply>),
     /// This model cannot take the call, for this reason.
     Failed(String),
@@ -29,7 +29,7 @@ pub(super) async fn attempt<'a>(
     model: &Model,
     has_fallback: bool,
     call: &ModelCall<'_>,
-) -> Result<Attempt, Halt> {
+) -> Result<ModelAttempt, Halt> {
     window::probe_window_if_unknown(run, model, call.entries.iter().map(Entry::tokens).sum())
         .await?;
     let mut overflows = 0;
@@ -42,10 +42,16 @@ pub(super) async fn attempt<'a>(
             let needs = request.too_long(prompt, Some(window));
             let why = format!("{}'s request {needs}", call.agent.name);
             let goes_on = has_fallback || scope.may_fail;
-            return if goes_on { Ok(Attempt::Failed(why)) } else { Err(Stop::TooLong(why).into()) };
+            return if goes_on {
+                Ok(ModelAttempt::Failed(why))
+            } else {
+                Err(Stop::TooLong(why).into())
+            };
         }
         if has_fallback && trimmed == Trimmed::UnreadResult {
-            return Ok(Attempt::Failed("its window is too small for what it has to read".into()));
+            return Ok(ModelAttempt::Failed(
+                "its window is too small for what it has to read".into(),
+            ));
         }
 
         let allowance = run
@@ -90,11 +96,11 @@ pub(super) async fn attempt<'a>(
                     reply.tokens.completion.unwrap_or_else(|| reply.written_tokens());
                 account(&mut run.effects, call, usage);
                 match loss {
-                    Some(why) if has_fallback => return Ok(Attempt::Failed(why)),
+                    Some(why) if has_fallback => return Ok(ModelAttempt::Failed(why)),
                     Some(why) => run.fall_short(why),
                     None => {}
                 }
-                return Ok(Attempt::Replied(reply));
+                return Ok(ModelAttempt::Replied(reply));
             }
             ChatResult::OutOfTime => {
                 account(&mut run.effects, call, usage);
@@ -124,10 +130,10 @@ pub(super) async fn attempt<'a>(
                     ));
                 }
                 if feature == Feature::Tools && matches!(call.form, ReplyForm::Tools(..)) {
-                    return Ok(Attempt::ToolsRefused);
+                    return Ok(ModelAttempt::ToolsRefused);
                 }
             }
-            ChatResult::Failed(why) => return Ok(Attempt::Failed(why)),
+            ChatResult::Failed(why) => return Ok(ModelAttempt::Failed(why)),
         }
     }
 }

@@ -19,6 +19,10 @@ pub(in crate::flow) struct Capabilities {
     refused_schemas: Vec<ReplySchema>,
     /// Tools are no longer offered natively: the model is asked for each call under a schema.
     pub calls_under_schema: bool,
+    /// Demanding a call in words has failed.
+    pub ignores_demands: bool,
+    /// Its JSON was readable only without a schema.
+    pub garbles_schemas: bool,
     /// The server's tokens for each estimated one, once they have been compared.
     pub measured_scale: Option<f64>,
     pub served: Served,

@@ -1,7 +1,7 @@
 //! An agent's models in their order. The next one takes over when the present one fails.
 
 use super::ModelCall;
-use super::call::{Attempt, attempt};
+use super::call::{ModelAttempt, attempt};
 use crate::flow::Halt;
 use crate::flow::run::{Effects, Run, Scope};
 use crate::host::Stop;
@@ -13,19 +13,26 @@ pub(in crate::flow) struct Lineup<'a> {
     agent: &'a Agent,
     /// Why each model before the present one gave way.
     failures: Vec<String>,
+    is_last: bool,
 }
 
 impl<'a> Lineup<'a> {
     pub fn new(agent: &'a Agent) -> Self {
-        Self { agent, failures: Vec::new() }
+        Self { agent, failures: Vec::new(), is_last: false }
     }
 
     pub fn model(&self) -> &'a Model {
         &self.agent.models[self.failures.len()]
     }
 
-    pub fn has_next(&self) -> bool {
-        self.failures.len() + 1 < self.agent.models.len()
+    /// After the present one.
+    pub fn models_left(&self) -> usize {
+        if self.is_last { 0 } else { self.agent.models.len() - self.failures.len() - 1 }
+    }
+
+    /// No other model is to take over.
+    pub fn stay(&mut self) {
+        self.is_last = true;
     }
 
     /// Turns to the next model, and gives whether there is one.
@@ -35,7 +42,7 @@ impl<'a> Lineup<'a> {
         scope: &Scope<'_>,
         why: &str,
     ) -> Result<bool, Stop> {
-        if !self.has_next() {
+        if self.models_left() == 0 {
             return Ok(false);
         }
         let former = &self.model().entry;
@@ -76,11 +83,15 @@ impl<'a> Lineup<'a> {
         scope: &Scope<'a>,
         call: &ModelCall<'_>,
     ) -> Result<Option<Reply>, Halt> {
-        match attempt(run, scope, self.model(), self.has_next(), call).await {
-            Ok(Attempt::Replied(reply)) => Ok(Some(*reply)),
-            Ok(Attempt::ToolsRefused) => Ok(None),
-            Ok(Attempt::Failed(why)) if self.advance(&run.effects, scope, &why).await? => Ok(None),
-            Ok(Attempt::Failed(why)) => Err(Stop::Rejected(self.with_earlier_failures(why)).into()),
+        match attempt(run, scope, self.model(), self.models_left() > 0, call).await {
+            Ok(ModelAttempt::Replied(reply)) => Ok(Some(*reply)),
+            Ok(ModelAttempt::ToolsRefused) => Ok(None),
+            Ok(ModelAttempt::Failed(why)) if self.advance(&run.effects, scope, &why).await? => {
+                Ok(None)
+            }
+            Ok(ModelAttempt::Failed(why)) => {
+                Err(Stop::Rejected(self.with_earlier_failures(why)).into())
+            }
             Err(Halt::Stop(Stop::Server(why))) => {
                 Err(Stop::Server(self.with_earlier_failures(why)).into())
             }

@@ -1,5 +1,6 @@
 //! Calling a model: the request that its server accepts, and the next model if it fails.
 
+mod ask_json;
 mod call;
 mod capabilities;
 mod lineup;
@@ -10,6 +11,7 @@ use super::run::Spending;
 use crate::host::Purpose;
 use crate::model::{Entry, ReplySchema, ToolChoice, ToolSpec};
 use crate::workflow::Agent;
+pub(super) use ask_json::{ask_json, give_up_schemas, in_words};
 pub(super) use capabilities::Servers;
 pub(super) use lineup::Lineup;
 pub(super) use window::{probe_window, probe_window_if_unknown};

@@ -3,8 +3,10 @@
 use indexmap::IndexSet;
 
 use super::Effects;
-use crate::host::{CallSummary, Event, Outcome, Status, Unsupported};
+use crate::host::{CallSummary, Claim, Event, Outcome, Status, Unsupported};
 use crate::text::json;
+
+const MOST_SIFTED: usize = 1000;
 
 #[derive(Default)]
 pub(in crate::flow) struct Findings {
@@ -13,9 +15,10 @@ pub(in crate::flow) struct Findings {
     earlier_warnings: IndexSet<String>,
     shortfalls: u64,
     /// Those of them that a model of this run brought about, by repeating a call that failed.
-    pub blunders: u64,
+    pub repeated_failures: u64,
     /// From every answer of the run, also those that later steps replaced.
     pub unsupported: IndexSet<Unsupported>,
+    pub claims: IndexSet<Claim>,
     pub calls: Vec<CallSummary>,
 }
 
@@ -66,21 +69,28 @@ impl Findings {
         self.warnings.extend(other.warnings);
         self.shortfalls += other.shortfalls;
         self.unsupported.extend(other.unsupported);
+        self.claims.extend(other.claims);
         self.calls.extend(other.calls);
     }
 
     /// `outcome`, with its status and these findings.
     pub fn into_outcome(mut self, outcome: Outcome) -> Outcome {
         // A chat has no one answer, and a run that fell short may have withheld its own.
-        if !self.unsupported.is_empty() && !outcome.answer.is_null() && !self.has_fallen_short() {
+        let has_claims = !self.unsupported.is_empty() || !self.claims.is_empty();
+        if has_claims && !outcome.answer.is_null() && !self.has_fallen_short() {
             let answer = json::leaves(&outcome.answer).join("\n");
             self.unsupported.retain(|found| answer.contains(&found.text));
+            // So many are a batch's, whose answer holds them all.
+            if self.claims.len() < MOST_SIFTED {
+                self.claims.retain(|claim| answer.contains(&claim.text));
+            }
         }
         self.earlier_warnings.append(&mut self.warnings);
         Outcome {
             status: if self.has_fallen_short() { Status::Incomplete } else { Status::Answered },
             warnings: self.earlier_warnings.into_iter().collect(),
             unsupported: self.unsupported.into_iter().collect(),
+            claims: self.claims.into_iter().collect(),
             calls: self.calls,
             ..outcome
         }

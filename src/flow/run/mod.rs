@@ -25,14 +25,14 @@ use readings::Readings;
 pub(super) use render::Renderer;
 pub(super) use scope::Scope;
 pub(super) use sources::{Quotable, Sources};
-pub(super) use store::{StateChange, StepResult, Store};
+pub(super) use store::{StateChange, StateStore, StepResult};
 pub(super) use turn_start::TurnStart;
 
 /// A whole run, one branch of a fork, or a nested workflow's run.
 pub(super) struct Run<'a> {
     pub effects: Effects<'a>,
     pub findings: Findings,
-    pub store: Store,
+    pub store: StateStore,
     pub sources: Sources,
     pub servers: Servers,
     pub listings: Listings,
@@ -44,7 +44,7 @@ impl<'a> Run<'a> {
         Self {
             effects: Effects::new(host, Budget::new(&workflow.limits)),
             findings: Findings::default(),
-            store: Store::new(workflow),
+            store: StateStore::new(workflow),
             sources: Sources::new(workflow),
             servers: Servers::default(),
             listings: Listings::default(),
@@ -66,7 +66,7 @@ impl<'a> Run<'a> {
     }
 
     /// Takes over what the run of a tool has spent and found, and gives that run's store.
-    pub fn take_back(&mut self, inner: Self) -> Store {
+    pub fn take_back(&mut self, inner: Self) -> StateStore {
         self.servers = inner.servers;
         self.effects.budget.spent.add(inner.effects.budget.spent);
         self.findings.merge(inner.findings);

@@ -4,7 +4,7 @@ use futures::FutureExt;
 use futures::future::LocalBoxFuture;
 use serde_json::Value;
 
-use super::{Effects, Findings, Scope, Sources, Store};
+use super::{Effects, Findings, Scope, Sources, StateStore};
 use crate::host::Stop;
 use crate::model::{Piece, Sealed, SealedJson};
 use crate::template::TemplateContext;
@@ -16,7 +16,7 @@ use crate::workflow::{Prompt, Strand, Template, Tree};
 pub(in crate::flow) struct Renderer<'r, 'a> {
     pub effects: &'r mut Effects<'a>,
     pub findings: &'r mut Findings,
-    pub store: &'r Store,
+    pub store: &'r StateStore,
     pub sources: &'r mut Sources,
     pub scope: &'r Scope<'a>,
 }
@@ -30,7 +30,7 @@ impl Renderer<'_, '_> {
     ) -> Result<Value, Stop> {
         let names = self.names(template, extra).await?;
         let value = self.render(template, &names)?;
-        self.sources.add_given(template.source());
+        self.sources.add_template(template.source());
         if template.paths().next().is_some() {
             self.sources.add_rendered(text_of(&value), names.excerpt(template.paths()));
         }

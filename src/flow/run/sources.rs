@@ -8,6 +8,8 @@ use serde_json::Value;
 
 use crate::template::Excerpt;
 use crate::text::json::text_of;
+use crate::text::names;
+use crate::text::records::Records;
 use crate::text::values::{Index, Mention};
 use crate::workflow::{Grounding, Workflow};
 
@@ -20,8 +22,6 @@ pub(in crate::flow) struct Sources {
     own: Vec<Source>,
     /// Some agent cites, so the places of results are kept.
     pub keeps_places: bool,
-    /// A tool has been called, whatever came of it.
-    pub has_call: bool,
     /// A tool has given something that is not blank.
     pub has_result: bool,
     /// The same, since this run branched off.
@@ -37,22 +37,63 @@ pub(in crate::flow) struct Quotable {
 }
 
 #[derive(Default)]
-struct Source {
+pub(in crate::flow) struct Source {
     text: String,
+    origin: SourceOrigin,
     quotables: Vec<Quotable>,
-    /// What a template read to make this text. A model may have written that, so the template
-    /// vouches only for what it added. What it passed on counts where it has a source of its own.
+    /// What a template read to make this text, or what a tool was called with. A model may have
+    /// written that, so the source vouches only for what it added. What it passed on counts where
+    /// it has a source of its own.
     passed_on: Option<Excerpt>,
-    // Most sources are never searched, so they are indexed on first use.
-    index: OnceCell<Index>,
-    passed_on_index: OnceCell<Index>,
+    // Most sources are never searched, so they are read on first use.
+    index: OnceCell<Box<Index>>,
+    passed_on_index: OnceCell<Box<Index>>,
+    records: OnceCell<Option<Box<Records>>>,
+}
+
+#[derive(Default, PartialEq)]
+enum SourceOrigin {
+    /// The task, an input or the person's words.
+    #[default]
+    Given,
+    /// A template of the author's, as it is written.
+    Template,
+    Result {
+        tool: String,
+        args: Value,
+    },
 }
 
 impl Source {
+    pub fn tool(&self) -> Option<&str> {
+        if let SourceOrigin::Result { tool, .. } = &self.origin { Some(tool) } else { None }
+    }
+
+    /// The plain arguments of the call that gave it.
+    pub fn arguments(&self) -> impl Iterator<Item = (String, Value)> {
+        let args = if let SourceOrigin::Result { args, .. } = &self.origin {
+            args.as_object()
+        } else {
+            None
+        };
+        let is_plain = |(_, value): &(&String, &Value)| {
+            value.is_number() || value.as_str().is_some_and(|text| text.len() <= 60)
+        };
+        args.into_iter()
+            .flatten()
+            .filter(is_plain)
+            .map(|(name, value)| (name.clone(), value.clone()))
+    }
+
+    pub fn records(&self) -> Option<&Records> {
+        self.tool()?;
+        self.records.get_or_init(|| Records::of(&self.text).map(Box::new)).as_deref()
+    }
+
     fn holds(&self, has: &impl Fn(&Index) -> bool) -> bool {
-        has(self.index.get_or_init(|| Index::of(&self.text)))
+        has(self.index.get_or_init(|| Index::of(&self.text).into()))
             && !self.passed_on.as_ref().is_some_and(|excerpt| {
-                has(self.passed_on_index.get_or_init(|| Index::of(&excerpt.text())))
+                has(self.passed_on_index.get_or_init(|| Index::of(&excerpt.text()).into()))
             })
     }
 }
@@ -74,17 +115,36 @@ impl Sources {
     }
 
     pub fn note_call(&mut self, has_result: bool) {
-        self.has_call = true;
         self.has_result |= has_result;
         self.has_new_result |= has_result;
     }
 
     pub fn add_given(&mut self, text: impl Into<String>) {
-        self.add(text.into(), None);
+        self.add(text.into(), SourceOrigin::Given, None);
+    }
+
+    pub fn add_template(&mut self, source: String) {
+        self.add(source, SourceOrigin::Template, None);
     }
 
     pub fn add_rendered(&mut self, text: String, passed_on: Excerpt) {
-        self.add(text, Some(passed_on));
+        self.add(text, SourceOrigin::Given, Some(passed_on));
+    }
+
+    /// `repeated` is what the result may only have repeated of its call.
+    pub fn add_result(&mut self, tool: String, args: Value, text: String, repeated: Excerpt) {
+        self.add(text, SourceOrigin::Result { tool, args }, Some(repeated));
+    }
+
+    /// A mark for [`Self::take_back_since`].
+    pub fn mark(&self) -> usize {
+        self.own.len()
+    }
+
+    /// Takes back the templates that a tool has rendered, whose result is to be a source in their
+    /// place. Gives what they read.
+    pub fn take_back_since(&mut self, mark: usize) -> Excerpt {
+        self.own.drain(mark.min(self.own.len())..).filter_map(|source| source.passed_on).collect()
     }
 
     /// The author's words that reach a model without being rendered.
@@ -103,29 +163,44 @@ impl Sources {
         );
     }
 
-    fn add(&mut self, text: String, passed_on: Option<Excerpt>) {
+    fn add(&mut self, text: String, origin: SourceOrigin, passed_on: Option<Excerpt>) {
         // Instructions are rendered again for every call.
         const RECENT: usize = 32;
         let is_same = |known: &Source| {
-            known.text == text && (known.passed_on.is_none() || passed_on.is_some())
+            known.text == text
+                && known.origin == origin
+                && (known.passed_on.is_none() || passed_on.is_some())
         };
         if !text.trim().is_empty() && !self.own.iter().rev().take(RECENT).any(is_same) {
-            self.own.push(Source { text, passed_on, ..Source::default() });
+            self.own.push(Source { text, origin, passed_on, ..Source::default() });
         }
     }
 
     pub fn support(&self, mention: &Mention) -> bool {
-        self.any(&|index| index.supports(mention))
+        self.supporting(mention).next().is_some()
     }
 
-    /// The first part of an argument that occurs in no source.
-    pub fn first_not_given(&self, argument: &Value) -> Option<String> {
-        let parts = crate::text::json::leaves(argument);
-        parts.into_iter().find(|part| !self.any(&|index| index.has_whole(part)))
+    /// The newest first.
+    pub fn supporting(&self, mention: &Mention) -> impl Iterator<Item = &Source> {
+        self.all().rev().filter(|source| source.holds(&|index| index.supports(mention)))
     }
 
-    pub fn have_phrase(&self, phrase: &str) -> bool {
-        self.any(&|index| index.has_phrase(phrase))
+    /// The tools' results, the newest first.
+    pub fn results(&self) -> impl Iterator<Item = &Source> {
+        self.all().rev().filter(|source| source.tool().is_some())
+    }
+
+    pub fn have_whole(&self, value: &str) -> bool {
+        self.any(&|index| index.has_whole(value))
+    }
+
+    /// Whether one of the author's templates ends a sentence with the whole of `reply`, as
+    /// "If no passage answers it, reply: Not found" does.
+    pub fn dictate(&self, reply: &str) -> bool {
+        let reply = names::letters(reply);
+        let templates = self.all().filter(|source| source.origin == SourceOrigin::Template);
+        let mut sentences = templates.flat_map(|source| source.text.split(['.', '\n', '。']));
+        reply.chars().count() > 4 && sentences.any(|it| names::letters(it).ends_with(&reply))
     }
 
     /// The newest come first, since they are the likeliest.
@@ -151,7 +226,7 @@ impl Sources {
             self.own.clear();
         }
         for source in &mut self.own {
-            (source.index, source.passed_on_index) = Default::default();
+            (source.index, source.passed_on_index, source.records) = Default::default();
         }
         self.own.shrink_to_fit();
         self.shared.shrink_to_fit();
@@ -172,7 +247,6 @@ impl Sources {
         // What the branch shared with branches of its own is still new to this run.
         self.shared.extend(branch.shared.into_iter().skip(branch.inherited));
         self.own.extend(branch.own);
-        self.has_call |= branch.has_call;
         self.has_result |= branch.has_result;
         self.has_new_result |= branch.has_new_result;
     }

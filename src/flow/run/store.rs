@@ -11,7 +11,7 @@ use crate::model::Schema;
 use crate::template::TemplateContext;
 use crate::workflow::{Step, Template, Workflow};
 
-pub(in crate::flow) struct Store {
+pub(in crate::flow) struct StateStore {
     state: Rc<Map<String, Value>>,
     /// The state that lacks a change: one that a failed reply should have made, or that was dropped.
     stale: BTreeSet<String>,
@@ -51,7 +51,7 @@ impl StateChange {
     }
 }
 
-impl Store {
+impl StateStore {
     pub fn new(workflow: &Workflow) -> Self {
         let initial = workflow
             .state

@@ -7,7 +7,7 @@ pub(in crate::flow) struct TurnStart<'a> {
     agent: &'a str,
     chats: u64,
     shortfalls: u64,
-    blunders: u64,
+    repeated_failures: u64,
 }
 
 impl<'a> TurnStart<'a> {
@@ -16,7 +16,7 @@ impl<'a> TurnStart<'a> {
             agent,
             chats: run.effects.chats_of(agent),
             shortfalls: run.findings.shortfalls(),
-            blunders: run.findings.blunders,
+            repeated_failures: run.findings.repeated_failures,
         }
     }
 
@@ -27,9 +27,9 @@ impl<'a> TurnStart<'a> {
     /// Has a rerun make the model calls again, if the turn failed by the model's own doing. If a
     /// limit, a window or a server got in its way, the rerun goes on from them.
     pub fn judge_replies(&self, run: &Run<'_>, is_at_fault: bool) {
-        let blunders = run.findings.blunders - self.blunders;
-        let was_hindered = run.findings.shortfalls() - self.shortfalls > blunders;
-        if (is_at_fault || blunders > 0) && !was_hindered {
+        let repeated_failures = run.findings.repeated_failures - self.repeated_failures;
+        let was_hindered = run.findings.shortfalls() - self.shortfalls > repeated_failures;
+        if (is_at_fault || repeated_failures > 0) && !was_hindered {
             let calls = run.effects.chat_ids(self.agent, self.chats);
             run.effects.emit(Event::TurnFailed { calls });
         }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::parts::{argv, folder, pairs};
 use super::terms::Terms;
-use super::{Cause, Failure, built_in};
+use super::{Cause, ToolFailure, built_in};
 use crate::flow::run::Renderer;
 use crate::host::{Action, Connection, LocalAction, Process, Stop, Transport};
 use crate::template::TemplateContext;
@@ -16,7 +16,7 @@ pub(super) async fn action(
     declared: &ActionTemplate,
     args: &Value,
     terms: &Terms<'_>,
-) -> Result<Result<Action, Failure>, Stop> {
+) -> Result<Result<Action, ToolFailure>, Stop> {
     let names = &TemplateContext::of("args", args);
     Ok(Ok(match declared {
         ActionTemplate::Command(command) => Action::Command {
@@ -73,13 +73,13 @@ async fn command_line(
     templates: &[Template],
     names: &TemplateContext,
     terms: &Terms<'_>,
-) -> Result<Result<Vec<String>, Failure>, Stop> {
+) -> Result<Result<Vec<String>, ToolFailure>, Stop> {
     let mut words = Vec::new();
     for (position, template) in templates.iter().enumerate() {
         for word in argv(renderer, std::slice::from_ref(template), names).await? {
             if terms.is_stray_option(position, template, &words, &word) {
                 let value = &cut_middle(&word, 200);
-                return Failure::of(renderer, Cause::LikeAnOption { value }).await.map(Err);
+                return ToolFailure::of(renderer, Cause::LikeAnOption { value }).await.map(Err);
             }
             words.push(word);
         }

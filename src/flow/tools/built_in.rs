@@ -2,11 +2,10 @@
 
 use serde_json::Value;
 
-use super::DEFAULT_TIMEOUT;
 use super::parts::{argv, folder};
 use super::terms::Terms;
 use crate::flow::run::Renderer;
-use crate::host::{Action, Job, LocalAction, Stop, TableFiles, ToolOutput, WriteGuard, diff};
+use crate::host::{Job, LocalAction, Stop, TableFiles, ToolOutput, WriteGuard, diff};
 use crate::template::TemplateContext;
 use crate::text::cut_middle;
 use crate::text::json::{count, text_of};
@@ -116,15 +115,8 @@ pub(super) async fn preview(
 
 /// A reading that runner does for itself, on behalf of the tool `key`.
 fn aside(renderer: &Renderer<'_, '_>, key: &str, purpose: &str, action: LocalAction) -> Job {
-    Job {
-        action: Action::Local(action),
-        takes_pictures: false,
-        tool: format!("{key}.{purpose}"),
-        timeout: DEFAULT_TIMEOUT,
-        max_output: renderer.scope.workflow.limits.max_tool_output,
-        stops_run: false,
-        item: None,
-    }
+    let limit = renderer.scope.workflow.limits.max_tool_output;
+    Job::aside(format!("{key}.{purpose}"), action, limit)
 }
 
 async fn table_files(

@@ -4,15 +4,16 @@
 use serde_json::{Map, Value};
 
 use super::execute::execute;
-use super::offer::Origin;
+use super::offer::ToolOrigin;
 use super::tool_use::is_blank;
-use super::{Caller, Cause, Failure, FailureKind, FoundIn, Offered, ToolUse, quotable};
+use super::{Caller, Cause, FailureKind, Offered, ToolFailure, ToolUse, quotable, source};
 use crate::flow::run::{Renderer, Run, Scope};
 use crate::host::{CallSummary, Event, Stop};
 use crate::model::Mismatch;
 use crate::template::TemplateContext;
 use crate::text::cut_middle;
-use crate::text::json::text_of;
+use crate::text::json::{leaves, text_of};
+use crate::text::values::{Form, sole_value};
 use crate::workflow::FactRule;
 
 /// How much of a result an event or a summary holds.
@@ -31,17 +32,19 @@ pub(in crate::flow) async fn call_tool<'a>(
         tool: key.clone(),
         args: written.clone(),
     });
+    let mark = run.sources.mark();
     let mut used = match complete_arguments(args, tool) {
         Err(mismatch) => ToolUse::failed(
             key,
             written,
-            Failure::new(FailureKind::BadArguments, mismatch.to_string()),
+            ToolFailure::new(FailureKind::BadArguments, mismatch.to_string()),
         ),
-        Ok(args) => match refuse_if_not_given(&mut run.renderer(scope), tool, &args).await? {
+        Ok(args) => match refuse_if_not_given(&mut run.renderer(scope), caller, tool, &args).await?
+        {
             Some(refusal) => ToolUse::failed(key, args, refusal),
             None => {
                 let result = Box::pin(execute(run, scope, caller, tool, &args)).await?;
-                ToolUse { tool: key, args, result, verifies: Vec::new() }
+                ToolUse { tool: key, args, result, verifies: Vec::new(), is_runners: false }
             }
         },
     };
@@ -51,7 +54,7 @@ pub(in crate::flow) async fn call_tool<'a>(
     match caller {
         Caller::Step if is_too_long => {
             used.result =
-                Err(Failure::of(&mut run.renderer(scope), Cause::TooLong { limit }).await?);
+                Err(ToolFailure::of(&mut run.renderer(scope), Cause::TooLong { limit }).await?);
         }
         Caller::Step => {}
         Caller::Agent { name, facts, .. } => {
@@ -61,9 +64,7 @@ pub(in crate::flow) async fn call_tool<'a>(
             verify_facts(&mut run.renderer(scope), facts, &mut used).await?;
         }
     }
-    if used.result.as_ref().is_ok_and(|found| found.from == FoundIn::Outside) {
-        run.sources.add_given(used.text());
-    }
+    source::note(&mut run.sources, mark, tool, &used);
     if run.sources.keeps_places {
         run.sources.add_quotables(quotable::parts_of(tool, &used));
     }
@@ -102,8 +103,8 @@ pub(in crate::flow) fn complete_arguments(
 ) -> Result<Value, Mismatch> {
     let Some(schema) = &tool.parameters else { return Ok(args.into()) };
     let declared = match tool.origin {
-        Origin::Declared(_) => schema.json["properties"].as_object(),
-        Origin::Mcp { .. } | Origin::Agent(_) => None,
+        ToolOrigin::Declared(_) => schema.json["properties"].as_object(),
+        ToolOrigin::Mcp { .. } | ToolOrigin::Agent(_) => None,
     };
     if schema.check(&args.clone().into()).is_err() {
         // Models write null for an argument that they mean to leave out.
@@ -125,14 +126,26 @@ pub(in crate::flow) fn complete_arguments(
 
 async fn refuse_if_not_given(
     renderer: &mut Renderer<'_, '_>,
+    caller: Caller<'_>,
     tool: &Offered<'_>,
     args: &Value,
-) -> Result<Option<Failure>, Stop> {
-    let Origin::Declared(tool) = tool.origin else { return Ok(None) };
-    for argument in &tool.given {
-        if let Some(value) = renderer.sources.first_not_given(&args[argument]) {
-            let value = &cut_middle(&value, 200);
-            return Failure::of(renderer, Cause::NotGiven { argument, value }).await.map(Some);
+) -> Result<Option<ToolFailure>, Stop> {
+    let has_default =
+        matches!(caller, Caller::Agent { is_checked: true, .. }) && !tool.works_on_files();
+    let must_be_given = |(name, value): &(&String, &Value)| match tool.given() {
+        Some(given) => given.contains(name),
+        None => {
+            let form = value.as_str().and_then(sole_value).map(|value| value.form());
+            let is_declared =
+                tool.spec.parameters["properties"][name].to_string().contains(&value.to_string());
+            has_default && matches!(form, Some(Form::Id | Form::Url)) && !is_declared
+        }
+    };
+    for (argument, _) in args.as_object().into_iter().flatten().filter(must_be_given) {
+        let parts = leaves(&args[argument]);
+        if let Some(value) = parts.iter().find(|part| !renderer.sources.have_whole(part)) {
+            let value = &cut_middle(value, 200);
+            return ToolFailure::of(renderer, Cause::NotGiven { argument, value }).await.map(Some);
         }
     }
     Ok(None)
@@ -164,7 +177,7 @@ async fn verify_facts(
         let result = &cut_middle(&text_of(&found.value), SHOWN);
         let cause =
             if is_blank(&found.value) { Cause::Blank } else { Cause::FailsCondition { result } };
-        used.result = Err(Failure::of(renderer, cause).await?);
+        used.result = Err(ToolFailure::of(renderer, cause).await?);
     }
     Ok(())
 }

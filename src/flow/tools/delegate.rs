@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
-use super::{Caller, Cause, Failure, FailureKind, Found, FoundIn, ToolResult};
+use super::{Caller, Cause, FailureKind, Found, FoundIn, ToolFailure, ToolResult};
 use crate::flow::answer::Fault;
+use crate::flow::context::Thread;
 use crate::flow::flows::agent::take_turn;
 use crate::flow::run::{Run, Scope};
-use crate::flow::turn::Thread;
 use crate::host::Stop;
 use crate::text::json::text_of;
 use crate::workflow::Speaker;
@@ -21,7 +21,7 @@ pub(super) async fn delegate<'a>(
 ) -> Result<ToolResult, Stop> {
     let (name, task) = (agent.name(), text_of(&args["task"]));
     if task.trim().is_empty() {
-        return Failure::of(&mut run.renderer(scope), Cause::NoTask).await.map(Err);
+        return ToolFailure::of(&mut run.renderer(scope), Cause::NoTask).await.map(Err);
     } else if scope.delegates.contains(&name) {
         return Err(Stop::Invalid(format!(
             "`{name}` has come to be its own tool, so it might never end; take it out of the tools \
@@ -46,6 +46,6 @@ pub(super) async fn delegate<'a>(
         Some(answer) if answer.fault < Some(Fault::Failed) => {
             Ok(Found::new(answer.value, FoundIn::Answer(answer.fault)))
         }
-        Some(_) | None => Err(Failure::new(FailureKind::Failed, complaint)),
+        Some(_) | None => Err(ToolFailure::new(FailureKind::Failed, complaint)),
     })
 }

@@ -6,14 +6,16 @@ use serde_json::{Value, json};
 
 use super::call::report_cut;
 use super::delegate::delegate;
-use super::offer::Origin;
+use super::offer::ToolOrigin;
 use super::terms::Terms;
 use super::{
-    Caller, Cause, DEFAULT_TIMEOUT, Failure, FailureKind, Found, Offered, ToolResult, action,
-    built_in, lookup, nested,
+    Caller, Cause, FailureKind, Found, Offered, ToolFailure, ToolResult, action, built_in, lookup,
+    nested,
 };
 use crate::flow::run::{Renderer, Run, Scope};
-use crate::host::{Action, Extent, FileView, Job, Question, Stop, ToolOutput, approves};
+use crate::host::{
+    Action, Extent, FileView, Job, Question, Stop, ToolErrorKind, ToolOutput, approves,
+};
 use crate::template::TemplateContext;
 use crate::text::cut_middle;
 use crate::text::json::{self, without_half_characters};
@@ -22,9 +24,11 @@ use crate::workflow::{ActionTemplate, Template, ToolKind, Tree};
 /// How much of a response, or of a command's output, a `result` template may read.
 const MAX_RESPONSE: usize = 16 << 20;
 
+const NO_MATCH: ToolErrorKind = ToolErrorKind::Exit { code: 1, is_silent: true };
+
 /// An action that is ready to be carried out.
 struct Prepared<'p> {
-    key: &'p str,
+    tool: &'p Offered<'p>,
     action: Action,
     needs_approval: bool,
     timeout: Option<Duration>,
@@ -41,9 +45,9 @@ pub(super) async fn execute<'a>(
 ) -> Result<ToolResult, Stop> {
     let (key, names) = (&offered.key, &TemplateContext::of("args", args));
     let tool = match &offered.origin {
-        Origin::Declared(tool) => *tool,
-        Origin::Agent(agent) => return delegate(run, scope, caller, agent, args).await,
-        Origin::Mcp { name, server, tool } => {
+        ToolOrigin::Declared(tool) => *tool,
+        ToolOrigin::Agent(agent) => return delegate(run, scope, caller, agent, args).await,
+        ToolOrigin::Mcp { name, server, tool, .. } => {
             let connection = action::connection(&mut run.renderer(scope), name, server).await?;
             let action = Action::Mcp { connection, tool: tool.clone(), arguments: args.clone() };
             let (needs_approval, timeout) = (server.needs_approval(tool), server.timeout);
@@ -51,7 +55,7 @@ pub(super) async fn execute<'a>(
                 run,
                 scope,
                 caller,
-                Prepared { key, action, needs_approval, timeout, declared: None },
+                Prepared { tool: offered, action, needs_approval, timeout, declared: None },
                 names,
             )
             .await;
@@ -91,7 +95,7 @@ pub(super) async fn execute<'a>(
                 scope,
                 caller,
                 Prepared {
-                    key,
+                    tool: offered,
                     action,
                     needs_approval,
                     timeout,
@@ -109,14 +113,14 @@ async fn ask_approval(
     renderer: &mut Renderer<'_, '_>,
     key: &str,
     shown: &str,
-) -> Result<Option<Failure>, Stop> {
+) -> Result<Option<ToolFailure>, Stop> {
     let answer =
         &renderer.effects.ask(key, Question::Approval { text: format!("{key}: {shown}") }).await?;
     if approves(answer) {
         return Ok(None);
     }
     renderer.sources.add_given(answer);
-    Failure::of(renderer, Cause::Refused { answer }).await.map(Some)
+    ToolFailure::of(renderer, Cause::Refused { answer }).await.map(Some)
 }
 
 async fn carry_out<'a>(
@@ -126,7 +130,8 @@ async fn carry_out<'a>(
     prepared: Prepared<'_>,
     names: &TemplateContext,
 ) -> Result<ToolResult, Stop> {
-    let Prepared { key, action, needs_approval, timeout, declared } = prepared;
+    let Prepared { tool, action, needs_approval, timeout, declared } = prepared;
+    let key = &tool.key;
     let (declared, terms) = declared.unzip();
     if needs_approval {
         let mut renderer = run.renderer(scope);
@@ -144,11 +149,12 @@ async fn carry_out<'a>(
     let shape = declared.and_then(ActionTemplate::result);
     let limit = if shape.is_some() { MAX_RESPONSE } else { scope.workflow.limits.max_tool_output };
     let job = Job {
+        read_only: tool.only_reads() && !matches!(action, Action::Local(_)),
         action,
         takes_pictures: caller.sees() && shape.is_none(),
         tool: key.to_owned(),
         timeout: timeout
-            .unwrap_or(DEFAULT_TIMEOUT)
+            .unwrap_or(Job::DEFAULT_TIMEOUT)
             .min(run.effects.budget.time_for_tool(caller.is_step())),
         max_output: limit,
         stops_run: caller.is_step() && !scope.may_fail,
@@ -157,7 +163,10 @@ async fn carry_out<'a>(
     let ToolOutput { text, was_cut, status, data, pictures, notes, doubt, view } =
         match run.effects.run_job(job).await? {
             Ok(output) => output,
-            Err(error) => return Ok(Err(Failure::new(FailureKind::Failed, error.message))),
+            Err(error) if error.kind == NO_MATCH && !caller.is_step() => {
+                return ToolFailure::of(&mut run.renderer(scope), Cause::NoMatch).await.map(Err);
+            }
+            Err(error) => return Ok(Err(ToolFailure::new(FailureKind::Failed, error.message))),
         };
     for note in notes {
         run.warn(note);
@@ -168,7 +177,7 @@ async fn carry_out<'a>(
         terms.note_view(run, caller, FileView { extent, ..*view });
     }
     if was_cut && (caller.is_step() || shape.is_some()) {
-        return Failure::of(&mut run.renderer(scope), Cause::TooLong { limit }).await.map(Err);
+        return ToolFailure::of(&mut run.renderer(scope), Cause::TooLong { limit }).await.map(Err);
     } else if was_cut {
         report_cut(run, scope, caller.agent(), key);
     }
@@ -177,7 +186,7 @@ async fn carry_out<'a>(
         Some(doubt) if caller.is_step() && !terms.is_some_and(|it| it.has_models_query()) => {
             run.findings.warn_here(&run.effects, format!("{key}: {doubt}"))
         }
-        Some(doubt) => return Ok(Err(Failure::new(FailureKind::Failed, doubt))),
+        Some(doubt) => return Ok(Err(ToolFailure::new(FailureKind::Failed, doubt))),
         None => {}
     }
     let Some(shape) = shape else {
@@ -196,7 +205,7 @@ async fn carry_out<'a>(
     let mut renderer = run.renderer(scope);
     Ok(match renderer.value_from_outside(shape, &names).await? {
         Some(value) => Ok(Found::from_outside(value)),
-        None => Err(Failure::of(
+        None => Err(ToolFailure::of(
             &mut renderer,
             Cause::UnexpectedResponse { response: &cut_middle(&text, 1000) },
         )

@@ -1,6 +1,6 @@
 //! The `lookup` tool.
 
-use super::{Cause, Failure, FailureKind, Found, FoundIn, ToolResult};
+use super::{Cause, FailureKind, Found, FoundIn, ToolFailure, ToolResult};
 use crate::flow::run::Renderer;
 use crate::host::Stop;
 use crate::template::TemplateContext;
@@ -19,7 +19,7 @@ pub(super) async fn look_up(
         return Ok(Ok(Found::new(value, from)));
     }
     Ok(Err(match renderer.optional_text(lookup.otherwise.as_ref(), names).await? {
-        Some(message) => Failure::new(FailureKind::NoRow(key), message),
-        None => Failure::of(renderer, Cause::NoRow { key: &key }).await?,
+        Some(message) => ToolFailure::new(FailureKind::NoRow(key), message),
+        None => ToolFailure::of(renderer, Cause::NoRow { key: &key }).await?,
     }))
 }

@@ -6,22 +6,20 @@ mod call;
 mod delegate;
 mod execute;
 mod lookup;
+mod nature;
 mod nested;
 mod offer;
 mod parts;
 mod quotable;
+mod source;
 mod terms;
 mod tool_use;
 
-use std::time::Duration;
-
 use crate::workflow::FactRule;
 pub(super) use call::{call_tool, complete_arguments, report};
-pub(super) use offer::{Listings, Offered, Origin, describe, offer, offer_one};
+pub(super) use offer::{Listings, Offered, OwnedTool, describe, offer, offer_all, offer_one};
 pub(super) use parts::argv;
-pub(super) use tool_use::{Cause, Failure, FailureKind, Found, FoundIn, ToolResult, ToolUse};
-
-pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+pub(super) use tool_use::{Cause, FailureKind, Found, FoundIn, ToolFailure, ToolResult, ToolUse};
 
 #[derive(Clone, Copy)]
 pub(super) enum Caller<'c> {
@@ -31,6 +29,8 @@ pub(super) enum Caller<'c> {
         facts: &'c [&'c FactRule],
         /// Its models can be shown pictures.
         sees: bool,
+        /// Its turn is checked, so it may not make up an id.
+        is_checked: bool,
     },
     /// Takes the result whole or not at all.
     Step,

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Caller, Cause, Failure, FailureKind, Found, FoundIn, Listings, ToolResult};
+use super::{Caller, Cause, FailureKind, Found, FoundIn, Listings, ToolFailure, ToolResult};
 use crate::flow::flows::workflow::{self, Ended, FailWhen};
-use crate::flow::run::{Run, Scope, Store};
+use crate::flow::run::{Run, Scope, StateStore};
 use crate::host::Stop;
 use crate::text::json::text_of;
 use crate::workflow::Workflow;
@@ -27,10 +27,10 @@ pub(super) async fn run_nested<'a>(
         .filter(|task| !task.trim().is_empty());
     let inputs = match workflow.inputs.resolve(&given) {
         Ok(_) if task.is_none() && workflow.lacks_task() => {
-            return Failure::of(&mut run.renderer(scope), Cause::NoTask).await.map(Err);
+            return ToolFailure::of(&mut run.renderer(scope), Cause::NoTask).await.map(Err);
         }
         Ok(inputs) => inputs,
-        Err(problem) => return Ok(Err(Failure::new(FailureKind::BadArguments, problem))),
+        Err(problem) => return Ok(Err(ToolFailure::new(FailureKind::BadArguments, problem))),
     };
 
     // No step's id can spell this path.
@@ -38,7 +38,7 @@ pub(super) async fn run_nested<'a>(
     let budget = run.effects.budget.lend(&workflow.limits, !caller.is_step());
     run.sources.share();
     let mut nested = Run {
-        store: Store::new(workflow),
+        store: StateStore::new(workflow),
         listings: Listings::default(),
         ..run.branch(path, budget)
     };
@@ -55,7 +55,7 @@ pub(super) async fn run_nested<'a>(
     let Ended { answer, fail_when } = match ended {
         Ok(ended) => ended,
         Err(Stop::ToolFailed(why) | Stop::Rejected(why)) => {
-            return Ok(Err(Failure::new(FailureKind::Failed, why)));
+            return Ok(Err(ToolFailure::new(FailureKind::Failed, why)));
         }
         Err(stop) => return Err(stop),
     };
@@ -66,5 +66,5 @@ pub(super) async fn run_nested<'a>(
         FailWhen::Holds => Cause::Flagged { answer: &text_of(&answer.value) },
         FailWhen::Undecided => Cause::Undecided,
     };
-    Failure::of(&mut run.renderer(scope), cause).await.map(Err)
+    ToolFailure::of(&mut run.renderer(scope), cause).await.map(Err)
 }

@@ -10,7 +10,7 @@ use crate::flow::run::{Run, Scope};
 use crate::host::Stop;
 use crate::model::{Schema, ToolSpec};
 use crate::text::names;
-use crate::workflow::{BuiltInTool, McpServer, Speaker, Tool, ToolKind};
+use crate::workflow::{Agent, McpServer, Speaker, Tool};
 
 #[derive(Clone)]
 pub(in crate::flow) struct Offered<'a> {
@@ -18,27 +18,35 @@ pub(in crate::flow) struct Offered<'a> {
     pub key: String,
     pub spec: ToolSpec,
     pub parameters: Option<Schema>,
-    pub origin: Origin<'a>,
+    pub origin: ToolOrigin<'a>,
+}
+
+/// A tool, and the agent in whose name it is called.
+#[derive(Clone)]
+pub(in crate::flow) struct OwnedTool<'a> {
+    pub tool: Offered<'a>,
+    pub owner: &'a Agent,
 }
 
 #[derive(Clone)]
-pub(in crate::flow) enum Origin<'a> {
+pub(in crate::flow) enum ToolOrigin<'a> {
     Declared(&'a Tool),
-    Mcp { name: &'a str, server: &'a McpServer, tool: String },
+    Mcp { name: &'a str, server: &'a McpServer, tool: String, read_only: Option<bool> },
     Agent(&'a Speaker),
 }
 
 /// One tool of an MCP server.
-struct Listed {
+struct McpTool {
     /// The server's own name for it.
     name: String,
     /// As a model sees it.
     spec: ToolSpec,
     /// `None` if they are no schema that can be checked.
     parameters: Option<Schema>,
+    read_only: Option<bool>,
 }
 
-type Listing = Rc<[Listed]>;
+type Listing = Rc<[McpTool]>;
 
 /// What has been found out about tools.
 #[derive(Clone, Default)]
@@ -47,25 +55,6 @@ pub(in crate::flow) struct Listings {
     servers: BTreeMap<String, Listing>,
     /// Of each built-in tool, with the task that it was written for.
     descriptions: BTreeMap<String, (Rc<str>, String)>,
-}
-
-impl<'a> Offered<'a> {
-    pub fn built_in(&self) -> Option<&'a BuiltInTool> {
-        if let Origin::Declared(tool) = self.origin { tool.kind.built_in() } else { None }
-    }
-
-    /// Whether a call may change something, or trouble somebody, so that a second one is not free.
-    pub fn reaches_outside(&self) -> bool {
-        match &self.origin {
-            // What it reads may have been edited since.
-            _ if self.built_in().is_some_and(BuiltInTool::only_reads) => false,
-            Origin::Declared(tool) => match tool.kind {
-                ToolKind::Template(_) | ToolKind::Lookup(_) => false,
-                ToolKind::Ask { .. } | ToolKind::Workflow(_) | ToolKind::Action(_) => true,
-            },
-            Origin::Mcp { .. } | Origin::Agent(_) => true,
-        }
-    }
 }
 
 /// A key may name a whole MCP server.
@@ -93,6 +82,23 @@ pub(in crate::flow) async fn offer<'a>(
     Ok(offered)
 }
 
+/// The tools of several agents. Of two with one name, the first is kept.
+pub(in crate::flow) async fn offer_all<'a>(
+    run: &mut Run<'a>,
+    scope: &Scope<'a>,
+    lists: Vec<(&'a Agent, Vec<String>)>,
+) -> Result<Vec<OwnedTool<'a>>, Stop> {
+    let mut offered: Vec<OwnedTool<'a>> = Vec::new();
+    for (owner, keys) in lists {
+        for tool in offer(run, scope, &keys).await? {
+            if offered.iter().all(|known| known.tool.spec.name != tool.spec.name) {
+                offered.push(OwnedTool { tool, owner });
+            }
+        }
+    }
+    Ok(offered)
+}
+
 /// For a key that the loader has found to name one tool.
 pub(in crate::flow) async fn offer_one<'a>(
     run: &mut Run<'a>,
@@ -111,7 +117,7 @@ pub(in crate::flow) async fn describe<'a>(
     scope: &Scope<'a>,
     offered: &mut Offered<'a>,
 ) -> Result<(), Stop> {
-    let (Origin::Declared(declared), Some(tool)) = (&offered.origin, offered.built_in()) else {
+    let (ToolOrigin::Declared(declared), Some(tool)) = (&offered.origin, offered.built_in()) else {
         return Ok(());
     };
     let key = &offered.key;
@@ -141,14 +147,14 @@ async fn tools_named<'a>(
             key: key.to_owned(),
             spec,
             parameters,
-            origin: Origin::Agent(agent),
+            origin: ToolOrigin::Agent(agent),
         }]);
     }
     let declared = workflow.tools_at(key).map(|(key, tool)| Offered {
         key: key.clone(),
         spec: tool.spec.clone(),
         parameters: tool.parameters.clone(),
-        origin: Origin::Declared(tool),
+        origin: ToolOrigin::Declared(tool),
     });
     let declared: Vec<_> = declared.collect();
     if !declared.is_empty() {
@@ -166,16 +172,21 @@ async fn tools_named<'a>(
         Some(wanted) => std::slice::from_ref(find(&listing, name, wanted)?),
         None => &listing,
     };
-    let offer = |listed: &Listed| Offered {
+    let offer = |listed: &McpTool| Offered {
         key: format!("{name}.{}", listed.name),
         spec: listed.spec.clone(),
         parameters: listed.parameters.clone(),
-        origin: Origin::Mcp { name, server, tool: listed.name.clone() },
+        origin: ToolOrigin::Mcp {
+            name,
+            server,
+            tool: listed.name.clone(),
+            read_only: listed.read_only,
+        },
     };
     Ok(chosen.iter().map(offer).collect())
 }
 
-fn find<'l>(listing: &'l [Listed], server: &str, tool: &str) -> Result<&'l Listed, Stop> {
+fn find<'l>(listing: &'l [McpTool], server: &str, tool: &str) -> Result<&'l McpTool, Stop> {
     listing.iter().find(|listed| listed.name == tool).ok_or_else(|| {
         let known: Vec<&str> = listing.iter().map(|listed| listed.name.as_str()).collect();
         Stop::Invalid(format!(
@@ -206,10 +217,16 @@ async fn listing<'a>(
         } else {
             spec.description
         };
-        Listed {
+        McpTool {
             name: spec.name,
             parameters: Schema::compile(spec.parameters.clone()).ok(),
-            spec: ToolSpec { name: shown, description, parameters: spec.parameters },
+            spec: ToolSpec {
+                name: shown,
+                description,
+                parameters: spec.parameters,
+                read_only: None,
+            },
+            read_only: spec.read_only,
         }
     };
     let listing: Listing = specs.into_iter().zip(&whole).zip(shown).map(listed).collect();

@@ -19,9 +19,11 @@ pub(in crate::flow) struct ToolUse {
     pub result: ToolResult,
     /// The names of the facts that the result verifies.
     pub verifies: Vec<String>,
+    /// runner made the call for a lead, and no model chose it.
+    pub is_runners: bool,
 }
 
-pub(in crate::flow) type ToolResult = Result<Found, Failure>;
+pub(in crate::flow) type ToolResult = Result<Found, ToolFailure>;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::flow) struct Found {
@@ -57,7 +59,7 @@ impl Found {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(in crate::flow) struct Failure {
+pub(in crate::flow) struct ToolFailure {
     pub kind: FailureKind,
     /// What the model and the person are told.
     pub message: String,
@@ -73,6 +75,8 @@ pub(in crate::flow) enum FailureKind {
     Refused,
     /// The tool ran, and failed.
     Failed,
+    /// The tool ran, and had nothing for these arguments.
+    FoundNothing,
     /// A lookup has no row for this key.
     NoRow(String),
 }
@@ -82,21 +86,42 @@ pub(in crate::flow) enum FailureKind {
 #[serde(tag = "cause", rename_all = "snake_case")]
 pub(in crate::flow) enum Cause<'c> {
     UnknownTool,
-    NotAnObject { written: &'c str },
-    NotGiven { argument: &'c str, value: &'c str },
-    Refused { answer: &'c str },
-    NoRow { key: &'c str },
+    NotAnObject {
+        written: &'c str,
+    },
+    NotGiven {
+        argument: &'c str,
+        value: &'c str,
+    },
+    Refused {
+        answer: &'c str,
+    },
+    NoRow {
+        key: &'c str,
+    },
     NoTask,
-    LikeAnOption { value: &'c str },
-    TooLong { limit: usize },
-    UnexpectedResponse { response: &'c str },
+    LikeAnOption {
+        value: &'c str,
+    },
+    TooLong {
+        limit: usize,
+    },
+    UnexpectedResponse {
+        response: &'c str,
+    },
     Blank,
-    FailsCondition { result: &'c str },
-    Flagged { answer: &'c str },
+    /// A command ended with 1 and printed nothing, as `grep` does without a match.
+    NoMatch,
+    FailsCondition {
+        result: &'c str,
+    },
+    Flagged {
+        answer: &'c str,
+    },
     Undecided,
 }
 
-impl Failure {
+impl ToolFailure {
     pub fn new(kind: FailureKind, message: impl Into<String>) -> Self {
         Self { kind, message: message.into() }
     }
@@ -110,9 +135,9 @@ impl Failure {
             Cause::NotGiven { .. } => FailureKind::NotGiven,
             Cause::Refused { .. } => FailureKind::Refused,
             Cause::NoRow { key } => FailureKind::NoRow(key.to_owned()),
+            Cause::Blank | Cause::NoMatch => FailureKind::FoundNothing,
             Cause::TooLong { .. }
             | Cause::UnexpectedResponse { .. }
-            | Cause::Blank
             | Cause::FailsCondition { .. }
             | Cause::Flagged { .. }
             | Cause::Undecided => FailureKind::Failed,
@@ -124,13 +149,13 @@ impl Failure {
 
     /// Whether the tool was really asked, as opposed to called wrongly or not allowed to run.
     pub fn is_from_the_tool(&self) -> bool {
-        matches!(self.kind, FailureKind::Failed | FailureKind::NoRow(_))
+        matches!(self.kind, FailureKind::Failed | FailureKind::FoundNothing | FailureKind::NoRow(_))
     }
 }
 
 impl ToolUse {
-    pub fn failed(tool: String, args: Value, failure: Failure) -> Self {
-        Self { tool, args, result: Err(failure), verifies: Vec::new() }
+    pub fn failed(tool: String, args: Value, failure: ToolFailure) -> Self {
+        Self { tool, args, result: Err(failure), verifies: Vec::new(), is_runners: false }
     }
 
     /// Whether it gave something that is not blank.

@@ -2,49 +2,37 @@
 
 use serde_json::Value;
 
-use super::{Thread, Turn, TurnRole, providers};
-use crate::flow::run::{Renderer, Run};
-use crate::flow::tools::{self, Caller, Cause, Failure, FailureKind, Offered, ToolUse};
+use super::state::{Stuck, Turn, WAYS_TO_FACT};
+use crate::flow::context::{fact_rules, rules};
+use crate::flow::run::{Effects, Renderer, Run};
+use crate::flow::tools::{self, Caller, Cause, FailureKind, OwnedTool, ToolFailure, ToolUse};
 use crate::host::Stop;
 use crate::model::{Call, Entry, Message, Priority, Reply, ToolCall};
 use crate::template::TemplateContext;
 use crate::text::cut_middle;
-use crate::workflow::{Agent, Prompt};
+use crate::workflow::{Grounding, Prompt};
 
-/// A tool, and the agent in whose name it is called.
-pub(super) struct OwnedTool<'a> {
-    pub tool: Offered<'a>,
-    pub owner: &'a Agent,
-}
+const SAME_FAILURES: usize = 3;
+/// After this many calls in a row that bring nothing new, there is nothing more to find.
+const MOST_FRUITLESS: usize = 3;
 
-/// `own` are the tools that the agent's providers have left it.
-pub(super) async fn tools_on_offer<'a>(
+/// Runs the model's calls, as one of its tool rounds.
+pub(super) async fn run_round<'a>(
     run: &mut Run<'a>,
-    turn: &Turn<'a, '_>,
-    own: &[String],
-) -> Result<Vec<OwnedTool<'a>>, Stop> {
-    let mut offered: Vec<OwnedTool<'a>> = Vec::new();
-    if !turn.can_call_tools() {
-        return Ok(offered);
-    }
-    let mut lists = Vec::new();
-    if turn.role != TurnRole::Manager {
-        lists.push((turn.agent, own.to_vec()));
-    }
-    for lender in turn.lenders() {
-        let input =
-            providers::assemble_input(&mut run.renderer(turn.scope), lender, &Thread::default())
-                .await?;
-        lists.push((lender, input.tools));
-    }
-    for (owner, keys) in lists {
-        for tool in tools::offer(run, turn.scope, &keys).await? {
-            if offered.iter().all(|known| known.tool.spec.name != tool.spec.name) {
-                offered.push(OwnedTool { tool, owner });
-            }
-        }
-    }
-    Ok(offered)
+    turn: &mut Turn<'a, '_>,
+    reply: Reply,
+) -> Result<(), Stop> {
+    run_calls(run, turn, reply, &turn.tools.clone()).await?;
+    turn.left.tool_rounds = turn.left.tool_rounds.saturating_sub(1);
+    // A model that is asked for call after call has no other way to stop.
+    let is_fruitless =
+        turn.progress.fruitless.len() >= MOST_FRUITLESS && turn.calls_under_schema(run);
+    turn.progress.stuck = match repeated_failure(&turn.uses) {
+        _ if turn.left.tool_rounds == 0 => Some(Stuck::OutOfRounds),
+        Some(used) => Some(Stuck::SameFailure { tool: used.tool.clone() }),
+        None => is_fruitless.then_some(Stuck::Fruitless),
+    };
+    Ok(())
 }
 
 pub(super) async fn run_calls<'a>(
@@ -53,27 +41,38 @@ pub(super) async fn run_calls<'a>(
     reply: Reply,
     offered: &[OwnedTool<'a>],
 ) -> Result<(), Stop> {
-    let (mut calls, mut results, mut pictures) = (Vec::new(), Vec::new(), Vec::new());
+    let mut uses = Vec::new();
     for call in &reply.calls {
         let used = run_call(run, turn, call, offered).await?;
+        uses.push(used.clone());
+        take_in(run, turn, used);
+    }
+    show(run, turn, &reply, &uses, offered).await
+}
+
+/// Puts the calls of `reply` and their results into the thread.
+pub(super) async fn show<'a>(
+    run: &mut Run<'a>,
+    turn: &mut Turn<'a, '_>,
+    reply: &Reply,
+    uses: &[ToolUse],
+    offered: &[OwnedTool<'a>],
+) -> Result<(), Stop> {
+    let (mut calls, mut results, mut pictures) = (Vec::new(), Vec::new(), Vec::new());
+    for (call, used) in reply.calls.iter().zip(uses) {
         let id = turn.thread.call_id(call.id.clone());
         results.push(Message::tool_result(
             &id,
-            result_text(&mut run.renderer(turn.scope), &used, offered).await?,
+            result_text(&mut run.renderer(turn.scope), used, offered).await?,
         ));
-        match &used.result {
-            Err(failure) if failure.kind == FailureKind::NotGiven => turn.guesses.push(id.clone()),
-            Ok(_) if turn.calls_under_schema(run) && !turn.uses.contains(&used) => {
-                turn.withdraw_guesses();
-            }
-            Ok(_) | Err(_) => {}
+        if used.failed_as(&FailureKind::NotGiven) {
+            turn.guesses.push(id.clone());
         }
         pictures.extend(used.result.iter().flat_map(|found| found.pictures.clone()));
         calls.push(ToolCall::answering(id, call));
-        take_in(run, turn, used);
     }
     turn.thread
-        .push_fading(Entry::new(Message::calls(calls, &reply), Priority::Context), Priority::Old);
+        .push_fading(Entry::new(Message::calls(calls, reply), Priority::Context), Priority::Old);
     for result in results {
         turn.thread.push_fading(Entry::new(result, Priority::Unread), Priority::Old);
     }
@@ -83,7 +82,7 @@ pub(super) async fn run_calls<'a>(
     Ok(())
 }
 
-async fn run_call<'a>(
+pub(super) async fn run_call<'a>(
     run: &mut Run<'a>,
     turn: &mut Turn<'a, '_>,
     call: &Call,
@@ -112,15 +111,16 @@ async fn run_call<'a>(
         return Ok(earlier.clone());
     }
 
-    turn.facts.set_rules(providers::facts(&mut run.renderer(scope), turn.agent).await?);
+    turn.facts.set_rules(scope.workflow, fact_rules(&mut run.renderer(scope), turn.agent).await?);
     let team_facts = turn.team.as_ref().map_or(&[][..], |team| team.facts.rules());
     let facts = &[turn.facts.rules(), team_facts].concat();
     let sees = turn.agent.models.iter().all(|model| model.vision == Some(true));
-    let caller = Caller::Agent { name: &owner.name, facts, sees };
+    let is_checked = turn.grounding(&run.sources) >= Grounding::Check;
+    let caller = Caller::Agent { name: &owner.name, facts, sees, is_checked };
     let used = tools::call_tool(run, scope, caller, tool, args).await?;
     if let Ok(found) = &used.result {
         let names = TemplateContext::of("args", &used.args).with("result", &found.value);
-        providers::after(run, scope, owner, Some(&used.tool), &names).await?;
+        rules::after(run, scope, owner, Some(&used.tool), &names).await?;
     }
     Ok(used)
 }
@@ -132,7 +132,7 @@ async fn refuse<'a>(
     call: &Call,
     cause: Cause<'_>,
 ) -> Result<ToolUse, Stop> {
-    let failure = Failure::of(&mut run.renderer(turn.scope), cause).await?;
+    let failure = ToolFailure::of(&mut run.renderer(turn.scope), cause).await?;
     let used = ToolUse::failed(
         tool.to_owned(),
         Value::from(call.arguments.clone().unwrap_or_default()),
@@ -142,20 +142,58 @@ async fn refuse<'a>(
     Ok(used)
 }
 
-fn take_in(run: &Run<'_>, turn: &mut Turn<'_, '_>, used: ToolUse) {
+pub(super) fn take_in(run: &mut Run<'_>, turn: &mut Turn<'_, '_>, used: ToolUse) {
     if used.result.is_ok() && !turn.uses.contains(&used) {
-        turn.attempt.fruitless.clear();
+        turn.progress.fruitless.clear();
+        if turn.calls_under_schema(run) {
+            turn.withdraw_guesses();
+        }
     } else {
-        turn.attempt.fruitless.push(used.clone());
+        turn.progress.fruitless.push(used.clone());
     }
     if used.result.is_ok() {
-        turn.attempt.review = None;
+        turn.follow_ups.review = None;
+        // With more to go on, a working that failed may now succeed.
+        turn.follow_ups.workings.retain(|working| !working.cells.is_empty());
     }
+    absorb(&run.effects, turn, &used);
+    (turn.draft, turn.follow_ups.next_call, turn.is_outdated) = (None, None, true);
+    turn.uses.push(used);
+}
+
+fn absorb(effects: &Effects<'_>, turn: &mut Turn<'_, '_>, used: &ToolUse) {
+    let sought = turn.fact_sought();
     let team_facts = turn.team.as_mut().map(|team| &mut *team.facts);
     for facts in team_facts.into_iter().chain([&mut turn.facts]) {
-        turn.substitutes += usize::from(facts.absorb(&run.effects, turn.scope, &used));
+        let absorbed = facts.absorb(turn.scope, used);
+        turn.has_substitute |= absorbed.has_substitute;
+        for event in absorbed.events {
+            effects.emit(event);
+        }
     }
-    turn.uses.push(used);
+    let Some(rule) = sought else { return };
+    if turn.facts_of(rule).has(rule) {
+        turn.left.ways_to_fact = WAYS_TO_FACT;
+    } else if used.tool == rule.tool && turn.facts_of(rule).has_gap(rule) {
+        // The tool was asked about the very thing that the task names, so pressing on would only
+        // invite a substitute.
+        turn.left.ways_to_fact = 0;
+    }
+}
+
+fn repeated_failure(uses: &[ToolUse]) -> Option<&ToolUse> {
+    let last = uses.last_chunk::<SAME_FAILURES>()?;
+    let first = last[0].result.as_ref().err()?;
+    let is_same = |used: &ToolUse| {
+        let both_bad_arguments =
+            |kind| kind == &FailureKind::BadArguments && first.kind == FailureKind::BadArguments;
+        used.tool == last[0].tool
+            && used
+                .result
+                .as_ref()
+                .is_err_and(|failure| failure == first || both_bad_arguments(&failure.kind))
+    };
+    last.iter().all(is_same).then_some(&last[0])
 }
 
 /// The result as a model reads it.
@@ -170,7 +208,7 @@ async fn result_text(
             FailureKind::UnknownTool => "unknown",
             FailureKind::BadArguments => "arguments",
             FailureKind::Refused | FailureKind::NotGiven => "refused",
-            FailureKind::Failed | FailureKind::NoRow(_) => "failed",
+            FailureKind::Failed | FailureKind::FoundNothing | FailureKind::NoRow(_) => "failed",
         };
         let tools = || offered.iter().map(|owned| &owned.tool);
         let name =

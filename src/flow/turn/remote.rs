@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::{Thread, TurnRole};
+use super::TurnRole;
 use crate::flow::Halt;
+use crate::flow::context::Thread;
 use crate::flow::run::{Effects, Limit, Run, Scope};
-use crate::flow::tools::DEFAULT_TIMEOUT;
 use crate::host::{
     Action, Event, Job, Question, RemoteCall, RemoteEnding, RemoteReply, Stop, ToolError,
 };
@@ -88,9 +88,10 @@ async fn send(
     }
     let job = Job {
         action: Action::A2a(call),
+        read_only: false,
         takes_pictures: false,
         tool: agent.name.clone(),
-        timeout: agent.timeout.unwrap_or(DEFAULT_TIMEOUT).min(time_left),
+        timeout: agent.timeout.unwrap_or(Job::DEFAULT_TIMEOUT).min(time_left),
         max_output: scope.workflow.limits.max_tool_output,
         stops_run: false,
         item: if role == TurnRole::Answerer { scope.item.clone() } else { None },

@@ -87,15 +87,20 @@ impl<'a> Acts<'a> {
     }
 }
 
-/// `Action::is_safe_to_repeat`, for a request as it is stored.
+/// `Job::may_act`, for a request as it is stored.
 fn acts(entry: &EffectRecord) -> bool {
     #[derive(Deserialize)]
     struct ToolRequest {
         action: String,
+        #[serde(default)]
+        read_only: bool,
     }
     entry.id.0.contains("/call#")
-        && serde_json::from_str(entry.request.get())
-            .is_ok_and(|ToolRequest { action }| !LocalAction::ONLY_READING.contains(&&*action))
+        && serde_json::from_str(entry.request.get()).is_ok_and(
+            |ToolRequest { action, read_only }| {
+                !read_only && !LocalAction::ONLY_READING.contains(&&*action)
+            },
+        )
 }
 
 /// Of the items of one run, by their scopes.

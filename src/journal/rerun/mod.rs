@@ -167,7 +167,7 @@ impl<'a> Rerun<'a> {
     pub(super) fn note_live(&self, id: &EffectId, effect: &Effect) {
         self.tally.borrow_mut().live.count(effect);
         if let Effect::Tool(job) = effect
-            && !job.action.is_safe_to_repeat()
+            && job.may_act()
         {
             self.doubts.note_act(id, job);
         }
@@ -206,7 +206,7 @@ impl<'a> Rerun<'a> {
     }
 
     fn question(&self, id: &EffectId, job: &Job, was_tried: bool) -> Option<String> {
-        let acts = !job.action.is_safe_to_repeat();
+        let acts = job.may_act();
         let has_new_file = || self.earlier.borrow().iter().all(|run| !run.has_same_files(job));
         let why = match self.approvals.borrow().of(id) {
             Some(Approver::Person) => return None,

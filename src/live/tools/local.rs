@@ -7,12 +7,14 @@ use tokio_util::sync::CancellationToken;
 
 use super::files::{self, FileChange, Root};
 use super::search::search;
-use super::sql::{Bounds, Databases};
+use super::sql::{self, Bounds, Databases};
 use crate::host::{Job, LocalAction, ToolError, ToolOutput};
 use crate::live::{Format, Protected, Undo, Vault, pictures};
 
 /// For the query alone, once its files are loaded.
 const QUERY_TIME: Duration = Duration::from_secs(10);
+/// Results are small, so a working that takes longer would never end.
+const WORKING_TIME: Duration = Duration::from_secs(2);
 
 #[derive(Clone, Default)]
 pub(in crate::live) struct LocalTools {
@@ -86,6 +88,10 @@ impl LocalCall {
                 files::read_lines(&open(root)?, path, *from_line, *keeps_markup, *serving, vault)
             }
             LocalAction::Search { root, query, top } => search(&open(root)?, query, *top, cancel),
+            LocalAction::QueryResults { tables, query } => {
+                let bounds = Bounds { time: WORKING_TIME, size: self.max_output };
+                sql::query_inline(tables, query, bounds)
+            }
             LocalAction::DescribeTables { tables, question } => {
                 databases.describe(tables, question, protected)
             }

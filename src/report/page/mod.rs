@@ -82,6 +82,7 @@ fn ending(trace: &Trace<'_>, outcome: &Outcome) -> serde_json::Value {
     json!({
         "status": outcome.status,
         "stop": outcome.stop,
+        "receipt": super::receipt(outcome),
         "warnings": trace.first(&outcome.warnings),
         "unsupported": !outcome.unsupported.is_empty(),
         "state": state.collect::<IndexMap<_, _>>(),

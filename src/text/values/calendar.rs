@@ -3,21 +3,7 @@
 use super::Reading;
 use super::scanner::{Scanner, is_digit, is_latin};
 use super::units::Unit;
-
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
+use crate::text::words::MONTHS;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Date {
@@ -57,7 +43,7 @@ fn year_first(scanner: &mut Scanner<'_>) -> Option<Date> {
     Date::new(Some(year), month, scanner.small(1, 31)?)
 }
 
-/// 5/6/2026, in which either number may be the month.
+/// 5/6/2026, in which either number may be the month. With full stops the day comes first.
 fn year_last(scanner: &mut Scanner<'_>) -> Option<Vec<Date>> {
     let first = scanner.small(1, 31)?;
     let mark = scanner.any(&["-", "/", "."])?;
@@ -68,8 +54,9 @@ fn year_last(scanner: &mut Scanner<'_>) -> Option<Vec<Date>> {
         None if mark == "/" => 2000 + scanner.digits(2, 2)?.parse::<u16>().ok()?,
         None => return None,
     };
-    let dates = [Date::new(Some(year), first, second), Date::new(Some(year), second, first)];
-    Some(dates.into_iter().flatten().collect::<Vec<_>>()).filter(|dates| !dates.is_empty())
+    let by_day = Date::new(Some(year), second, first);
+    let by_month = Date::new(Some(year), first, second).filter(|_| mark != "." || by_day.is_none());
+    Some(by_month.into_iter().chain(by_day).collect::<Vec<_>>()).filter(|dates| !dates.is_empty())
 }
 
 /// 2026年5月5日, with or without its year and its day.
@@ -94,7 +81,7 @@ fn era_year(scanner: &mut Scanner<'_>) -> Option<u16> {
 /// 5 May 2026, or the 5th of May.
 fn day_first(scanner: &mut Scanner<'_>) -> Option<Date> {
     let day = day(scanner)?;
-    scanner.any(&[" of ", ". ", " ", "-"])?;
+    scanner.any(&[" of ", " de ", ". ", " ", "-"])?;
     let month = month(scanner)?;
     // In "12 May 5, 2026" the first number is something else.
     if scanner.clone().spaced(day_of_month).is_some() {
@@ -120,16 +107,13 @@ fn day_of_month(scanner: &mut Scanner<'_>) -> Option<u8> {
 
 fn day(scanner: &mut Scanner<'_>) -> Option<u8> {
     let day = scanner.small(1, 31)?;
-    scanner.any(&["st", "nd", "rd", "th"]);
+    scanner.any(&["st", "nd", "rd", "th", "er"]);
     Some(day)
 }
 
 fn month(scanner: &mut Scanner<'_>) -> Option<u8> {
     let word = scanner.take_while(is_latin);
-    let is_named = |name: &&str| {
-        [name, &name[..3]].iter().any(|spelling| spelling.eq_ignore_ascii_case(word))
-            || (*name == "september" && word.eq_ignore_ascii_case("sept"))
-    };
+    let is_named = |names: &&[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(word));
     let is_verb = matches!(word, "may" | "march" | "mar");
     if is_verb { None } else { MONTHS.iter().position(is_named).map(|place| place as u8 + 1) }
 }
@@ -141,7 +125,9 @@ fn year(scanner: &mut Scanner<'_>) -> Option<u16> {
 }
 
 fn later_year(scanner: &mut Scanner<'_>) -> Option<u16> {
-    scanner.attempt(|ahead| ahead.any(&[", ", " of ", " ", ",", "-"]).and_then(|_| year(ahead)))
+    scanner.attempt(|ahead| {
+        ahead.any(&[", ", " of ", " de ", " ", ",", "-"]).and_then(|_| year(ahead))
+    })
 }
 
 /// A small number and the word that counts it, such as 5月.

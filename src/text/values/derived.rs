@@ -1,7 +1,7 @@
 //! Arithmetic that an answer shows: sums, differences and percentages.
 
 use super::Mention;
-use super::number::{Number, ONE};
+use super::amount::{Number, real};
 use super::units::Unit;
 
 /// Only so many numbers to each side are tried in pairs. Among many, some pair gives anything.
@@ -10,11 +10,11 @@ const NEARBY: usize = 4;
 const LONGEST_SUM: usize = 50;
 
 /// The supported numbers of an answer, each with its place, in order.
-pub(super) struct Operands(Vec<(usize, Number)>);
+pub(crate) struct Operands(Vec<(usize, Number)>);
 
 impl Operands {
-    pub fn of(given: &[Mention]) -> Self {
-        Self(given.iter().filter_map(|it| Some((it.range.start, it.number()?))).collect())
+    pub fn of<'m>(given: impl IntoIterator<Item = &'m Mention>) -> Self {
+        Self(given.into_iter().filter_map(|it| Some((it.range.start, it.number()?))).collect())
     }
 
     /// Whether `mention` follows from the numbers around it. If so, later ones may follow from it.
@@ -53,8 +53,7 @@ fn follows(result: Number, one: Number, other: Number) -> bool {
     } else {
         return false;
     };
-    let (least, most) = result.stands_for;
-    percentages.iter().any(|value| (real(least) - 1e-9..=real(most) + 1e-9).contains(value))
+    percentages.iter().any(|value| result.admits(*value))
 }
 
 /// Whether the first few of `numbers` that are in the unit of `total` add up to it.
@@ -68,8 +67,4 @@ fn is_total<'a>(total: Number, numbers: impl Iterator<Item = &'a (usize, Number)
 
 fn is(number: Number, amount: i128) -> bool {
     (number.stands_for.0..=number.stands_for.1).contains(&amount)
-}
-
-fn real(amount: i128) -> f64 {
-    amount as f64 / ONE as f64
 }

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::amount::{Number, ONE, real};
 use super::calendar::{Date, Time};
 use super::folded::{fold, searchable, unescaped};
-use super::number::{Number, ONE};
 use super::scanner::{Scanner, is_digit, is_word};
 use super::units::Unit;
 use super::{Mention, Reading, fragment, tokens};
+use crate::text::words::NAME_ENDINGS;
 
 /// A hash may be shortened to this many digits, as git does.
 const SHORT_HASH: usize = 7;
@@ -23,6 +24,8 @@ pub(crate) struct Index {
     yearless: HashSet<Date>,
     times: HashSet<Time>,
     ids: BTreeSet<String>,
+    /// Each pair of capitals that stands alone, as the code of a state does.
+    codes: BTreeSet<(char, char)>,
 }
 
 impl Index {
@@ -40,11 +43,19 @@ impl Index {
             for reading in &token.readings[..kept] {
                 index.add(reading);
             }
-            if matches!(token.readings[0], Reading::Id(_) | Reading::Phrase(_)) {
+            if matches!(token.readings[0], Reading::Id(_) | Reading::Phrase(_) | Reading::Url(_)) {
                 index.add_parts(&folded[token.range]);
             }
         }
         index.add_cells(&folded);
+        index.codes.extend(folded.split(|c| !is_word(c)).filter_map(
+            |word| match word.as_bytes() {
+                [first @ b'A'..=b'Z', second @ b'A'..=b'Z'] => {
+                    Some((char::from(*first), char::from(second.to_ascii_lowercase())))
+                }
+                _ => None,
+            },
+        ));
         index
     }
 
@@ -101,7 +112,7 @@ impl Index {
             Reading::Id(id) => {
                 self.ids.insert(id.clone());
             }
-            Reading::Phrase(_) => {}
+            Reading::Phrase(_) | Reading::Url(_) | Reading::Name { .. } => {}
             Reading::All(parts) => {
                 for part in parts {
                     self.add(part);
@@ -149,6 +160,10 @@ impl Index {
             }
             Reading::Id(id) => self.has_id(id),
             Reading::Phrase(phrase) => self.has_phrase(phrase),
+            Reading::Url(url) => {
+                self.has_uncut(url, |_, found, after| fragment::goes_on(found, after))
+            }
+            Reading::Name { word, is_region } => self.has_name(word, *is_region),
             Reading::All(parts) => parts.iter().all(|part| self.has(part)),
         }
     }
@@ -160,6 +175,30 @@ impl Index {
         let is_share = |(amount, unit): &(i128, Option<Unit>)| unit.is_none() && amount % ONE != 0;
         within(least, most).any(|(_, unit)| Unit::agree(*unit, number.unit))
             || (number.unit == Some(Unit::PERCENT) && within(least / 100, most / 100).any(is_share))
+            || self.has_in_another_unit(number)
+    }
+
+    fn has_in_another_unit(&self, number: &Number) -> bool {
+        let Some(wanted) = number.unit else { return false };
+        // A year of the calendar is no length of time.
+        let is_year = |amount: i128, unit| unit == Unit::YEARS && amount >= 1000 * ONE;
+        self.numbers.iter().any(|(amount, unit)| {
+            let unit = unit.filter(|unit| *unit != wanted && !is_year(*amount, *unit));
+            let converted = unit.and_then(|unit| unit.convert(real(*amount), wanted));
+            converted.is_some_and(|value| number.admits(value))
+        })
+    }
+
+    /// "Korea" gives "Korean", and "Reno, NV" gives "Reno, Nevada".
+    fn has_name(&self, word: &str, is_region: bool) -> bool {
+        let mut stems = NAME_ENDINGS.iter().filter_map(|ending| word.strip_suffix(ending));
+        let is_code = |(first, second): &(char, char)| {
+            word.strip_prefix(*first).is_some_and(|rest| rest.contains(*second))
+        };
+        self.has_phrase(word)
+            || self.has_phrase(&format!("{word}s"))
+            || stems.any(|stem| stem.len() > 3 && self.has_phrase(stem))
+            || (is_region && self.codes.iter().any(is_code))
     }
 
     /// A source may give the year once, apart from its dates.

@@ -3,19 +3,11 @@
 use super::Reading;
 use super::number;
 use super::scanner::{Scanner, is_digit, is_latin, is_word};
+use crate::text::words::{EXTENSIONS, PREFIXES};
 
 /// No address or id is longer, and the limit keeps a scan linear.
 const LONGEST: usize = 300;
 const UUID_DIGITS: usize = 32;
-
-const EXTENSIONS: &[&str] = &[
-    "cfg", "conf", "cpp", "css", "csv", "db", "docx", "go", "html", "ini", "java", "jpg", "js",
-    "json", "jsonl", "lock", "log", "md", "pdf", "png", "py", "rb", "rs", "sh", "sql", "toml",
-    "ts", "tsv", "txt", "xlsx", "xml", "yaml", "yml", "zip",
-];
-
-/// Words that take a hyphen before an ordinary number, as in "mid-2020".
-const PREFIXES: &[&str] = &["early", "late", "mid", "over", "post", "pre", "sub", "top", "under"];
 
 /// Reads a URL, an e-mail address or a path.
 pub(super) fn address(scanner: &mut Scanner<'_>) -> Option<Vec<Reading>> {
@@ -26,7 +18,7 @@ pub(super) fn address(scanner: &mut Scanner<'_>) -> Option<Vec<Reading>> {
 fn url(scanner: &mut Scanner<'_>) -> Option<Reading> {
     scanner.any(&["https://www.", "http://www.", "https://", "http://", "ftp://", "www."])?;
     let rest = run(scanner, |c| c.is_ascii_graphic() && !"<>\"'`()[]{}|\\*".contains(c))?;
-    Some(Reading::Phrase(rest.into()))
+    Some(Reading::Url(rest.into()))
 }
 
 fn email(scanner: &mut Scanner<'_>) -> Option<Reading> {

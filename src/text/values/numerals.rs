@@ -1,40 +1,12 @@
 //! Numbers in words, English and Japanese.
 
 use super::Reading;
+use super::amount::{Magnitude, Number, ONE};
 use super::calendar::Time;
-use super::number::{Magnitude, Number, ONE};
 use super::scanner::{Scanner, is_latin};
 use super::units::Unit;
+use crate::text::words::{KANJI_DIGITS, ORDINALS, SMALL, TENS};
 
-const SMALL: [&str; 20] = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-];
-const TENS: [&str; 8] =
-    ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
-const ORDINALS: [&str; 12] = [
-    "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth",
-    "eleventh", "twelfth",
-];
-const KANJI_DIGITS: &str = "〇一二三四五六七八九";
 const MYRIAD: i128 = 10_000;
 
 /// Reads "twenty-four" or 二十四.
@@ -57,7 +29,7 @@ pub(super) fn casual(scanner: &mut Scanner<'_>) -> Option<Vec<Reading>> {
     let hour = |hour| Reading::Time(Time { hour, minute: 0, second: None });
     let reading = if let Some(Magnitude { amount, .. }) = scanner.attempt(read) {
         Reading::Number(Number { amount, unit: None, stands_for: (amount, amount) })
-    } else if let Some(place) = position(scanner, &ORDINALS) {
+    } else if let Some(place) = position(scanner, ORDINALS) {
         whole(place + 1)
     } else if scanner.eat("dozen").is_some() {
         whole(12)
@@ -103,7 +75,7 @@ fn english(scanner: &mut Scanner<'_>) -> Option<Magnitude> {
 }
 
 fn below_hundred(scanner: &mut Scanner<'_>) -> Option<u32> {
-    let Some(tens) = position(scanner, &TENS) else { return position(scanner, &SMALL) };
+    let Some(tens) = position(scanner, TENS) else { return position(scanner, SMALL) };
     let ones =
         scanner.attempt(|ahead| ahead.any(&["-", " "]).and_then(|_| position(ahead, &SMALL[..10])));
     Some((tens + 2) * 10 + ones.unwrap_or(0))

@@ -1,61 +1,11 @@
-//! The names of places and people. These are found by their look, so they only ever warn.
+//! The names of places and people. They are found by their look.
 
 use std::ops::Range;
 
 use super::Reading;
 use super::scanner::{Scanner, is_latin};
 use super::tokens::Token;
-
-/// Words that have a capital and name no place or person, or that often stand before a name.
-const COMMON: &str = "after and april ask august based before both but call celsius contact \
-    december enjoy explore fahrenheit february for from however january july june march may mrs \
-    november october see september start take the then this try visit when while with yes";
-const PLACES: &[&str] = &[
-    "公園",
-    "庭園",
-    "神社",
-    "神宮",
-    "大社",
-    "美術館",
-    "博物館",
-    "水族館",
-    "動物園",
-    "空港",
-    "タワー",
-    "ツリー",
-    "ヒルズ",
-    "ホテル",
-    "商店街",
-    "温泉",
-    "通り",
-    "駅",
-    "寺",
-    "城",
-];
-/// Words that stand where a name would.
-const NOT_NAMES: &[&str] = &[
-    "国立",
-    "都市",
-    "国際",
-    "主要",
-    "最寄",
-    "周辺",
-    "近隣",
-    "各地",
-    "高級",
-    "以下",
-    "予定",
-    "説明",
-    "文字",
-    "希望",
-    "指定",
-    "指示",
-    "患者",
-    "店員",
-    "担当者",
-    "日本",
-    "天然",
-];
+use crate::text::words::{CAPITALISED, GERMAN, MONTHS, NOT_NAMES, PARTS, PLACES, SMALL};
 
 /// The names in `text` that are no part of one of its `values`.
 pub(super) fn find(text: &str, values: &[Token]) -> Vec<Token> {
@@ -63,12 +13,13 @@ pub(super) fn find(text: &str, values: &[Token]) -> Vec<Token> {
         let next = values.partition_point(|value| value.range.end <= range.start);
         values.get(next).is_some_and(|value| !value.is_casual && value.range.start < range.end)
     };
-    let mut names = Vec::new();
+    let (mut names, is_german) = (Vec::new(), is_german(text));
     let mut scanner = Scanner::new(text, 0);
     while let Some(next) = scanner.rest().chars().next() {
         let start = scanner.at;
         let found = if is_latin(next) { english(&mut scanner) } else { japanese(&mut scanner) };
-        match found {
+        let is_noun = is_german && is_latin(next) && !text[start..scanner.at].contains(' ');
+        match found.filter(|_| !is_noun) {
             Some(reading) if !is_in_value(&(start..scanner.at)) => {
                 names.push(Token {
                     range: start..scanner.at,
@@ -90,7 +41,8 @@ fn english(scanner: &mut Scanner<'_>) -> Option<Reading> {
             && word.chars().count() > 2
             && word.chars().nth(1).is_some_and(char::is_lowercase)
             && !["day", "days", "ese", "ish"].iter().any(|ending| word.ends_with(ending))
-            && !COMMON.split(' ').any(|common| common.eq_ignore_ascii_case(word))
+            && !([CAPITALISED, PARTS, SMALL].iter().chain(&MONTHS))
+                .any(|words| words.iter().any(|common| common.eq_ignore_ascii_case(word)))
     };
     let before = scanner.before();
     let mut words = vec![Some(scanner.take_while(is_latin)).filter(is_name)?];
@@ -112,8 +64,17 @@ fn english(scanner: &mut Scanner<'_>) -> Option<Reading> {
     }
     // Any word has a capital at the start of a sentence.
     let telling = if is_in_sentence { &words[..] } else { &words[1..] };
-    let phrases: Vec<_> = telling.iter().map(|word| Reading::Phrase((*word).into())).collect();
-    (!phrases.is_empty()).then_some(Reading::All(phrases))
+    let is_region = before.ends_with(", ") && words.len() == 1;
+    let names: Vec<_> =
+        telling.iter().map(|word| Reading::Name { word: (*word).into(), is_region }).collect();
+    (!names.is_empty()).then_some(Reading::All(names))
+}
+
+/// German gives every noun a capital, so there only two such words in a row make a name.
+fn is_german(text: &str) -> bool {
+    let mut found =
+        text.split(' ').filter(|word| GERMAN.iter().any(|it| it.eq_ignore_ascii_case(word)));
+    found.next().is_some_and(|first| found.any(|other| other != first))
 }
 
 /// Reads a run of kanji and katakana, as far as a suffix that makes it a name.

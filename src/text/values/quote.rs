@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::amount::Number;
 use super::mentions;
-use super::number::Number;
 use super::scanner::{Scanner, ends_with_any, is_word};
 use super::units::Unit;
+use crate::text::words::{MINUS, SCALES};
 
 const DASHES: [char; 7] = ['-', '−', '－', '‐', '‑', '‒', '–'];
-const SCALES: [&str; 6] = [" thousand", " million", " billion", " trillion", "万", "億"];
-const MINUS_WORDS: [&str; 4] = ["minus ", "マイナス", "氷点下", "零下"];
 
 /// Widens `range` so that a number at either end of it is whole, with its sign, decimals,
 /// separators and scale.
@@ -31,7 +30,7 @@ pub(crate) fn whole_number(text: &str, range: Range<usize>) -> Range<usize> {
         end += c.len_utf8();
     }
     let mut after = Scanner::new(text, end);
-    if text[..end].ends_with(is_digit) && after.any(&SCALES).is_some() {
+    if text[..end].ends_with(is_digit) && after.any(SCALES).is_some() {
         end = after.at;
     }
     let number = text[start..].trim_start_matches(['$', '€', '£', '¥']);
@@ -91,7 +90,7 @@ fn numbers_in(text: &str) -> impl Iterator<Item = Number> {
 
 fn respelt(text: &str) -> String {
     let mut text: String = text.nfkc().map(|c| if DASHES.contains(&c) { '-' } else { c }).collect();
-    for word in MINUS_WORDS {
+    for word in MINUS {
         text = text.replace(word, " -");
     }
     text
@@ -149,7 +148,7 @@ fn is_in_row(before: &str, after: &str) -> bool {
 /// a range or an id.
 fn sign_before(before: &str) -> &str {
     let Some(lead) = before.strip_suffix(DASHES) else {
-        let word = MINUS_WORDS.into_iter().find(|word| ends_with_any(before, &[word]));
+        let word = MINUS.iter().copied().find(|word| ends_with_any(before, &[word]));
         return &before[before.len() - word.map_or(0, str::len)..];
     };
     let unitless = lead.trim_end_matches([

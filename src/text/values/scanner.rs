@@ -98,7 +98,7 @@ pub(super) fn is_word(c: char) -> bool {
 }
 
 /// Whether `text` ends with one of `words`, whole and in any case.
-pub(super) fn ends_with_any(text: &str, words: &[&str]) -> bool {
+pub(crate) fn ends_with_any(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| {
         let parts = text.len().checked_sub(word.len()).and_then(|at| text.split_at_checked(at));
         parts.is_some_and(|(head, tail)| {

@@ -3,26 +3,7 @@
 use std::ops::Range;
 
 use super::scanner::{Scanner, ends_with_any, is_digit};
-
-/// Words that number the parts of an answer, or of what it was given to read.
-const PARTS: &[&str] = &[
-    "step",
-    "steps",
-    "option",
-    "passage",
-    "passages",
-    "paragraph",
-    "tip",
-    "method",
-    "phase",
-    "example",
-    "source",
-    "ステップ",
-    "手順",
-    "その",
-    "案",
-    "プラン",
-];
+use crate::text::words::PARTS;
 
 /// Whether the number at `range` numbers an item of a list, or a heading.
 pub(super) fn is_numbering(text: &str, range: &Range<usize>) -> bool {

@@ -1,56 +1,22 @@
 //! Units, and the ways in which they are written.
 
 use super::scanner::{Scanner, is_latin};
+use crate::text::words::{LEADING_UNITS, UNIT_LETTERS, UNITS};
 
 /// A unit, by the first of its spellings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Unit(&'static str);
 
-/// Where one spelling starts another, the longer comes first.
-const SPELLINGS: &[&[&str]] = &[
-    &["°c", "° c", "degrees celsius", "degrees c", "degree celsius", "celsius", "度c"],
-    &["°f", "° f", "degrees fahrenheit", "degrees f", "degree fahrenheit", "fahrenheit"],
-    &["°", "degrees", "degree", "度"],
-    &["%", "percent", "per cent", "pct", "パーセント"],
-    &["usd", "us$", "$", "dollars", "dollar", "米ドル", "ドル"],
-    &["eur", "€", "euros", "euro", "ユーロ"],
-    &["gbp", "£"],
-    &["jpy", "¥", "yen", "円"],
-    &["chf", "francs"],
-    &["km/h", "kph", "kmh", "kilometers per hour", "kilometres per hour"],
-    &["mph", "miles per hour"],
-    &["m/s", "meters per second", "metres per second"],
-    &["km", "kilometers", "kilometres", "kilometer", "kilometre", "キロメートル"],
-    &["cm", "centimeters", "centimetres", "センチメートル", "センチ"],
-    &["mm", "millimeters", "millimetres", "ミリメートル"],
-    &["meters", "metres", "meter", "metre", "メートル"],
-    &["miles", "mile", "mi", "マイル"],
-    &["feet", "foot", "ft", "フィート"],
-    &["inches", "inch", "インチ"],
-    &["kg", "kilograms", "kilogram", "kilos", "キログラム"],
-    &["mg", "milligrams", "ミリグラム"],
-    &["grams", "gram", "グラム"],
-    &["lb", "lbs"],
-    &["oz", "ounces", "ounce"],
-    &["ml", "milliliters", "millilitres", "ミリリットル"],
-    &["liters", "litres", "liter", "litre", "リットル"],
-    &["kb", "kib", "kilobytes"],
-    &["mb", "mib", "megabytes"],
-    &["gb", "gib", "gigabytes"],
-    &["tb", "tib", "terabytes"],
-    &["ms", "milliseconds", "ミリ秒"],
-    &["seconds", "second", "secs", "sec", "秒間", "秒"],
-    &["minutes", "minute", "mins", "min", "分間", "分"],
-    &["hours", "hour", "hrs", "hr", "時間"],
-    &["days", "day", "日間", "日"],
-    &["weeks", "week", "週間"],
-    &["months", "month", "か月", "ヶ月", "カ月", "ヵ月", "ケ月"],
-    &["years", "year", "yrs", "年間", "年", "歳"],
+/// The units that measure one thing, each with its size in the first of them.
+#[rustfmt::skip]
+const SCALES: &[&[(&str, f64)]] = &[
+    &[("meters", 1.0), ("km", 1e3), ("cm", 0.01), ("mm", 1e-3), ("miles", 1609.344), ("feet", 0.3048), ("inches", 0.0254)],
+    &[("grams", 1.0), ("kg", 1e3), ("mg", 1e-3), ("lb", 453.592_37), ("oz", 28.349_523)],
+    &[("km/h", 1.0), ("mph", 1.609_344), ("m/s", 3.6)],
+    &[("liters", 1.0), ("ml", 1e-3)],
+    &[("seconds", 1.0), ("ms", 1e-3), ("minutes", 60.0), ("hours", 3600.0), ("days", 86_400.0), ("weeks", 604_800.0)],
+    &[("months", 1.0), ("years", 12.0)],
 ];
-
-/// Units of one letter, whose case matters.
-const LETTERS: &[(&str, &str)] =
-    &[("C", "°c"), ("F", "°f"), ("m", "meters"), ("g", "grams"), ("L", "liters"), ("h", "hours")];
 
 impl Unit {
     pub const PERCENT: Self = Self("%");
@@ -61,21 +27,18 @@ impl Unit {
         if !scanner.rest().starts_with(|c: char| c.is_alphabetic() || "°%$€£¥".contains(c)) {
             return None;
         }
-        if let Some(spellings) = SPELLINGS.iter().find(|spellings| scanner.any(spellings).is_some())
-        {
+        if let Some(spellings) = UNITS.iter().find(|spellings| scanner.any(spellings).is_some()) {
             return Some(Self(spellings[0]));
         }
         scanner.attempt(|ahead| {
             let word = ahead.take_while(is_latin);
-            LETTERS.iter().find(|(letter, _)| *letter == word).map(|(_, unit)| Self(unit))
+            UNIT_LETTERS.iter().find(|(letter, _)| *letter == word).map(|(_, unit)| Self(unit))
         })
     }
 
     /// Reads a unit that stands before its number.
     pub fn read_leading(scanner: &mut Scanner<'_>) -> Option<Self> {
-        const LEADING: &[&str] =
-            &["$", "us$", "€", "£", "¥", "usd", "eur", "gbp", "jpy", "chf", "摂氏", "華氏"];
-        match scanner.any(LEADING)? {
+        match scanner.any(LEADING_UNITS)? {
             "摂氏" => Some(Self("°c")),
             "華氏" => Some(Self("°f")),
             currency => Self::read(&mut Scanner::new(currency, 0)),
@@ -92,9 +55,22 @@ impl Unit {
             _ if !stem.ends_with('_') || is_rate => None,
             "c" => Some(Self("°c")),
             "f" => Some(Self("°f")),
+            "g" => Some(Self("grams")),
             // In a key these are more often a minimum, or part of a date.
             "min" | "second" | "minute" | "hour" | "day" | "week" | "month" | "m" | "h" => None,
             suffix => Self::read(&mut Scanner::new(suffix, 0)),
+        }
+    }
+
+    /// `amount` of this unit in another, if the two measure the same thing.
+    pub fn convert(self, amount: f64, to: Self) -> Option<f64> {
+        match (self.0, to.0) {
+            ("°c", "°f") => Some(amount * 1.8 + 32.0),
+            ("°f", "°c") => Some((amount - 32.0) / 1.8),
+            (from, to) => SCALES.iter().find_map(|scale| {
+                let size = |unit| Some(scale.iter().find(|(name, _)| *name == unit)?.1);
+                Some(amount * size(from)? / size(to)?)
+            }),
         }
     }
 

@@ -91,7 +91,10 @@ fn items_replace_no_other_file() {
 #[test]
 fn an_item_whose_model_kept_repeating_a_failed_call_is_tried_again() {
     let tool = "tools: {find: {lookup: {key: x, rows: [{match: [y], result: z}]}}}";
-    let test = Test::new(&format!("{}{tool}", BATCH.replace("{expect", "{tools: [find], expect")));
+    let test = Test::new(&format!(
+        "{}{tool}",
+        BATCH.replace("{expect", "{grounding: warn, tools: [find], expect")
+    ));
     let test = test.model(|request| match request.body["tools"] {
         Value::Null => text("bad"),
         _ => call("find", json!({})),

@@ -13,7 +13,7 @@ fn a_read_gives_todays_file_and_the_model_is_called_only_if_that_differs() {
         ("{files: {root: docs}}", "tool: look.grep, args: {pattern: price}"),
     ] {
         let test = counting(&format!(
-            "tools: {{look: {tool}}}\nagents: {{A: {{}}}}
+            "tools: {{look: {tool}}}\nagents: {{A: {{grounding: off}}}}
 flow: {{steps: [{{id: seen, {step}}}, {{agent: A, task: '{{{{ steps.seen.answer }}}}'}}]}}"
         ));
         let test = test.file("docs/a.txt", "The price is old.");

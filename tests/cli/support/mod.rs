@@ -1,5 +1,6 @@
 //! The builder that runs the binary, and what it is given to talk to.
 
+pub mod clinic;
 pub mod documents;
 mod ran;
 mod replies;

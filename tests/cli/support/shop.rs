@@ -36,11 +36,11 @@ pub fn no_call() -> Response {
 }
 
 pub fn needs(what: &str) -> Response {
-    value(json!({"still_needed": what, "answer": ""}))
+    value(json!({"still_needed": what}))
 }
 
-pub fn complete(answer: &str) -> Response {
-    value(json!({"still_needed": null, "answer": answer}))
+pub fn complete() -> Response {
+    value(json!({"still_needed": null}))
 }
 
 pub fn schema_name(request: &Request) -> &str {
@@ -52,11 +52,14 @@ pub fn guesser(request: &Request) -> Response {
     let sent = request.text();
     let (has_order, has_price) = (sent.contains("K-204"), sent.contains("38.50"));
     match schema_name(request) {
+        "next_call" if has_price => no_call(),
         "next_call" if has_order => next_call("get_item", "K-204"),
         "next_call" => next_call("get_order", "A-17"),
-        "review" if has_price => complete("It costs $38.50."),
+        "review" if has_price => complete(),
         "review" => needs("the price"),
         "magentic_progress_ledger" => super::satisfied(),
+        "working" => value(json!({"query": null})),
+        _ if has_price => super::text("It costs $38.50."),
         _ => super::text("It costs $12."),
     }
 }

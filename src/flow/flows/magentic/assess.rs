@@ -3,15 +3,17 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::decide::{Decision, Ending, Next, Situation, decide, decide_without_ledger};
+use super::decide::{Decision, Ending, RoundMove, Situation, decide, decide_without_ledger};
 use super::ledger;
 use super::manager::{consult, show_facts};
 use super::team::Team;
 use crate::flow::Halt;
 use crate::flow::checks::Problem;
-use crate::flow::model::ReplyForm;
+use crate::flow::context::Thread;
+use crate::flow::model::{ReplyForm, give_up_schemas};
 use crate::flow::run::{Budget, Effects, Run};
-use crate::flow::turn::{Thread, correction};
+use crate::flow::tools::ToolUse;
+use crate::flow::turn::correction;
 use crate::host::{Event, Ledger, Purpose, Stop};
 use crate::model::{Entry, Feature, Priority, Reply, ReplySchema, Role};
 use crate::template::TemplateContext;
@@ -36,9 +38,9 @@ enum LedgerFault {
 pub(super) async fn assess_progress<'a>(
     run: &mut Run<'a>,
     team: &mut Team<'a>,
-) -> Result<Next, Halt> {
+) -> Result<RoundMove, Halt> {
     if finishes_whatever_the_ledger(run, team).await? {
-        return Ok(Next::Finish(Ending::FinishWhen));
+        return Ok(RoundMove::Finish(Ending::FinishWhen));
     }
     show_facts(run, team).await?;
     let explanation = team.history.explanation;
@@ -112,8 +114,8 @@ async fn usable_ledger<'a>(
     let mut passing = Vec::new();
     for attempt in 0..=WITHOUT_SCHEMA {
         let model = team.lineup.model();
-        let schema_is_on = team.habits.garbles_schemas != Some(model.number)
-            && run.servers.of(model).accepts(Feature::Schema);
+        let known = run.servers.of(model);
+        let schema_is_on = !known.garbles_schemas && known.accepts(Feature::Schema);
         let form = match (attempt, schema_is_on) {
             (WITHOUT_SCHEMA, false) => break,
             (WITHOUT_SCHEMA, true) | (_, false) => ReplyForm::Words,
@@ -136,11 +138,7 @@ async fn usable_ledger<'a>(
         match read {
             Ok(usable) => {
                 if attempt == WITHOUT_SCHEMA {
-                    team.habits.garbles_schemas = Some(model.number);
-                    run.effects.overrule(
-                        "ledgers are asked for without the schema from now on",
-                        "only that gave a readable one",
-                    );
+                    give_up_schemas(run, model);
                 }
                 return Ok(Some(usable));
             }
@@ -204,7 +202,7 @@ fn situation<'a>(team: &Team<'a>, budget: &Budget, finish_when: bool) -> Situati
         missing: team.facts.sought().map(|rule| &rule.owners[..]).collect(),
         finish_when,
         repeated: team.history.repeated.is_some(),
-        checks_before_answering: team.is_checked(),
+        checks_before_answering: team.is_checked() && team.uses.iter().any(ToolUse::has_result),
         rounds_left: limits.max_rounds - progress.round + 1,
         stalls_left: limits.max_stalls.saturating_sub(progress.stalls),
         resets_left: limits.max_resets - progress.resets,

@@ -9,11 +9,13 @@ pub(super) enum Ending {
     FinishWhen,
     /// The results will be checked anyway, which finds what is missing better than a new plan.
     Stalled,
+    /// A required fact cannot be had, so no further round could complete the answer.
+    NothingLeftToTry,
     Limit(Limit),
 }
 
 #[derive(Debug, PartialEq)]
-pub(super) enum Next {
+pub(super) enum RoundMove {
     Speak {
         speaker: String,
         instruction: String,
@@ -40,7 +42,7 @@ pub(super) enum Stall {
 #[derive(Debug, PartialEq)]
 pub(super) struct Decision {
     pub stall: Option<Stall>,
-    pub next: Next,
+    pub next: RoundMove,
 }
 
 #[derive(Clone, Default)]
@@ -50,7 +52,7 @@ pub(super) struct Situation<'a> {
     pub finish_when: bool,
     /// The last turn brought nothing new.
     pub repeated: bool,
-    /// The manager has `grounding: check`.
+    /// The team is checked, and has results to check.
     pub checks_before_answering: bool,
     /// Counting this one.
     pub rounds_left: u64,
@@ -64,8 +66,8 @@ pub(super) struct Situation<'a> {
 pub(super) fn decide(ledger: &Ledger, now: &Situation<'_>) -> Result<Decision, &'static str> {
     let go = |next| Ok(Decision { stall: None, next });
     let finish = |ending, why| match now.missing[..] {
-        [] => go(Next::Finish(ending)),
-        _ => go(Next::Fetch { why, ending: Some(ending) }),
+        [] => go(RoundMove::Finish(ending)),
+        _ => go(RoundMove::Fetch { why, ending: Some(ending) }),
     };
 
     if ledger.satisfied == Some(true) {
@@ -96,9 +98,9 @@ pub(super) fn decide(ledger: &Ledger, now: &Situation<'_>) -> Result<Decision, &
         .any(|owners| ledger.speaker.as_ref().is_some_and(|s| owners.contains(s)));
     let must_fetch = now.rounds_left <= now.missing.len() as u64 && !chose_owner;
     let next = if must_fetch {
-        Next::Fetch { why: "the rounds are running out", ending: None }
+        RoundMove::Fetch { why: "the rounds are running out", ending: None }
     } else {
-        Next::Speak {
+        RoundMove::Speak {
             speaker: ledger.speaker.clone().ok_or("next_speaker")?,
             instruction: ledger.instruction.clone().ok_or("instruction_or_question")?,
         }
@@ -108,19 +110,22 @@ pub(super) fn decide(ledger: &Ledger, now: &Situation<'_>) -> Result<Decision, &
 
 /// The round after every try at a ledger has failed.
 pub(super) fn decide_without_ledger(now: &Situation<'_>) -> Decision {
-    Decision { stall: Some(Stall::Unreadable), next: after_stall(now).unwrap_or(Next::Reassess) }
+    Decision {
+        stall: Some(Stall::Unreadable),
+        next: after_stall(now).unwrap_or(RoundMove::Reassess),
+    }
 }
 
 /// What a stall forces, if anything.
-fn after_stall(now: &Situation<'_>) -> Option<Next> {
+fn after_stall(now: &Situation<'_>) -> Option<RoundMove> {
     Some(match now.missing.first() {
-        Some(_) => Next::Fetch { why: "the team has stalled", ending: None },
-        None if now.checks_before_answering => Next::Finish(Ending::Stalled),
+        Some(_) => RoundMove::Fetch { why: "the team has stalled", ending: None },
+        None if now.checks_before_answering => RoundMove::Finish(Ending::Stalled),
         None if now.stalls_left > 1 => return None,
-        None if now.resets_left == 0 => Next::Finish(Ending::Limit(Limit::Resets)),
-        None if now.rounds_left <= 1 => Next::Finish(Ending::Limit(Limit::Rounds)),
-        None if !now.can_afford_replan => Next::Finish(Ending::Limit(Limit::Stalls)),
-        None => Next::Replan,
+        None if now.resets_left == 0 => RoundMove::Finish(Ending::Limit(Limit::Resets)),
+        None if now.rounds_left <= 1 => RoundMove::Finish(Ending::Limit(Limit::Rounds)),
+        None if !now.can_afford_replan => RoundMove::Finish(Ending::Limit(Limit::Stalls)),
+        None => RoundMove::Replan,
     })
 }
 
@@ -149,15 +154,15 @@ mod tests {
             ..Situation::default()
         };
         let missing = Situation { missing: vec![&owners], ..base.clone() };
-        let fetch = |why, ending| Ok(Next::Fetch { why, ending });
-        let limit = |limit| Ok(Next::Finish(Ending::Limit(limit)));
+        let fetch = |why, ending| Ok(RoundMove::Fetch { why, ending });
+        let limit = |limit| Ok(RoundMove::Finish(Ending::Limit(limit)));
         for (ledger, now, next) in [
             (
                 &fine,
                 missing.clone(),
-                Ok(Next::Speak { speaker: "Other".into(), instruction: "go".into() }),
+                Ok(RoundMove::Speak { speaker: "Other".into(), instruction: "go".into() }),
             ),
-            (&done, base.clone(), Ok(Next::Finish(Ending::Satisfied))),
+            (&done, base.clone(), Ok(RoundMove::Finish(Ending::Satisfied))),
             (&done, missing.clone(), fetch("the manager is satisfied", Some(Ending::Satisfied))),
             (&stuck, missing.clone(), fetch("the team has stalled", None)),
             (
@@ -170,13 +175,13 @@ mod tests {
                 Situation { finish_when: true, ..missing },
                 fetch("`finish_when` holds", Some(Ending::FinishWhen)),
             ),
-            (&stuck, base.clone(), Ok(Next::Replan)),
+            (&stuck, base.clone(), Ok(RoundMove::Replan)),
             (
                 &stuck,
                 Situation { checks_before_answering: true, ..base.clone() },
-                Ok(Next::Finish(Ending::Stalled)),
+                Ok(RoundMove::Finish(Ending::Stalled)),
             ),
-            (&fine, Situation { repeated: true, ..base.clone() }, Ok(Next::Replan)),
+            (&fine, Situation { repeated: true, ..base.clone() }, Ok(RoundMove::Replan)),
             (&stuck, Situation { stalls_left: 2, ..base.clone() }, Err("next_speaker")),
             (&stuck, Situation { resets_left: 0, ..base.clone() }, limit(Limit::Resets)),
             (&stuck, Situation { rounds_left: 1, ..base.clone() }, limit(Limit::Rounds)),

@@ -3,37 +3,49 @@
 use super::speak::{Sender, speak};
 use super::team::Team;
 use crate::flow::Halt;
+use crate::flow::checks::facts::TRIES;
 use crate::flow::run::Run;
 use crate::flow::tools::offer_one;
 use crate::flow::turn::fact_names;
 use crate::workflow::{FactRule, Prompt};
 
-/// Sends the owner of each fact that is still sought, in the written order.
+/// Sends the owner of each fact, until it is there or proves unavailable.
 pub(super) async fn gather<'a>(run: &mut Run<'a>, team: &mut Team<'a>) -> Result<(), Halt> {
-    for rule in team.facts.lacking().collect::<Vec<_>>() {
-        if !team.facts.has(rule) {
-            send_owner(run, team, rule).await?;
-        }
+    for _ in 0..TRIES {
+        send_owners(run, team, None).await?;
     }
     team.history.repeated = None;
     Ok(())
 }
 
-/// Overrules the manager.
+/// Overrules the manager. One that overlooks a missing fact would be overruled again for each of the
+/// others, so all are sent for.
 pub(super) async fn send_for<'a>(
     run: &mut Run<'a>,
     team: &mut Team<'a>,
     why: &str,
 ) -> Result<(), Halt> {
-    // A manager that overlooks one missing fact would be overruled again for each of the others.
-    for rule in team.facts.sought().collect::<Vec<_>>() {
-        if !team.facts.has(rule) {
+    send_owners(run, team, Some(why)).await
+}
+
+/// Once for each fact, in the written order, but never before a fact that its arguments come from.
+async fn send_owners<'a>(
+    run: &mut Run<'a>,
+    team: &mut Team<'a>,
+    why: Option<&str>,
+) -> Result<(), Halt> {
+    let mut sent: Vec<&str> = Vec::new();
+    loop {
+        let is_due =
+            |rule: &&FactRule| team.facts.is_ready(rule) && !sent.contains(&rule.name.as_str());
+        let Some(rule) = team.facts.sought().find(is_due) else { return Ok(()) };
+        sent.push(&rule.name);
+        if let Some(why) = why {
             let why = format!("{why}, but the fact `{}` is missing", rule.name);
             run.effects.overrule(format!("the round goes to {}", rule.owners[0]), why);
-            send_owner(run, team, rule).await?;
         }
+        send_owner(run, team, rule).await?;
     }
-    Ok(())
 }
 
 async fn send_owner<'a>(

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::shown::Shown;
+use crate::flow::context::Thread;
 use crate::flow::tools::ToolUse;
-use crate::flow::turn::Thread;
 use crate::model::{Entry, Priority};
 use crate::text::names;
 

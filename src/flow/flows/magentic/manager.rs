@@ -2,10 +2,10 @@
 
 use super::team::Team;
 use crate::flow::Halt;
+use crate::flow::context::{Thread, assemble_input};
 use crate::flow::model::{ModelCall, ReplyForm};
 use crate::flow::run::{Renderer, Run, Spending};
 use crate::flow::tools::ToolUse;
-use crate::flow::turn::{Thread, assemble_input};
 use crate::host::{Purpose, Stop};
 use crate::model::{Entry, Priority, Reply};
 use crate::template::TemplateContext;

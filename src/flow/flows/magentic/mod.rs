@@ -18,7 +18,7 @@ use crate::flow::answer::{Answer, Fault};
 use crate::flow::run::{Limit, Run, Scope};
 use crate::host::Stop;
 use crate::workflow::{Gather, Magentic};
-use decide::{Ending, Next};
+use decide::{Ending, RoundMove};
 use team::Team;
 
 pub(super) async fn run<'a>(
@@ -41,15 +41,18 @@ async fn work<'a>(run: &mut Run<'a>, team: &mut Team<'a>) -> Result<Ending, Halt
     manager::open_thread(run, team).await?;
     if team.settings.gather == Gather::First {
         gather::gather(run, team).await?;
+        if team.facts.are_exhausted() {
+            return Ok(Ending::NothingLeftToTry);
+        }
     }
     planning::plan(run, team).await?;
     planning::review_plan(run, team).await?;
     while team.progress.start_round(&run.effects, team.limits(), &team.facts) {
         match assess::assess_progress(run, team).await? {
-            Next::Speak { speaker, instruction } => {
+            RoundMove::Speak { speaker, instruction } => {
                 speak::speak(run, team, &speaker, &instruction, speak::Sender::Manager).await?
             }
-            Next::Fetch { why, ending } => {
+            RoundMove::Fetch { why, ending } => {
                 gather::send_for(run, team, why).await?;
                 // Only the facts stood in the way, so another ledger would say the same.
                 if let Some(ending) = ending
@@ -58,16 +61,19 @@ async fn work<'a>(run: &mut Run<'a>, team: &mut Team<'a>) -> Result<Ending, Halt
                     return Ok(ending);
                 }
             }
-            Next::Reassess => {}
-            Next::Replan => {
+            RoundMove::Reassess => {}
+            RoundMove::Replan => {
                 planning::replan(run, team).await?; // while the failed history is still in view
                 team.history = Default::default();
                 manager::open_thread(run, team).await?;
                 planning::review_plan(run, team).await?;
             }
-            Next::Finish(ending) => return Ok(ending),
+            RoundMove::Finish(ending) => return Ok(ending),
         }
         team.progress.finish_round(&team.facts);
+        if team.facts.are_exhausted() {
+            return Ok(Ending::NothingLeftToTry);
+        }
     }
     Ok(Ending::Limit(Limit::Rounds))
 }

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::flow::checks::facts::{Fact, Facts};
+use crate::flow::context::Thread;
 use crate::flow::run::Renderer;
-use crate::flow::turn::Thread;
 use crate::host::Stop;
 use crate::model::{Entry, Priority};
 use crate::template::TemplateContext;

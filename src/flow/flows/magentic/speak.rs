@@ -5,11 +5,12 @@ use super::manager::{results_text, tell_history};
 use super::team::Team;
 use crate::flow::Halt;
 use crate::flow::checks::facts::Facts;
-use crate::flow::checks::{Problem, Verdict, describe};
+use crate::flow::checks::{Problem, Remedy, Verdict, describe};
+use crate::flow::context::{Thread, rules};
 use crate::flow::run::{Renderer, Run};
-use crate::flow::turn::{self, Fetched, InTeam, Thread, Turn, TurnRole, remote_turn};
+use crate::flow::turn::{self, InTeam, Turn, TurnEnd, TurnRole, remote_turn};
 use crate::host::{Event, Stop};
-use crate::model::{Entry, Layout, Priority, ToolChoice, assemble};
+use crate::model::{Entry, Layout, Priority, assemble};
 use crate::template::TemplateContext;
 use crate::text::cut_middle;
 use crate::text::json::text_of;
@@ -21,14 +22,6 @@ pub(super) enum Sender {
     Manager,
     /// runner sends it for a fact, and wants nothing else of it.
     Runner,
-}
-
-enum Heard {
-    Reply(Verdict),
-    /// It fetched a fact, which the others are shown as it is.
-    OnlyFact,
-    /// No tool result stands behind what it said.
-    Baseless,
 }
 
 pub(super) async fn speak<'a>(
@@ -117,27 +110,27 @@ async fn hear<'a>(
     sender: Sender,
 ) -> Result<Option<String>, Halt> {
     let scope = &team.scope();
-    let owed: Vec<_> =
-        team.facts.sought().filter(|rule| rule.owners.contains(&agent.name)).collect();
+    let is_owed = |rule: &&FactRule| rule.owners.contains(&agent.name) && team.facts.is_ready(rule);
     let needs_words = agent.output_schema.is_some()
         || !agent.facts.is_empty()
-        || turn::has_rules_after_turns(scope, agent);
-    let reports = sender == Sender::Manager || needs_words;
+        || rules::has_rules_after_turns(scope, agent);
     let in_team = InTeam {
+        owed: team.facts.sought().filter(is_owed).collect(),
+        wants_reply: sender == Sender::Manager || needs_words,
         facts: &mut team.facts,
-        habits: &mut team.habits,
         grounding: team.manager.grounding,
         lenders: Vec::new(),
     };
     let mut turn = Turn::new(agent, TurnRole::Participant, scope, thread).in_team(in_team);
-    let heard = take_turn(run, &mut turn, &owed, reports).await;
+    let ended = turn::take_turn(run, &mut turn).await;
     let uses = turn.uses;
     team.uses.extend(uses);
 
-    let text = match heard? {
-        Heard::Reply(verdict) => accept(run, agent, verdict),
-        Heard::OnlyFact => None,
-        Heard::Baseless => {
+    let text = match ended? {
+        (TurnEnd::Accept | TurnEnd::Decline, verdict) => accept(run, agent, verdict),
+        // The others are shown its fact as it is.
+        (TurnEnd::WithoutReply, _) => None,
+        (TurnEnd::Ungrounded, _) => {
             run.effects.overrule(
                 format!("{}'s reply is thrown away", agent.name),
                 "no tool result stands behind it",
@@ -150,39 +143,18 @@ async fn hear<'a>(
     Ok(text)
 }
 
-async fn take_turn<'a>(
-    run: &mut Run<'a>,
-    turn: &mut Turn<'a, '_>,
-    owed: &[&'a FactRule],
-    reports: bool,
-) -> Result<Heard, Halt> {
-    let fetched = match owed {
-        [] => Fetched::Replied(turn::converse(run, turn, ToolChoice::Auto).await?.into()),
-        _ => turn::fetch(run, turn, owed, reports).await?,
-    };
-    let is_only_owner = |rule: &FactRule| rule.owners == [turn.agent.name.as_str()];
-    let lacks_its_fact = owed.is_empty()
-        && turn.team.as_ref().is_some_and(|team| team.facts.lacking().any(is_only_owner));
-    let verdict = match fetched {
-        Fetched::Replied(draft) if turn.substitutes == 0 && !lacks_its_fact => {
-            turn::conclude(run, turn, Some(*draft)).await?
-        }
-        Fetched::Called => return Ok(Heard::OnlyFact),
-        Fetched::Replied(_) | Fetched::Nothing => return Ok(Heard::Baseless),
-    };
-    Ok(if turn.substitutes == 0 { Heard::Reply(verdict) } else { Heard::Baseless })
-}
-
 fn accept(run: &mut Run<'_>, agent: &Agent, verdict: Verdict) -> Option<String> {
     let Verdict { answer, mut text, mut problems, .. } = verdict;
     // The manager can send for what is missing, so that is no shortfall yet.
-    let ungrounded: Vec<_> = problems.extract_if(.., |problem| problem.needs_a_call()).collect();
+    let ungrounded: Vec<_> = problems
+        .extract_if(.., |problem| matches!(problem.remedy(), Remedy::Call | Remedy::CallThenReword))
+        .collect();
     if !ungrounded.is_empty() {
         run.effects
             .overrule(format!("{}'s reply is not passed on", agent.name), describe(&ungrounded));
-        problems.retain(|problem| !problem.is_curable());
+        problems.retain(|problem| !problem.remedy().rewords());
     }
-    let message = format!("{}'s reply is still at fault: {}", agent.name, describe(&problems));
+    let message = turn::complaint(agent, TurnEnd::Accept, &problems);
     match problems[..] {
         [] => {}
         // What was written can still help; only the final answer must be whole.
@@ -193,7 +165,7 @@ fn accept(run: &mut Run<'_>, agent: &Agent, verdict: Verdict) -> Option<String> 
         _ => run.fall_short(message),
     }
     let is_baseless =
-        !ungrounded.is_empty() || problems.iter().any(|problem| !problem.is_curable());
+        !ungrounded.is_empty() || problems.iter().any(|problem| !problem.remedy().rewords());
     (!answer.is_null() && !is_baseless).then_some(text)
 }
 

@@ -9,7 +9,6 @@ use crate::flow::checks::facts::Facts;
 use crate::flow::model::Lineup;
 use crate::flow::run::Scope;
 use crate::flow::tools::ToolUse;
-use crate::flow::turn::Habits;
 use crate::host::{Ledger, Stop};
 use crate::template::TemplateContext;
 use crate::workflow::{Agent, FactRule, Grounding, Limits, Magentic};
@@ -20,7 +19,6 @@ pub(super) struct Team<'a> {
     pub manager: &'a Agent,
     /// The manager keeps to a later model once that has taken over.
     pub lineup: Lineup<'a>,
-    pub habits: Habits,
     pub facts: Facts<'a>,
     /// Every call of every participant.
     pub uses: Vec<ToolUse>,
@@ -41,7 +39,7 @@ impl<'a> Team<'a> {
             .map(|agent| json!({"name": agent.name(), "description": agent.description()}))
             .collect();
         let mut facts = Facts::default();
-        facts.set_rules(settings.facts.iter().collect());
+        facts.set_rules(scope.workflow, settings.facts.iter().collect());
         Ok(Self {
             outer: Scope {
                 team_prompts: Some(&settings.prompts),
@@ -50,7 +48,6 @@ impl<'a> Team<'a> {
             settings,
             manager,
             lineup: Lineup::new(manager),
-            habits: Habits::default(),
             facts,
             uses: Vec::new(),
             fact_sheet: None,
@@ -65,8 +62,19 @@ impl<'a> Team<'a> {
         &self.outer.workflow.limits
     }
 
+    /// The manager's setting. By default a team is checked if it has tools.
+    pub fn grounding(&self) -> Option<Grounding> {
+        let has_tools = self.members().any(Agent::may_have_tools);
+        self.manager.grounding.or(has_tools.then_some(Grounding::Check))
+    }
+
     pub fn is_checked(&self) -> bool {
-        self.manager.grounding >= Some(Grounding::Check)
+        self.grounding() >= Some(Grounding::Check)
+    }
+
+    /// The participants that are not remote.
+    pub fn members(&self) -> impl Iterator<Item = &'a Agent> {
+        self.settings.participants.iter().filter_map(|name| self.outer.speaker(name).local())
     }
 
     /// The scope for whatever the team does next, with its state as it is now.

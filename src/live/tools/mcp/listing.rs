@@ -73,5 +73,6 @@ fn spec_of(listed: &Value) -> Option<ToolSpec> {
         "required" => value.is_array(),
         _ => true,
     });
-    Some(ToolSpec::new(name, listed["description"].as_str(), Some(&schema.into())))
+    let spec = ToolSpec::new(name, listed["description"].as_str(), Some(&schema.into()));
+    Some(ToolSpec { read_only: listed["annotations"]["readOnlyHint"].as_bool(), ..spec })
 }

@@ -3,15 +3,17 @@
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use rusqlite::Connection;
 
 use super::catalogue::{Column, Table};
 use super::quoted;
+use crate::text::values::Index;
 
 const NAME: &str = r#""(?:[^"]|"")+"|`[^`]+`|\[[^\]]+\]|\w+"#;
 const TEXT: &str = "'(?:[^']|'')*'";
 const MOST_SHOWN: usize = 12;
+pub(super) const READS_NO_TABLE: &str = "the query reads no table";
 
 static COMPARISON: LazyLock<Regex> = LazyLock::new(|| {
     let operator = r"==?|!=|<>|(?:\bNOT\s+)?\b(?<like>LIKE)|(?:\bNOT\s+)?\bIN\s*\(";
@@ -53,13 +55,53 @@ pub(super) fn first(
     let is_read = |table: &&Table| tables_read.iter().any(|name| table.is_named(name));
     let tables: Vec<_> = tables.iter().filter(is_read).collect();
     if tables.is_empty() {
-        return Some("the query reads no table".into());
+        return Some(READS_NO_TABLE.into());
     }
     name_as_constant(&tables, sql)
         .or_else(|| missing_text(connection, &tables, sql))
         .or_else(|| sum_of_text(connection, &tables, sql))
         .or_else(|| order_of_text(connection, &tables, sql))
         .or_else(|| bound_in_words(sql))
+}
+
+/// `sql` with each text that no row has replaced by the one value that holds it as whole words, as
+/// 'Dallas Cowboys' holds 'Dallas'. `None` if there is no such text.
+pub(super) fn with_real_values(
+    connection: &Connection,
+    tables: &[Table],
+    sql: &str,
+    notes: &mut Vec<String>,
+) -> Option<String> {
+    let tables: Vec<_> = tables.iter().collect();
+    let mut real_value = |name: &str, text: &str| {
+        let [place @ (table, column)] = columns_named(&tables, name)[..] else { return None };
+        if first_where(connection, place, &format!("= {text}")).is_some() {
+            return None;
+        }
+        let (mut values, wanted) =
+            (table.values(connection, column).ok()?, text.trim_matches('\''));
+        values.retain(|value| {
+            value.to_lowercase().contains(&wanted.to_lowercase())
+                && Index::of(value).has_whole(wanted)
+        });
+        let [value] = <[String; 1]>::try_from(values).ok()?;
+        first_where(connection, place, &format!("= {value}"))?;
+        notes.push(format!(
+            "no row has {} = {text}, so the query took {value}",
+            quoted(&column.name)
+        ));
+        Some(value)
+    };
+    let mended = COMPARISON.replace_all(sql, |found: &Captures<'_>| {
+        if found.name("like").or(found.name("joined")).is_some() {
+            return found[0].to_owned();
+        }
+        let real = |text: &Captures<'_>| {
+            real_value(&found["name"], &text[0]).unwrap_or(text[0].to_owned())
+        };
+        found[0].replace(&found["texts"], &LITERAL.replace_all(&found["texts"], real))
+    });
+    (mended != sql).then(|| mended.into_owned())
 }
 
 /// `WHERE 2008 > 600` holds for every row, also where a column is called 2008.

@@ -14,7 +14,7 @@ use url::Url;
 use super::catalogue::{self, Table};
 use super::cells::Kind;
 use super::{math, quoted};
-use crate::host::TableFiles;
+use crate::host::{InlineTable, TableFiles};
 use crate::live::documents::{self, Format, Sheet};
 use crate::live::protected::Access;
 use crate::live::{Protected, expand_home};
@@ -52,6 +52,16 @@ pub(super) fn all(
     }
     if loader.tables.is_empty() {
         return Err(format!("there is no table in: {}", files.files.join(", ")));
+    }
+    Ok((loader.connection, loader.tables))
+}
+
+pub(super) fn inline(tables: &[InlineTable]) -> Loaded<(Connection, Vec<Table>)> {
+    let settings = &TableFiles { files: Vec::new(), sep: None, skip: None };
+    let mut loader =
+        Loader { connection: temporary()?, tables: Vec::new(), settings, notes: Vec::new() };
+    for InlineTable { name, rows } in tables {
+        loader.table(name, || (1..).zip(rows.iter().cloned()).map(Ok), true)?;
     }
     Ok((loader.connection, loader.tables))
 }

@@ -15,7 +15,7 @@ use rusqlite::Connection;
 use serde_json::json;
 
 use super::stamp;
-use crate::host::{TableFiles, ToolOutput};
+use crate::host::{InlineTable, TableFiles, ToolOutput};
 use crate::live::{Protected, expand_home};
 use catalogue::Table;
 pub(super) use query::Bounds;
@@ -56,9 +56,7 @@ impl Databases {
         protected: &Protected,
     ) -> Result<ToolOutput, String> {
         self.with(files, protected, |Database { connection, tables, .. }| {
-            let answer = query::run(connection, tables, sql, bounds)?;
-            let doubt = doubts::first(connection, tables, &answer.sql, &answer.tables_read);
-            Ok(ToolOutput { data: Some(answer.rows.into()), doubt, ..ToolOutput::default() })
+            answer(connection, tables, sql, bounds)
         })
     }
 
@@ -80,10 +78,37 @@ impl Databases {
             }
         };
         let output = work(&mut database);
-        let notes = database.notes.clone();
+        let mut notes = database.notes.clone();
         loaded.insert(files.clone(), database);
-        Ok(ToolOutput { notes, ..output? })
+        let mut output = output?;
+        notes.append(&mut output.notes);
+        Ok(ToolOutput { notes, ..output })
     }
+}
+
+/// A query over tables that are given whole. It may do without any, as `SELECT 28 - 11` does.
+pub(super) fn query_inline(
+    tables: &[InlineTable],
+    sql: &str,
+    bounds: Bounds,
+) -> Result<ToolOutput, String> {
+    let (mut connection, tables) = load::inline(tables).map_err(|error| error.to_string())?;
+    let output = answer(&mut connection, &tables, sql, bounds)?;
+    Ok(ToolOutput { doubt: output.doubt.filter(|doubt| doubt != doubts::READS_NO_TABLE), ..output })
+}
+
+fn answer(
+    connection: &mut Connection,
+    tables: &[Table],
+    sql: &str,
+    bounds: Bounds,
+) -> Result<ToolOutput, String> {
+    let (mut answer, mut notes) = (query::run(connection, tables, sql, bounds)?, Vec::new());
+    if let Some(mended) = doubts::with_real_values(connection, tables, &answer.sql, &mut notes) {
+        answer = query::run(connection, tables, &mended, bounds)?;
+    }
+    let doubt = doubts::first(connection, tables, &answer.sql, &answer.tables_read);
+    Ok(ToolOutput { data: Some(answer.rows.into()), doubt, notes, ..ToolOutput::default() })
 }
 
 /// `name` as SQLite reads any name. A model writes its query inside JSON, where a small one cannot

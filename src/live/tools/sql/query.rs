@@ -51,7 +51,7 @@ pub(super) fn run(
         _ => Authorization::Deny,
     };
     let deadline = Instant::now() + bounds.time;
-    let mut sql = json::unfenced(sql).to_owned();
+    let mut sql = json::unfenced(sql).trim_end_matches([';', '}']).to_owned();
     let rows = (connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, LONGEST_VALUE))
         .and_then(|_| connection.progress_handler(1000, Some(move || Instant::now() > deadline)))
         .and_then(|()| connection.authorizer(Some(authorize)))

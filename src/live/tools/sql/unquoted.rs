@@ -18,8 +18,10 @@ pub(super) fn with_quotes(sql: &str, tables: &[Table]) -> Option<String> {
     spellings.sort_by_key(|(spelling, _)| Reverse(spelling.len()));
     let escaped: Vec<_> = spellings.iter().map(|(spelling, _)| regex::escape(spelling)).collect();
     let any = escaped.join("|");
-    let pattern =
-        Regex::new(&format!(r"(?i){QUOTED}|\b{{start-half}}(?:{any})\b{{end-half}}")).ok()?;
+    let pattern = Regex::new(&format!(
+        r"(?i){QUOTED}|\b(?:ORDER|GROUP)\s+BY\b|\b{{start-half}}(?:{any})\b{{end-half}}"
+    ))
+    .ok()?;
     let quote = |found: &Captures<'_>| {
         let meant = spellings.iter().find(|(spelling, _)| spelling.eq_ignore_ascii_case(&found[0]));
         meant.map_or_else(|| found[0].to_owned(), |(_, name)| quoted(name))
@@ -38,6 +40,10 @@ fn spellings(tables: &[Table]) -> Vec<(String, &str)> {
     for name in names().filter(|name| name.contains(char::is_alphabetic)) {
         let joined = underscored(name);
         if joined == name {
+            let is_keyword = ["order", "group", "index", "table"]
+                .iter()
+                .any(|word| word.eq_ignore_ascii_case(name));
+            spellings.extend(is_keyword.then_some((joined, name)));
             continue;
         }
         let is_alike =

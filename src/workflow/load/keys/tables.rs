@@ -91,7 +91,7 @@ section! { AgentKeys "agent", shares sampling: SamplingKeys {
     output_schema: Schema, "The schema of its reply.";
     expect: List(&Prose), "Conditions on its answer; a failure gets one correction.";
     facts: Named(&Map(FactKeys::section)), "Tool results without which its turn does not end.";
-    grounding: Choice(|| names(GROUNDINGS)), "What becomes of an answer's values that no source gave. Default: warn, once a tool has been called.";
+    grounding: Choice(|| names(GROUNDINGS)), "What becomes of an answer's values that no source gave. Default: check, or off if there is nothing to check against.";
     a2a: Text, "The address of a remote A2A agent, which takes the place of a model.";
     headers: Named(&Any), HEADERS;
     timeout: Duration, "The time for one reply of a remote agent. Default: 10m.";
@@ -100,7 +100,8 @@ section! { AgentKeys "agent", shares sampling: SamplingKeys {
 section! { ToolKeys "tool", one of ToolKindKey {
     description: Text, "What the model is told of this tool.";
     parameters: Schema, "The schema of its arguments, an object.";
-    given: List(&Text), "Arguments that must occur in the task, the inputs or a tool's result.";
+    given: List(&Text), "Arguments that must occur in the task, the inputs or a tool's result. Default: ids, URLs and e-mail addresses, in a checked turn.";
+    read_only: Flag, "Whether a call changes nothing, so that runner may make or repeat it unasked. Default: by the tool's kind.";
     timeout: Duration, "The time for one call. Default: 10m.";
     approval: Choice(|| names(APPROVALS)), APPROVAL;
     template: Prose, "Gives this, rendered with args." => Template;

@@ -13,7 +13,7 @@ use crate::workflow::load::file;
 use crate::workflow::load::keys::{
     APPROVALS, AskKeys, Keys, LookupKeys, RowKeys, ToolKeys, ToolKindKey,
 };
-use crate::workflow::load::scalars::{choice, duration, name_among, parsed, text};
+use crate::workflow::load::scalars::{choice, duration, flag, name_among, parsed, text};
 use crate::workflow::load::schemas::{property_names, schema};
 use crate::workflow::load::templates::{prose, typed_prose};
 use crate::workflow::load::trees::value_tree;
@@ -44,6 +44,7 @@ fn read(name: &str, at: NodeCursor<'_>, models: &Models) -> Option<Vec<(String, 
     let mut description = keys.description.read(text);
     let mut parameters = keys.parameters.read(parameters);
     let (timeout, needs_approval) = (keys.timeout.read(duration), needs_approval(keys.approval));
+    let read_only = keys.read_only.read(flag);
     let action = |action| vec![ToolKind::Action(Box::new(action))];
     let built_in = |tool| action(ActionTemplate::BuiltIn(tool));
     let (kind, at) = one_of(&keys.kinds())?;
@@ -90,6 +91,7 @@ fn read(name: &str, at: NodeCursor<'_>, models: &Models) -> Option<Vec<(String, 
                 spec,
                 parameters,
                 given,
+                read_only,
                 timeout,
                 needs_approval,
                 kind,
@@ -107,7 +109,7 @@ fn read(name: &str, at: NodeCursor<'_>, models: &Models) -> Option<Vec<(String, 
     let given =
         keys.given.list(|at| if is_known { name_among(at, "parameter", &known) } else { text(at) });
     for (_, tool) in &mut tools {
-        tool.given.clone_from(&given);
+        tool.given = keys.given.is_set().then(|| given.clone());
     }
     Some(tools)
 }

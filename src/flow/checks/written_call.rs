@@ -1,30 +1,27 @@
-//! A call that an answer writes where its result should be, as in "It is [weather city:Oslo]".
+//! A call that an answer writes where its result should be, as in "It is [weather city:Oslo]". An
+//! answer may well credit a call that was made, or offer one by its name.
 
-use super::calls::OwnedTool;
+use super::{Evidence, Problem, Verdict};
 use crate::flow::tools::{Offered, ToolUse};
 use crate::text::json;
 
-/// The tool of a call that `answer` writes, and that gave no result in this turn. An answer may
-/// well credit a call that did.
-pub(super) fn tool_in<'o>(
-    answer: &str,
-    tools: &'o [OwnedTool<'_>],
-    uses: &[ToolUse],
-) -> Option<&'o str> {
-    let mut tools = tools.iter().map(|owned| &owned.tool);
-    tools.find(|tool| is_left_to_call(answer, tool, uses)).map(|tool| tool.spec.name.as_str())
+pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
+    let mut tools = evidence.tools.iter().map(|owned| &owned.tool);
+    if evidence.is_checked()
+        && let Some(tool) = tools.find(|tool| is_left_to_call(&verdict.text, tool, evidence.uses))
+    {
+        verdict.add(Problem::StillNeeded(Some(tool.spec.name.clone())));
+    }
 }
 
 fn is_left_to_call(answer: &str, tool: &Offered<'_>, uses: &[ToolUse]) -> bool {
     let name = &tool.spec.name;
     let made = || uses.iter().filter(|used| used.tool == tool.key && used.has_result());
-    answer.match_indices(name).any(|(at, _)| {
-        match arguments_at(&answer[at + name.len()..], tool) {
-            Some(written) => !made().any(|used| could_stand_for(written, used)),
-            // `forecast` is an ordinary word too.
-            None => name.contains('_') && made().next().is_none(),
-        }
-    })
+    let mut written = answer
+        .match_indices(name)
+        .filter_map(|(at, _)| arguments_at(&answer[at + name.len()..], tool));
+    !tool.is_for_acting()
+        && written.any(|written| !made().any(|used| could_stand_for(written, used)))
 }
 
 /// The arguments that `text` starts with: in brackets, or from one of the tool's parameters on.

@@ -1,11 +1,11 @@
-//! An agent's context providers: what they do to each request, which facts they require, and how
-//! their `after` rules change the state. Nothing that a provider adds is kept in the thread.
+//! An agent's context providers: what they do to each request, and which facts they require.
+//! Nothing that a provider adds is kept in the thread.
 
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Thread;
-use crate::flow::run::{Renderer, Run, Scope, StateChange};
+use crate::flow::run::{Renderer, Scope};
 use crate::host::Stop;
 use crate::model::{Entry, Message, Priority, Role};
 use crate::template::TemplateContext;
@@ -26,7 +26,7 @@ struct Editable {
     tools: Vec<String>,
 }
 
-fn providers_of<'a>(
+pub(super) fn providers_of<'a>(
     scope: &Scope<'a>,
     agent: &'a Agent,
 ) -> impl Iterator<Item = &'a Provider> + use<'a> {
@@ -68,7 +68,7 @@ pub(in crate::flow) async fn assemble_input<'a>(
 }
 
 /// The agent's own facts, and those of each provider whose `when` holds.
-pub(super) async fn facts<'a>(
+pub(in crate::flow) async fn fact_rules<'a>(
     renderer: &mut Renderer<'_, 'a>,
     agent: &'a Agent,
 ) -> Result<Vec<&'a FactRule>, Stop> {
@@ -180,89 +180,4 @@ impl Editable {
             }
         }
     }
-}
-
-/// Applies the agent's rules that follow `tool`, or those that follow a turn.
-pub(super) async fn after<'a>(
-    run: &mut Run<'a>,
-    scope: &Scope<'a>,
-    agent: &'a Agent,
-    tool: Option<&str>,
-    names: &TemplateContext,
-) -> Result<(), Stop> {
-    follow(run, scope, providers_of(scope, agent), tool, names).await
-}
-
-/// A step has no providers of its own, so the rules of all of them follow its tool.
-pub(in crate::flow) async fn after_step<'a>(
-    run: &mut Run<'a>,
-    scope: &Scope<'a>,
-    tool: &str,
-    args: &Value,
-    result: &Value,
-) -> Result<(), Stop> {
-    if scope.workflow.context.is_empty() {
-        return Ok(());
-    }
-    let names = TemplateContext::of("args", args).with("result", result);
-    follow(run, scope, scope.workflow.context.values(), Some(tool), &names).await
-}
-
-async fn follow<'a>(
-    run: &mut Run<'a>,
-    scope: &Scope<'a>,
-    providers: impl Iterator<Item = &'a Provider>,
-    tool: Option<&str>,
-    names: &TemplateContext,
-) -> Result<(), Stop> {
-    for provider in providers {
-        let rules: Vec<_> =
-            provider.after.iter().filter(|rule| rule.tool.as_deref() == tool).collect();
-        if rules.is_empty()
-            || !run
-                .renderer(scope)
-                .allows(provider.when.as_ref(), &TemplateContext::default())
-                .await?
-        {
-            continue;
-        }
-        for rule in rules {
-            let mut renderer = run.renderer(scope);
-            if !renderer.allows(rule.when.as_ref(), names).await? {
-                continue;
-            }
-            // Every value of a rule is worked out from the state as it was before the rule.
-            let mut changes = Vec::new();
-            for (name, value) in &rule.set {
-                changes.push(StateChange::Set {
-                    name: name.clone(),
-                    value: renderer.plain(value, names).await?,
-                });
-            }
-            for (name, value) in &rule.append {
-                changes.push(StateChange::Append {
-                    name: name.clone(),
-                    items: renderer.list(value, names).await?,
-                });
-            }
-            for change in changes {
-                run.change_state(scope, change);
-            }
-        }
-    }
-    Ok(())
-}
-
-/// The rules that follow a turn do not run, so the state that they keep is now stale.
-pub(super) fn after_failed_turn<'a>(run: &mut Run<'a>, scope: &Scope<'a>, agent: &'a Agent) {
-    let rules = providers_of(scope, agent)
-        .flat_map(|provider| &provider.after)
-        .filter(|rule| rule.tool.is_none());
-    for name in rules.flat_map(|rule| rule.set.keys().chain(rule.append.keys())) {
-        run.change_state(scope, StateChange::Missed { name: name.clone() });
-    }
-}
-
-pub(in crate::flow) fn has_rules_after_turns<'a>(scope: &Scope<'a>, agent: &'a Agent) -> bool {
-    providers_of(scope, agent).flat_map(|provider| &provider.after).any(|rule| rule.tool.is_none())
 }

@@ -1,0 +1,172 @@
+//! Where a source is records, a claim must be in the record that its sentence or the task names.
+//! The total of one order is not the total of another.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use serde_json::{Value, json};
+
+use super::Basis;
+use crate::flow::checks::leads::is_key;
+use crate::flow::run::Sources;
+use crate::text::names;
+use crate::text::records::{List, Record};
+use crate::text::values::{Index, Mention, ends_with_any};
+use crate::text::words::NEGATIONS;
+
+/// A longer cell is a remark, and neither names its record nor is a status.
+const LONGEST_CELL: usize = 60;
+
+/// A sentence of the answer, and the task behind it. Both are in ASCII lower case.
+pub(in crate::flow::checks) struct Place {
+    sentence: String,
+    task: String,
+}
+
+impl Place {
+    pub fn new(task: &str, sentence: &str) -> Self {
+        Self { sentence: sentence.to_ascii_lowercase(), task: task.to_ascii_lowercase() }
+    }
+
+    pub(super) fn basis_of(&self, mention: &Mention, sources: &Sources) -> Basis {
+        let mut basis = Basis::Unsupported;
+        for source in sources.supporting(mention) {
+            let has = |value: Value| Index::of(&value.to_string()).supports(mention);
+            let is_placed = source.records().is_none_or(|records| {
+                let in_list = |list: &List| self.has_in_named_rows(list, mention);
+                records.lists.is_empty()
+                    || has(json!([records.fields, records.prose]))
+                    || records.lists.iter().any(in_list)
+            });
+            if is_placed {
+                return Basis::Quoted(source.tool().map(str::to_owned));
+            }
+            basis = Basis::Misplaced;
+        }
+        basis
+    }
+
+    fn has_in_named_rows(&self, list: &List, mention: &Mention) -> bool {
+        let own = names::fold(&mention.text);
+        let is_own = |cell: &Value| cell.as_str().is_some_and(|cell| names::fold(cell) == own);
+        let cells = list.rows.iter().flatten();
+        let own_columns: BTreeSet<_> =
+            cells.filter(|(_, cell)| is_own(cell)).map(|(name, _)| name).collect();
+        let is_other = |column: &String| !own_columns.contains(column);
+        // "A-2 is not open" names A-2 by itself, and not by a status.
+        let rows = match self.rows_by_key(list, is_other) {
+            rows if rows.is_empty() && !is_key(&mention.text) => self.rows_by_kind(list, is_other),
+            rows => rows,
+        };
+        let rows = if rows.is_empty() { list.rows.iter().collect() } else { rows };
+        Index::of(&json!(rows).to_string()).supports(mention)
+    }
+
+    /// The records that are named, or described. None are, if all of them are meant.
+    pub fn rows_meant<'l>(&self, list: &'l List) -> Vec<&'l Record> {
+        let rows = self.rows_by_key(list, |_| true);
+        if rows.is_empty() { self.rows_by_kind(list, |_| true) } else { rows }
+    }
+
+    /// Those whose id or name is in the sentence or, failing that, in the task.
+    fn rows_by_key<'l>(&self, list: &'l List, counts: impl Fn(&String) -> bool) -> Vec<&'l Record> {
+        let named_in = |text: &str| -> Vec<_> {
+            let names = |(column, cell): (&String, &Value)| {
+                let key =
+                    cell.as_str().map_or_else(|| numbered_key(column, cell), |it| Some(it.into()));
+                key.is_some_and(|key| {
+                    counts(column)
+                        && find(text, &key).is_some()
+                        && (is_key(&key) || cell.is_number())
+                })
+            };
+            list.rows.iter().filter(|row| row.iter().any(names)).collect()
+        };
+        Some(named_in(&self.sentence))
+            .filter(|rows| !rows.is_empty())
+            .unwrap_or_else(|| named_in(&self.task))
+    }
+
+    /// Those that have a word of the sentence or the task, such as "open", in each column where some
+    /// record has one.
+    fn rows_by_kind<'l>(
+        &self,
+        list: &'l List,
+        counts: impl Fn(&String) -> bool,
+    ) -> Vec<&'l Record> {
+        let is_said = |cell: &Value| {
+            word_of(cell).is_some_and(|word| {
+                [&self.sentence, &self.task].iter().any(|text| find(text, word).is_some())
+            })
+        };
+        let cells = list.rows.iter().flatten();
+        let columns: BTreeSet<_> = cells
+            .filter(|(column, cell)| counts(column) && is_said(cell))
+            .map(|(column, _)| column)
+            .collect();
+        let fits =
+            |row: &&Record| columns.iter().all(|column| row.get(*column).is_some_and(is_said));
+        list.rows.iter().filter(|row| !columns.is_empty() && fits(row)).collect()
+    }
+
+    /// The words of the sentence that are a column's values, as a status is, where it speaks of
+    /// particular records.
+    pub(super) fn cells_stated(&self, sources: &Sources) -> Vec<(Range<usize>, Basis)> {
+        let mut stated: Vec<(Range<usize>, Basis)> = Vec::new();
+        for source in sources.results() {
+            for list in source.records().into_iter().flat_map(|records| &records.lists) {
+                let named = self.rows_by_key(list, |_| true);
+                let cells = list.rows.iter().flatten().filter(|_| !named.is_empty());
+                let words: BTreeSet<_> =
+                    cells.filter_map(|(column, cell)| Some((column, word_of(cell)?))).collect();
+                for (column, word) in words {
+                    let Some(range) = find(&self.sentence, word) else { continue };
+                    let own = || named.iter().filter_map(|row| word_of(row.get(column)?));
+                    let basis = if own().any(|own| own == word) {
+                        Basis::Quoted(source.tool().map(str::to_owned))
+                    } else if own().any(|own| find(&self.sentence, own).is_some()) {
+                        // With the true word beside it, it says something else.
+                        continue;
+                    } else {
+                        Basis::Misplaced
+                    };
+                    if stated.iter().all(|(known, _)| *known != range) {
+                        stated.push((range, basis));
+                    }
+                }
+            }
+        }
+        stated
+    }
+}
+
+/// A number is a key only under a name such as `id`.
+fn numbered_key(column: &str, cell: &Value) -> Option<String> {
+    let is_id = names::words(column).last().is_some_and(|word| word == "id");
+    // A small one would be taken for any count.
+    cell.as_u64().filter(|number| is_id && *number >= 100).map(|number| number.to_string())
+}
+
+/// A cell that puts its record in a class.
+fn word_of(cell: &Value) -> Option<&str> {
+    let is_word = |text: &&str| {
+        (3..=LONGEST_CELL).contains(&text.len()) && !text.contains(|c: char| c.is_numeric())
+    };
+    cell.as_str().filter(is_word)
+}
+
+/// Where `text` has `cell` as whole words, and does not deny it.
+fn find(text: &str, cell: &str) -> Option<Range<usize>> {
+    if !(2..=LONGEST_CELL).contains(&cell.len()) {
+        return None;
+    }
+    let cell = cell.to_ascii_lowercase();
+    let is_word = |c: char| c.is_ascii_alphanumeric();
+    let mut places = text.match_indices(&cell).map(|(at, _)| at..at + cell.len());
+    places.find(|range| {
+        let (before, after) = (&text[..range.start], &text[range.end..]);
+        let lead = before.trim_end();
+        let is_denied = ends_with_any(lead, NEGATIONS) || lead.ends_with("n't");
+        !before.ends_with(is_word) && !after.starts_with(is_word) && !is_denied
+    })
+}

@@ -1,0 +1,77 @@
+//! Under `check`, an agent does not stop short: it is asked about its tools if it has called none,
+//! offered each open lead, and asked whether anything is still needed.
+
+use super::leads::{Fit, Lead, names_a_thing_to_look_up};
+use super::{Evidence, FollowUp, NextCall, Problem, Review, Verdict};
+use crate::flow::tools::{OwnedTool, ToolUse};
+use crate::text::json::text_of;
+use crate::text::names;
+use crate::workflow::Grounding;
+
+pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
+    let Evidence { tools, uses, follow_ups, .. } = evidence;
+    // runner's own prompts ask for these words, where the results do not give the answer.
+    if evidence.is_checked() && verdict.says_not_found() && !uses.iter().any(says_not_found_itself)
+    {
+        verdict.add(Problem::StillNeeded(None));
+    }
+    if !evidence.is_checked() {
+        return;
+    } else if uses.is_empty() {
+        if lacks_a_result(evidence, verdict) {
+            verdict.add(Problem::NoResult);
+        }
+        return;
+    } else if let Some(Review::Incomplete(needed)) = &follow_ups.review {
+        return verdict.add(Problem::StillNeeded(needed.clone()));
+    } else if follow_ups.next_call.is_some() {
+        return;
+    }
+    // The model chose one way on from a result. It chose wrongly if its reply makes no use of that, or
+    // speaks of the other way.
+    let is_unhelped = !verdict.text.is_empty()
+        && uses.iter().rfind(|used| !used.is_runners).is_some_and(|used| !verdict.draws_on(used));
+    let is_open = |lead: &&Lead| {
+        let is_spoken_of =
+            matches!(&lead.values[..], [only] if verdict.text.contains(&text_of(&only.value)));
+        lead.is_open() || (lead.fit >= Fit::Likely && (is_unhelped || is_spoken_of))
+    };
+    // What looks a thing up by a key is found as a lead. Only the model knows if it needs the rest.
+    let may_be_needed = |OwnedTool { tool, .. }: &OwnedTool<'_>| {
+        let is_untried = uses.iter().all(|used| used.tool != tool.key);
+        match tool.takes_leads() {
+            true => is_untried && !tool.spec.takes_arguments(),
+            false => evidence.is_asked_for_calls || (is_untried && !tool.is_for_acting()),
+        }
+    };
+    if let Some(lead) = evidence.leads.iter().find(is_open) {
+        verdict.add(Problem::OpenLead(lead.tool.clone()));
+    } else if (evidence.is_final || evidence.is_asked_for_calls)
+        && follow_ups.review.is_none()
+        && verdict.problems.is_empty()
+        && tools.iter().any(may_be_needed)
+    {
+        verdict.ask(FollowUp::Review);
+    }
+}
+
+fn says_not_found_itself(used: &ToolUse) -> bool {
+    used.result.is_ok() && names::letters(&used.text()).starts_with("notfound")
+}
+
+/// For a turn without a call.
+fn lacks_a_result(evidence: &Evidence<'_>, verdict: &Verdict) -> bool {
+    let Evidence { task, tools, sources, follow_ups, .. } = evidence;
+    if evidence.grounding == Grounding::Cite && !sources.has_result {
+        return true;
+    } else if tools.is_empty() || verdict.claims.iter().any(|claim| claim.rests_on_a_result()) {
+        return false;
+    }
+    match follow_ups.next_call {
+        None => true,
+        Some(_) if sources.has_result => false,
+        // No model knows of its own where order A-17 is.
+        Some(NextCall::None) => names_a_thing_to_look_up(task, tools),
+        Some(NextCall::Unreadable) => true,
+    }
+}

@@ -1,0 +1,63 @@
+//! A team whose fact's tool finds nothing recovers, or stops.
+#![cfg(unix)]
+
+use crate::support::clinic::schema_of;
+use crate::support::shop::schema_name;
+use crate::support::*;
+
+/// The facts are written in the wrong order.
+const ON_CALL: &str = r#"
+task: Who is on call for the billing service?
+tools:
+  find_team:
+    description: The team that owns a service.
+    parameters: {type: object, properties: {service: {type: string}}, required: [service]}
+    command: {argv: [grep, -e, "{{ args.service }}", services.txt]}
+  find_person:
+    description: Who is on call.
+    parameters: {type: object, properties: {team: {type: string}}, required: [team]}
+    command: {argv: [grep, -e, "{{ args.team }}", rota.txt]}
+agents: {M: {}, Owners: {tools: [find_team]}, Rota: {tools: [find_person]}}
+flow:
+  magentic:
+    manager: M
+    participants: [Owners, Rota]
+    gather: first
+    facts: {person: {tool: find_person}, team: {tool: find_team}}
+"#;
+
+/// A model that never varies its phrase, unless a schema leaves it no choice.
+fn on_call(services: &str) -> Ran {
+    let test = Test::new(ON_CALL).file("services.txt", services).file("rota.txt", "ledger: Ines\n");
+    let model = |request: &Request| match (schema_name(request), tokyo::tool(request)) {
+        ("find_team", _) => {
+            let choice = schema_of(request)["properties"]["service"]["enum"][0].as_str();
+            value(json!({"service": choice.unwrap_or("billing service")}))
+        }
+        ("find_person", _) => value(json!({"team": "ledger"})),
+        ("magentic_progress_ledger", _) => satisfied(),
+        (_, Some("find_team")) if !clinic::has_result(request) => {
+            call("find_team", json!({"service": "billing service"}))
+        }
+        _ if request.text().contains("Ines") => text("It is Ines."),
+        _ => text("No idea."),
+    };
+    test.model(model).run()
+}
+
+#[test]
+fn a_silent_failure_is_explained_and_another_argument_asked_for() {
+    on_call("billing: ledger\n")
+        .exit(0)
+        .stdout("It is Ines.\n")
+        .sent(1, "it found nothing for these arguments");
+}
+
+#[test]
+fn a_fact_is_not_forced_without_the_one_that_leads_to_it_and_the_team_ends() {
+    let ran = on_call("search: index\n")
+        .exit(3)
+        .stderr_has("nothing is left to try")
+        .never_shows("Rota ←");
+    assert!(!ran.chats.iter().any(tokyo::is_ledger), "{ran}");
+}
