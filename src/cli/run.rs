@@ -83,7 +83,9 @@ impl RunArgs {
     async fn given(&self, interrupt: &CancellationToken) -> Result<Given, Stop> {
         let task = self.task.clone().or(self.task_argument.clone());
         let given = given(task, &self.input, &self.settings, interrupt).await?;
-        Ok(Given { attached: self.attach.clone(), ..given })
+        // A replay gives a recorded answer, so it loses nothing by what it leaves unread.
+        let leaves_stdin = given.leaves_stdin && self.replay.is_none();
+        Ok(Given { attached: self.attach.clone(), leaves_stdin, ..given })
     }
 }
 

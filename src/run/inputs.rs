@@ -55,21 +55,33 @@ impl InputReader<'_> {
         match parsed {
             Err(why) if names_a_file(written) => Err(Stop::Invalid(format!("{why}\n{cure}"))),
             Err(why) => Err(Stop::Invalid(why)),
-            Ok(value) => {
-                if value.is_string() && names_a_file(written) && self.wants_content(name) {
-                    notices.push(format!("the input `{name}` is only the name of a file; {cure}"));
-                }
-                Ok((name, value))
+            Ok(Value::String(_)) if names_a_file(written) && self.wants_content(name) => {
+                Err(Stop::Invalid(format!(
+                    "the input `{name}` is only the name of a file; {cure}\n\
+                     if the name is meant, pipe it to --input {name}=@-"
+                )))
             }
+            Ok(value) => Ok((name, value)),
         }
     }
 
-    /// A warning for a task that is only the name of a file, which no tool could open.
-    pub fn check_task(&self, task: &str) -> Option<String> {
+    /// Refuses a task that nothing reads, or that only names a file which nothing could open.
+    pub fn check_task(&self, task: &str) -> Result<(), Stop> {
         let file = task.strip_prefix('@').unwrap_or(task);
-        (names_a_file(file) && !self.can_open_files()).then(|| {
-            format!("the task is only the name of a file; to give the file's text, write --task - < {file}")
-        })
+        if !self.workflow.uses_task() {
+            Err(Stop::Invalid(
+                "no step of this workflow reads the task that was given; leave it out, give it as \
+                 an input, or use `{{ task }}` in a step"
+                    .into(),
+            ))
+        } else if names_a_file(file) && !self.can_open_files() {
+            Err(Stop::Invalid(format!(
+                "the task is only the name of a file; to give the file's text, write --task - < {file}\n\
+                 if the name is meant, pipe it to --task -"
+            )))
+        } else {
+            Ok(())
+        }
     }
 
     /// Whether the input is plainly meant to hold a file's text, and not its name.
@@ -92,7 +104,7 @@ impl InputReader<'_> {
             ToolKind::Workflow(_) => true,
             ToolKind::Template(_) | ToolKind::Lookup(_) | ToolKind::Ask { .. } => false,
         };
-        !self.workflow.mcp_servers.is_empty() || self.workflow.tools.values().any(opens_files)
+        self.workflow.attaches_pictures() || !self.workflow.mcp_servers.is_empty() || self.workflow.tools.values().any(opens_files)
     }
 }
 

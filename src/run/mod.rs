@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use tokio_util::sync::CancellationToken;
 
 use crate::flow::{self, Assignment, Start};
-use crate::host::{Event, Host, Outcome, Stop, Watcher};
+use crate::host::{Status, Event, Host, Outcome, Stop, Watcher};
 use crate::journal::{
     Header, Journal, Matching, Past, Recording, Rerun, Writer, workflow_path_for,
 };
@@ -231,8 +231,6 @@ impl Prepared {
         let journal = Journal::new(host, past, writer).reusing(rerun.as_ref());
         let flow = async {
             let outcome = flow::run(&journal, &self.workflow, self.assignment()).await;
-            // Whatever writes to a pipe may be slower to start than this run was.
-            notices.tell(self.notices());
             if let (Some(rerun), None) = (&rerun, &outcome.stop) {
                 notices.tell(rerun.closing_notices());
             }
@@ -243,7 +241,14 @@ impl Prepared {
                 ..outcome
             })
         };
-        let outcome = journal.keep(flow).await;
+        let mut outcome = journal.keep(flow).await;
+        // Whatever writes to a pipe may be slower to start than this run was. A replay has no
+        // pipe, so this stays out of the journal.
+        if outcome.status == Status::Answered && self.leaves_stdin && files::stdin_has_text() {
+            notices.tell([prepare::UNREAD_STDIN.into()]);
+            outcome.warnings.push(prepare::UNREAD_STDIN.into());
+            outcome.status = Status::Incomplete;
+        }
         #[cfg(feature = "otel")]
         if let Some(traced) = &traced {
             traced.end(&outcome);

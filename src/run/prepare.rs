@@ -16,6 +16,9 @@ use crate::model::EarlierMessage;
 use crate::text::credentials::REDACTED;
 use crate::workflow::{self, Environment, Sources, Used, Workflow};
 
+pub(super) const UNREAD_STDIN: &str = "the text on standard input was not read; give it as the \
+    task with `--task -` or as an input with `--input NAME=@-`, or keep it away with `< /dev/null`";
+
 /// What the command line gave. It goes over what a journal holds.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Given {
@@ -29,7 +32,7 @@ pub(crate) struct Given {
     pub inputs: Vec<String>,
     /// Standard input, read for the input that is `name=@-`.
     pub stdin: Option<String>,
-    /// Nothing in this run reads standard input, so text that is piped in is warned of.
+    /// Nothing in this run reads standard input, so text that is piped in would be lost.
     pub leaves_stdin: bool,
     /// Inputs that already have their types.
     pub values: Map<String, Value>,
@@ -78,14 +81,9 @@ impl Prepared {
         Self::new(path, basis, given, &files::read_at_most)
     }
 
-    /// The warnings about what was given, as far as they are known now.
+    /// The warnings about what was given.
     pub fn notices(&self) -> Vec<String> {
-        let mut notices = self.notices.clone();
-        if self.leaves_stdin && files::stdin_has_text() {
-            notices.push("the text on standard input was not read; give it as the task with `--task -`, or as \
-                 an input with `--input NAME=@-`".into());
-        }
-        notices
+        self.notices.clone()
     }
 
     pub fn workflow(&self) -> &Workflow {
@@ -125,12 +123,13 @@ impl Prepared {
         );
         let reader =
             InputReader { workflow: &workflow, workflow_path: path, stdin: given.stdin.as_deref() };
-        let mut notices = ignored_in(given, &workflow);
+        let mut notices = ignored_in(given);
         // Not for a served task, whose sender must not learn which files exist.
-        if given.leaves_stdin
-            && let Some(task) = &given.task
-        {
-            notices.extend(reader.check_task(task));
+        if given.leaves_stdin {
+            if files::stdin_has_text() {
+                return Err(Stop::Invalid(UNREAD_STDIN.into()));
+            }
+            given.task.iter().try_for_each(|task| reader.check_task(task))?;
         }
         for (name, text) in &given.texts {
             let value = workflow.inputs.parse(name, text).map_err(Stop::Invalid)?;
@@ -206,7 +205,7 @@ pub(super) fn renewed(header: Header, workflow: &Path) -> Header {
 }
 
 /// A warning for each argument that has no effect.
-fn ignored_in(given: &Given, workflow: &Workflow) -> Vec<String> {
+fn ignored_in(given: &Given) -> Vec<String> {
     let mut seen = BTreeSet::new();
     let names = given.inputs.iter().filter_map(|input| Some(input.split_once('=')?.0));
     let mut warnings: Vec<_> = (names.filter(|name| !seen.insert(*name)))
@@ -214,9 +213,6 @@ fn ignored_in(given: &Given, workflow: &Workflow) -> Vec<String> {
         .collect();
     if given.task.is_some() && given.overrides.iter().any(|setting| path_of(setting) == "task") {
         warnings.push("--set task has no effect, since a task is given as well".into());
-    }
-    if given.task.is_some() && given.leaves_stdin && !workflow.uses_task() {
-        warnings.push("no step of this workflow reads the task that was given".into());
     }
     warnings
 }

@@ -82,6 +82,11 @@ impl Workflow {
         self.flow.needs_task() || self.reads("task")
     }
 
+    pub fn attaches_pictures(&self) -> bool {
+        let mut steps = self.flow.steps().iter().flat_map(Step::with_inner);
+        !self.attach.is_empty() || steps.any(|step| step.attach.iter().flatten().next().is_some())
+    }
+
     pub fn step_ids(&self) -> impl Iterator<Item = &str> {
         self.flow.steps().iter().flat_map(Step::with_inner).filter_map(|step| step.id.as_deref())
     }

@@ -47,9 +47,10 @@ fn a_header_below_a_title_is_named_unless_skip_gives_it() {
 }
 
 #[test]
-fn a_forgotten_at_sign_warns_unless_a_tool_may_open_the_file() {
+fn a_forgotten_at_sign_is_refused_unless_a_tool_may_open_the_file() {
     let test = showing("{{ inputs.rows }}").file("rows.csv", "a\n1\n");
-    assert!(warnings(&test, &["--input", "rows=rows.csv"])[0].contains("rows=@rows.csv"));
+    test.run_with(&["--input", "rows=rows.csv"]).exit(2).stderr_has("rows=@rows.csv");
+    test.piping("rows.csv", &[&test.workflow, "--input", "rows=@-"]).exit(0).stdout("rows.csv\n");
     assert!(warnings(&test, &["--input", "rows=@rows.csv"]).is_empty());
     assert!(warnings(&test, &["--input", "rows=other.csv"]).is_empty());
     let opener = [
@@ -59,6 +60,25 @@ fn a_forgotten_at_sign_warns_unless_a_tool_may_open_the_file() {
         "tools.open={read_file: {path: '{{ inputs.rows }}'}}",
     ];
     assert!(!warnings(&test, &opener).concat().contains("rows=@rows.csv"));
+}
+
+#[test]
+fn a_task_that_nothing_reads_or_that_only_names_a_file_is_refused() {
+    showing("{{ inputs.rows }}").run_with(&["Go", "--input", "rows=x"]).exit(2).stderr_has("reads the task");
+    let test = Test::new(ONE_AGENT).file("notes.txt", "notes");
+    test.run_with(&["notes.txt"]).exit(2).calls(0).stderr_has("--task - < notes.txt");
+}
+
+#[test]
+#[cfg(unix)]
+fn text_that_is_piped_in_after_the_start_falls_short() {
+    let wait = "touch started; while [ ! -e piped ]; do sleep 0.02; done";
+    let test = with_tool(json!({"command": {"argv": ["sh", "-c", wait]}}));
+    let mut child = test.spawn(&[&test.workflow]);
+    wait_until("the command starts", || test.path("started").exists());
+    std::io::Write::write_all(child.stdin.as_mut().unwrap(), b"late").unwrap();
+    test.write("piped", "");
+    test.finish(child).exit(3).stderr_has("standard input was not read");
 }
 
 #[test]
@@ -72,12 +92,12 @@ fn standard_input_is_read_for_one_input() {
 
 #[test]
 #[cfg(unix)]
-fn piped_text_that_is_not_read_warns_and_an_idle_pipe_does_not() {
+fn piped_text_that_is_not_read_is_refused_and_an_idle_pipe_is_not() {
     let test = showing("{{ inputs.rows }}").file("notes.txt", "notes");
     let arguments = [&test.workflow, "-q", "--input", "rows=x"];
     let mut command = test.command(env!("CARGO_BIN_EXE_runner"));
     command.args(arguments).stdin(std::fs::File::open(test.path("notes.txt")).unwrap());
-    test.finish(command.spawn().unwrap()).exit(0).stderr_has("standard input was not read");
+    test.finish(command.spawn().unwrap()).exit(2).stderr_has("standard input was not read");
 
     let mut child = test.spawn(&arguments);
     let _held_open = child.stdin.take();

@@ -37,7 +37,6 @@ fn a_flag_that_has_no_effect_is_named() {
         (&["--set", "agents.AA.instructions=x"], "adds `AA` to `agents`, and nothing uses it"),
         (&["--set", "x-shared.a=1"], "`x-shared` is ignored"),
         (&["Go", "--set", "task=Stay"], "--set task has no effect"),
-        (&["Go", "--set", "flow={steps: [{agent: A, task: Stay}]}"], "reads the task"),
     ] {
         test.run_with(arguments).exit(0).stderr_has(warning);
     }
