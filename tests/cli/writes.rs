@@ -60,6 +60,17 @@ fn a_model_replaces_only_what_it_has_read_whole() {
 }
 
 #[test]
+fn a_file_whose_start_has_left_the_window_is_not_replaced() {
+    let old: String = (0..240).map(|line| format!("{line:-<99}\n")).collect();
+    for (window, afterwards) in [(5000, old.as_str()), (50_000, "new")] {
+        let test = editor().file("desk/plan.txt", &old);
+        test.then([1, 61, 121, 181].map(read)).then([write("new"), text("Done.")]);
+        test.run_with(&["--set", &format!("models.default.context_length={window}")]);
+        assert_eq!(test.read("desk/plan.txt"), afterwards);
+    }
+}
+
+#[test]
 fn what_was_read_counts_after_a_resume_unless_the_file_has_changed() {
     for (meanwhile, afterwards) in [("old", "new"), ("theirs", "theirs")] {
         let test = editor().file("desk/plan.txt", "old");

@@ -54,6 +54,10 @@ pub(super) async fn attempt<'a>(
             ));
         }
 
+        if trimmed >= Trimmed::History {
+            run.readings.lose_portions(&call.agent.name, |text| was_trimmed(text, call, &request));
+        }
+
         let allowance = run
             .effects
             .budget
@@ -136,6 +140,12 @@ pub(super) async fn attempt<'a>(
             ChatResult::Failed(why) => return Ok(ModelAttempt::Failed(why)),
         }
     }
+}
+
+/// Whether `call` held all of `text`, and the request that was fitted from it does not.
+fn was_trimmed(text: &str, call: &ModelCall<'_>, request: &Request) -> bool {
+    call.entries.iter().any(|entry| entry.message.text().contains(text))
+        && !request.messages.iter().any(|message| message.text().contains(text))
 }
 
 /// The features of `request` that the run could do without.

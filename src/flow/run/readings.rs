@@ -10,19 +10,26 @@ const STEPS: &str = "";
 
 /// By reader and file.
 #[derive(Clone, Default)]
-pub(in crate::flow) struct Readings(Rc<BTreeMap<(String, String), KnownFile>>);
+pub(in crate::flow) struct Readings(Rc<BTreeMap<(String, String), FileReading>>);
+
+#[derive(Clone)]
+struct FileReading {
+    known: KnownFile,
+    /// The results through which the reader knows this version.
+    portions: Vec<Rc<str>>,
+}
 
 impl Readings {
     /// `reader` is an agent's name, or empty for a step.
     pub fn of(&self, reader: &str) -> Vec<KnownFile> {
         let known = self.0.iter().filter(|((name, _), _)| name == reader || name == STEPS);
-        known.map(|(_, reading)| reading.clone()).collect()
+        known.map(|(_, reading)| reading.known.clone()).collect()
     }
 
-    pub fn note(&mut self, reader: &str, FileView { file, version, extent }: FileView) {
+    pub fn note(&mut self, reader: &str, FileView { file, version, extent }: FileView, shown: &str) {
         let known = |version: &str| {
             let readings = [reader, STEPS].map(|name| self.0.get(&(name.into(), file.clone())));
-            let current = readings.into_iter().flatten().filter(|known| known.version == version);
+            let current = readings.into_iter().flatten().map(|reading| &reading.known).filter(|known| known.version == version);
             current.map(|known| (known.is_whole, known.lines)).max().unwrap_or_default()
         };
         let (is_whole, lines) = match (&extent, known(&version)) {
@@ -33,8 +40,26 @@ impl Readings {
             }
             (Extent::Lines { .. } | Extent::Excerpt, known) => known,
         };
-        let reading = KnownFile { file: file.clone(), version, lines, is_whole };
-        Rc::make_mut(&mut self.0).insert((reader.into(), file), reading);
+        let (readings, key) = (Rc::make_mut(&mut self.0), (reader.to_owned(), file.clone()));
+        let earlier = readings.remove(&key).filter(|earlier| match extent {
+            Extent::Whole | Extent::Written => false,
+            Extent::Edited { .. } => true,
+            Extent::Lines { .. } | Extent::Excerpt => earlier.known.version == version,
+        });
+        let mut portions = earlier.map_or_else(Vec::new, |earlier| earlier.portions);
+        portions.push(shown.trim().into());
+        let known = KnownFile { file, version, lines, is_whole };
+        readings.insert(key, FileReading { known, portions });
+    }
+
+    /// A model cannot write back what has left its window, so such a file counts as read in part.
+    pub fn lose_portions(&mut self, reader: &str, is_lost: impl Fn(&str) -> bool) {
+        for ((name, _), reading) in Rc::make_mut(&mut self.0) {
+            if name == reader && reading.portions.iter().any(|portion| is_lost(portion)) {
+                reading.portions.clear();
+                (reading.known.is_whole, reading.known.lines) = (false, 0);
+            }
+        }
     }
 
     /// For a file that the author has had changed, and may have changed again, unread.

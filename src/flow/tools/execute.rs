@@ -174,7 +174,7 @@ async fn carry_out<'a>(
     if let Some((terms, view)) = terms.as_ref().zip(view) {
         // A result over the limit is cut before a model sees it.
         let extent = if text.len() > limit { Extent::Excerpt } else { view.extent };
-        terms.note_view(run, caller, FileView { extent, ..*view });
+        terms.note_view(run, caller, FileView { extent, ..*view }, &text);
     }
     if was_cut && (caller.is_step() || shape.is_some()) {
         return ToolFailure::of(&mut run.renderer(scope), Cause::TooLong { limit }).await.map(Err);

@@ -67,12 +67,12 @@ impl<'t> Terms<'t> {
     }
 
     /// Keeps track of what the caller knows of a file that it has read or changed.
-    pub fn note_view(&self, run: &mut Run<'_>, caller: Caller<'_>, view: FileView) {
+    pub fn note_view(&self, run: &mut Run<'_>, caller: Caller<'_>, view: FileView, shown: &str) {
         let is_change = matches!(view.extent, Extent::Written | Extent::Edited { .. });
         if is_change && !self.exposure.path {
             run.readings.forget(caller.agent(), &view.file);
         } else {
-            run.readings.note(caller.agent(), view);
+            run.readings.note(caller.agent(), view, shown);
         }
     }
 }
