@@ -250,3 +250,13 @@ fn long_reasoning_gives_way_to_a_tools_result() {
         .exit(0)
         .withheld(1, "[…]");
 }
+
+#[test]
+fn an_answer_in_place_of_a_model_that_the_server_lacks_falls_short() {
+    let mut chunk = delta(json!({"content": "hi"}), Some("stop"));
+    chunk["model"] = "scripted".into();
+    let asking = || agent([events(std::slice::from_ref(&chunk))]).env("OPENAI_MODEL", "wanted");
+    let listing = asking().route("/api/v1/models", loaded_with(8192));
+    listing.run().exit(3).stderr_has("set `model` to `scripted`");
+    asking().run().exit(0).stderr_has("answered in place of `wanted`");
+}

@@ -183,7 +183,7 @@ fn doing_without(feature: Feature) -> &'static str {
     }
 }
 
-/// Gives the complaint, if the server answered without reading the whole prompt.
+/// Gives the complaint, if the server did not read the whole prompt, or lacks the model.
 async fn learn_from_reply(
     run: &mut Run<'_>,
     model: &Model,
@@ -210,11 +210,12 @@ async fn learn_from_reply(
             let own = names::letters(name);
             own.contains(&answered) || answered.contains(&own)
         });
-        if !is_own {
-            run.warn(format!(
-                "the model `{other}` answered in place of `{}`; check `model`",
-                model.name
-            ));
+        let swap = format!("the model `{other}` answered in place of `{}`", model.name);
+        // A proxy may answer under another name. A server that lists its models leaves no doubt.
+        if !is_own && run.servers.of(model).served.instead.is_empty() {
+            run.warn(format!("{swap}; check `model`"));
+        } else if !is_own {
+            loss.get_or_insert(format!("{swap}; load that one, or set `model` to `{other}`"));
         }
     }
     Ok(loss)
