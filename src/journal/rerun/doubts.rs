@@ -33,9 +33,10 @@ impl Doubts {
     /// Whether `job` tells how things stand, as a run of tests does, and this run has changed them.
     pub fn is_overtaken(&self, id: &EffectId, job: &Job) -> bool {
         let observes = match &job.action {
-            Action::Command { .. } => true,
-            Action::Http { method, .. } => method == "GET",
-            Action::Mcp { .. } | Action::A2a(_) | Action::Local(_) => false,
+            Action::Command { .. } | Action::Mcp { .. } | Action::A2a(_) => true,
+            // What any other request gave is the receipt of something that was done.
+            Action::Http { method, .. } => job.read_only || method == "GET",
+            Action::Local(_) => false,
         };
         observes && self.act_before(id).is_some()
     }
@@ -48,14 +49,11 @@ impl Doubts {
                 job.tool
             ));
         }
-        // A journal holds nothing of a secret's value, by which a change could be told.
-        for piece in job.action.sealed_texts().into_iter().flat_map(|text| text.0) {
-            if let Piece::Secret(name) = piece {
-                self.add(format!(
-                    "a tool that uses the secret {name} kept its recorded result; if that secret \
-                     has changed, --fresh-tools runs the tool again"
-                ));
-            }
+        for name in secrets_of(job) {
+            self.add(format!(
+                "a tool that uses the secret {name} kept its recorded result; if that secret \
+                 has changed, --fresh-tools runs the tool again"
+            ));
         }
     }
 
@@ -77,4 +75,10 @@ impl Doubts {
             found.push(doubt);
         }
     }
+}
+
+/// A journal holds nothing of a secret's value, by which a change could be told.
+pub(super) fn secrets_of(job: &Job) -> impl Iterator<Item = String> {
+    let pieces = job.action.sealed_texts().into_iter().flat_map(|text| text.0);
+    pieces.filter_map(|piece| if let Piece::Secret(name) = piece { Some(name) } else { None })
 }

@@ -19,7 +19,7 @@ use crate::host::{Action, Done, Effect, EffectId, Event, Job, LocalAction, Quest
 use crate::live::expand_home;
 pub(crate) use ancestry::Ancestry;
 use approvals::{Approvals, Approver};
-use doubts::Doubts;
+use doubts::{Doubts, secrets_of};
 use earlier::EarlierRun;
 pub(super) use places::items_around;
 use pool::Claim;
@@ -37,7 +37,7 @@ pub(crate) struct Rerun<'a> {
 
 pub(super) enum Decision {
     Reuse(Done),
-    /// A read of this machine's files is cheap, so it is made again to see whether this holds.
+    /// A read of a file, or with a secret, is made again to see whether this holds.
     ReadAgain(Done),
     Live,
     /// It goes live only if the person says yes to this.
@@ -160,7 +160,7 @@ impl<'a> Rerun<'a> {
             action if action.is_safe_to_repeat() => {
                 self.doubts.has_acted() || !self.earlier.borrow().iter().all(is_vouched_for)
             }
-            _ => false,
+            _ => job.read_only && secrets_of(job).next().is_some(),
         }
     }
 

@@ -134,3 +134,26 @@ fn a_result_that_came_with_a_secret_is_warned_of() {
     assert_eq!(sent(rerun(&test, &[]).exit(0).stderr_has("uses the secret SITE_KEY")), 0);
     assert_eq!(sent(rerun(&test, &["--fresh-tools", "--yes"]).never_shows("SITE_KEY kept")), 1);
 }
+
+#[test]
+fn a_read_that_takes_a_secret_is_made_again() {
+    let yaml = SENDING.replace("    http: {", "    read_only: true\n    http: {headers: {X-Key: '${SITE_KEY}'}, ");
+    let test = sending(&yaml).env("SITE_KEY", "staging-8f3a91c2");
+    test.run().exit(0);
+    let test = test.env("SITE_KEY", "live-77d0e4b6");
+    assert_eq!(sent(rerun(&test, &[]).exit(0).calls(0).never_shows("warning")), 1);
+}
+
+#[test]
+fn a_post_that_only_reads_is_made_again_after_a_new_act() {
+    let test = sending(
+        "tools:
+  save: {write_file: {path: a.txt, content: old}}
+  query: {read_only: true, http: {method: POST, url: '${HOOK}/send'}}
+flow: {steps: [{tool: save}, {tool: query}]}",
+    );
+    test.run().exit(0);
+    assert_eq!(sent(rerun(&test, &[]).exit(0)), 0);
+    test.edit("team.yaml", "old", "new");
+    assert_eq!(sent(rerun(&test, &["--yes"]).exit(0).never_shows("warning")), 1);
+}
