@@ -96,9 +96,14 @@ pub(crate) struct LookupRow {
 impl Lookup {
     /// The first row that `key` names, apart from one whose match is only part of a longer match.
     pub fn row_for(&self, key: &str) -> Option<&LookupRow> {
-        let key = Searched::new(key);
+        let is_name = is_one_name(key);
+        let key = Searched::new(key.trim());
         let found = self.rows.iter().flat_map(|row| row.places_in(&key).map(move |at| (row, at)));
+        // The end of a name is often another's name, as `Guinea` is in `Papua New Guinea`.
         let found: Vec<_> = found.collect();
+        if is_name && found.iter().all(|(_, place)| place.start > 0) {
+            return None;
+        }
         let is_outdone = |place: &Range<usize>| {
             let overlaps =
                 |other: &Range<usize>| other.start < place.end && place.start < other.end;
@@ -106,6 +111,15 @@ impl Lookup {
         };
         found.iter().find(|(_, place)| !is_outdone(place)).map(|(row, _)| *row)
     }
+}
+
+/// Whether `text` is only capitalised words, with no article before them.
+fn is_one_name(text: &str) -> bool {
+    let is_capitalised = |word: &str| {
+        word.strip_prefix(char::is_uppercase)
+            .is_some_and(|rest| !rest.is_empty() && rest.chars().all(char::is_lowercase))
+    };
+    !text.trim_start().starts_with("The ") && text.split_whitespace().all(is_capitalised)
 }
 
 impl LookupRow {

@@ -135,5 +135,7 @@ flow: {steps: [{tool: capital}]}
     );
     test.run_with(&["in south sudan"]).exit(0).stdout("Juba\n");
     test.run_with(&["Sudan, please"]).exit(0).stdout("Khartoum\n");
+    test.run_with(&["The Sudan"]).exit(0).stdout("Khartoum\n");
+    test.run_with(&["French Sudan"]).exit(1).stderr_has("nothing is known");
     test.run_with(&["Somalia"]).exit(1).stderr_has("nothing is known about `Somalia`");
 }
