@@ -47,6 +47,14 @@ fn a_header_below_a_title_is_named_unless_skip_gives_it() {
 }
 
 #[test]
+fn a_line_that_may_be_a_title_is_not_taken_for_the_header() {
+    let table = ["--input", "rows=Tickets, May\n\nid,body\n1,x\n"];
+    showing("{{ inputs.rows | from_csv }}").run_with(&table).exit(2).stderr_has("skip=");
+    let ran = showing("{{ inputs.rows | from_csv(skip=2) }}").run_with(&table).exit(0);
+    assert_eq!(ran.json(), json!([{"id": "1", "body": "x"}]));
+}
+
+#[test]
 fn a_forgotten_at_sign_is_refused_unless_a_tool_may_open_the_file() {
     let test = showing("{{ inputs.rows }}").file("rows.csv", "a\n1\n");
     test.run_with(&["--input", "rows=rows.csv"]).exit(2).stderr_has("rows=@rows.csv");

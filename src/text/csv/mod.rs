@@ -84,9 +84,10 @@ pub(crate) fn parse(
         };
     };
     if layout.title_rows == 0 && options.skip.is_none() && stands_apart(body) {
-        notes.push(format!(
-            "line {} of the CSV was taken as its header, though an empty line parts it from the \
-             rows; say how many lines are above the header with `from_csv(skip=…)`",
+        return Err(format!(
+            "line {} of the CSV may be its header or a title, since an empty line parts it from the \
+             rows; remove that line, or say how many lines are above the header with \
+             `from_csv(skip=…)`",
             header.line
         ));
     }

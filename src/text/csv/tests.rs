@@ -65,17 +65,14 @@ fn what_is_ambiguous_names_its_line() {
         ),
         ("a,b\n1,\"2\n3,4\n", "line 2 of the CSV opens a quote"),
         ("a,b\n1,\"Never\n2,a 5\" screen\n", "line 2 of the CSV opens a quote"),
+        ("Tickets, May\n\nid,body\n1,x\n", "line 1 of the CSV may be its header or a title"),
         ("a,a\n1,2\n", "two columns named `a`"),
         ("part;price, EUR\nbolt;1,5\n", "line 1 of the CSV splits as well at ',' as at ';'"),
     ] {
         assert!(read(text).unwrap_err().contains(cause), "{text}");
     }
-    for (text, doubt) in [
-        ("a,b\n1,\"Never\n2,a screen of 5\"\n", "line 2 of the CSV has a quoted cell"),
-        ("Tickets, May\n\nid,body\n1,x\n", "line 1 of the CSV was taken as its header"),
-    ] {
-        assert!(read(text).unwrap().1.contains(doubt), "{text}");
-    }
+    let (_, doubt) = read("a,b\n1,\"Never\n2,a screen of 5\"\n").unwrap();
+    assert!(doubt.contains("line 2 of the CSV has a quoted cell"));
 }
 
 /// Cells of awkward text, written with and without the quotes that they need.
