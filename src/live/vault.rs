@@ -13,6 +13,8 @@ use crate::text::{names, percent_encoded};
 
 /// A shorter value is too likely to turn up in ordinary text.
 const SHORTEST_MASKED: usize = 8;
+/// A secret that the workflow sends is likelier to come back than to turn up by chance.
+const SHORTEST_MASKED_IN_USE: usize = 6;
 
 #[derive(Clone, Default)]
 pub(crate) struct Vault {
@@ -48,18 +50,27 @@ impl Vault {
     /// As `hide`, for a secret that the workflow sends somewhere, and so may get back.
     pub fn hide_used(&mut self, name: &str, value: &str) {
         let value = value.trim();
-        if value.chars().count() >= SHORTEST_MASKED && is_ordinary(value) {
+        let length = value.chars().count();
+        let has_letter = value.contains(char::is_alphabetic);
+        if length < if has_letter { SHORTEST_MASKED_IN_USE } else { SHORTEST_MASKED } {
+            return;
+        }
+        if !is_ordinary(value) {
+            self.add_masks(name, value);
+        } else if length >= SHORTEST_MASKED {
             self.weak.push((value.to_owned(), name.to_owned()));
         }
-        self.hide(name, value);
     }
 
     /// Has `value` replaced by `${name}` in whatever comes back, unless it is ordinary text.
     pub fn hide(&mut self, name: &str, value: &str) {
         let value = value.trim();
-        if value.chars().count() < SHORTEST_MASKED || is_ordinary(value) {
-            return;
+        if value.chars().count() >= SHORTEST_MASKED && !is_ordinary(value) {
+            self.add_masks(name, value);
         }
+    }
+
+    fn add_masks(&mut self, name: &str, value: &str) {
         let quoted = Value::from(value).to_string();
         let in_json = quoted[1..quoted.len() - 1].to_owned();
         for spelling in [

@@ -146,6 +146,13 @@ fn masking_leaves_words_alone_and_names_what_it_changes() {
 }
 
 #[test]
+fn a_short_secret_in_use_is_masked() {
+    let test = Test::new(ONE_AGENT).env("OPENAI_API_KEY", "hunter2").replies([text("Try hunter2.")]);
+    test.run().exit(0).never_shows("hunter2");
+    assert!(!test.read(JOURNAL).contains("hunter2"));
+}
+
+#[test]
 fn a_weak_secret_in_use_is_warned_of_when_it_comes_back() {
     let test = Test::new(ONE_AGENT).env("OPENAI_API_KEY", "swordfish");
     assert!(warnings(test.then([text("Tuna.")]), &[]).is_empty());
