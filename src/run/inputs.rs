@@ -104,7 +104,9 @@ impl InputReader<'_> {
             ToolKind::Workflow(_) => true,
             ToolKind::Template(_) | ToolKind::Lookup(_) | ToolKind::Ask { .. } => false,
         };
-        self.workflow.attaches_pictures() || !self.workflow.mcp_servers.is_empty() || self.workflow.tools.values().any(opens_files)
+        self.workflow.attaches_pictures()
+            || !self.workflow.mcp_servers.is_empty()
+            || self.workflow.tools.values().any(opens_files)
     }
 }
 

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use tokio_util::sync::CancellationToken;
 
 use crate::flow::{self, Assignment, Start};
-use crate::host::{Status, Event, Host, Outcome, Stop, Watcher};
+use crate::host::{Event, Host, Outcome, Status, Stop, Watcher};
 use crate::journal::{
     Header, Journal, Matching, Past, Recording, Rerun, Writer, workflow_path_for,
 };

@@ -72,7 +72,10 @@ fn a_forgotten_at_sign_is_refused_unless_a_tool_may_open_the_file() {
 
 #[test]
 fn a_task_that_nothing_reads_or_that_only_names_a_file_is_refused() {
-    showing("{{ inputs.rows }}").run_with(&["Go", "--input", "rows=x"]).exit(2).stderr_has("reads the task");
+    showing("{{ inputs.rows }}")
+        .run_with(&["Go", "--input", "rows=x"])
+        .exit(2)
+        .stderr_has("reads the task");
     let test = Test::new(ONE_AGENT).file("notes.txt", "notes");
     test.run_with(&["notes.txt"]).exit(2).calls(0).stderr_has("--task - < notes.txt");
 }
@@ -147,7 +150,8 @@ fn masking_leaves_words_alone_and_names_what_it_changes() {
 
 #[test]
 fn a_short_secret_in_use_is_masked() {
-    let test = Test::new(ONE_AGENT).env("OPENAI_API_KEY", "hunter2").replies([text("Try hunter2.")]);
+    let test =
+        Test::new(ONE_AGENT).env("OPENAI_API_KEY", "hunter2").replies([text("Try hunter2.")]);
     test.run().exit(0).never_shows("hunter2");
     assert!(!test.read(JOURNAL).contains("hunter2"));
 }

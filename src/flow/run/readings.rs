@@ -26,10 +26,19 @@ impl Readings {
         known.map(|(_, reading)| reading.known.clone()).collect()
     }
 
-    pub fn note(&mut self, reader: &str, FileView { file, version, extent }: FileView, shown: &str) {
+    pub fn note(
+        &mut self,
+        reader: &str,
+        FileView { file, version, extent }: FileView,
+        shown: &str,
+    ) {
         let known = |version: &str| {
             let readings = [reader, STEPS].map(|name| self.0.get(&(name.into(), file.clone())));
-            let current = readings.into_iter().flatten().map(|reading| &reading.known).filter(|known| known.version == version);
+            let current = readings
+                .into_iter()
+                .flatten()
+                .map(|reading| &reading.known)
+                .filter(|known| known.version == version);
             current.map(|known| (known.is_whole, known.lines)).max().unwrap_or_default()
         };
         let (is_whole, lines) = match (&extent, known(&version)) {

@@ -137,7 +137,10 @@ fn a_result_that_came_with_a_secret_is_warned_of() {
 
 #[test]
 fn a_read_that_takes_a_secret_is_made_again() {
-    let yaml = SENDING.replace("    http: {", "    read_only: true\n    http: {headers: {X-Key: '${SITE_KEY}'}, ");
+    let yaml = SENDING.replace(
+        "    http: {",
+        "    read_only: true\n    http: {headers: {X-Key: '${SITE_KEY}'}, ",
+    );
     let test = sending(&yaml).env("SITE_KEY", "staging-8f3a91c2");
     test.run().exit(0);
     let test = test.env("SITE_KEY", "live-77d0e4b6");
