@@ -35,6 +35,8 @@ pub(crate) const PARTS: &[&str] = &[
 ];
 /// A task with one of these asks for a count.
 pub(crate) const HOW_MANY: &[&str] = &["how many", "the number of", "何件", "何個", "何人", "いくつ"];
+/// A task with one of these asks for a sum.
+pub(crate) const IN_TOTAL: &[&str] = &["in total", "the total", "altogether", "all together", "合計", "全部で"];
 
 /// After these, "one" is no count.
 pub(crate) const BEFORE_A_PRONOUN: &[&str] = &["each", "every", "which", "that", "this", "the", "no", "any"];
@@ -109,6 +111,8 @@ pub(crate) const MONTHS: [&[&str]; 12] = [
 /// They can only mean the last by its date, or the first.
 pub(crate) const LATEST: &[&str] = &["latest", "newest", "most recent", "最新", "直近"];
 pub(crate) const EARLIEST: &[&str] = &["earliest", "oldest", "最古"];
+/// They ask for an order by spelling.
+pub(crate) const BY_SPELLING: &[&str] = &["alphabet", "a to z", "sort", "by name", "五十音", "名前順"];
 
 // Ids and paths
 
@@ -146,6 +150,8 @@ pub(crate) const NOT_NAMES: &[&str] = &[
 // Labels and tools
 
 pub(crate) const CONJUNCTIONS: &[&str] = &["and", "or", "than", "vs", "versus", "et", "und", "y", "e", "en", "と", "や"];
+/// One clause may end at these, and another start.
+pub(crate) const CLAUSE_JOINS: &[&str] = &[", ", "; ", " and ", " but ", " while ", " whereas ", "、"];
 /// They say that a value stands for a thing, and not for which.
 pub(crate) const KEYS: &[&str] = &["id", "key", "code", "number", "no", "nr", "num", "ref", "name"];
 /// They say what kind of value a label has, and not which.
@@ -163,7 +169,9 @@ pub(crate) const ACTING_VERBS: &[&str] = &[
     "execute", "insert", "install", "kill", "mark", "merge", "modify", "move", "notify", "pay", "place", "post",
     "publish", "purge", "push", "reboot", "refund", "reject", "remove", "rename", "renew", "reorder", "replace",
     "reschedule", "reserve", "reset", "restart", "revoke", "run", "save", "send", "set", "ship", "start", "stop",
-    "submit", "transfer", "update", "upload", "write",
+    "submit", "transfer", "update", "upload", "write", "activate", "block", "confirm", "deactivate", "destroy", "erase",
+    "grant", "invite", "lock", "pause", "register", "restore", "resume", "schedule", "sell", "subscribe", "suspend",
+    "terminate", "toggle", "trigger", "turn", "unblock", "uninstall", "unlock", "unsubscribe", "wipe", "withdraw",
 ];
 /// They say nothing of a text's subject.
 pub(crate) const COMMON: &[&str] = &[
@@ -182,7 +190,11 @@ pub(crate) const NOTHING: &[&str] = &["", "null", "none", "nothing", "na", "no",
 pub(crate) const SOMETHING: &[&str] = &["yes", "true", "はい", "あり"];
 pub(crate) const YES: &[&str] = &["yes", "oui", "ja", "sí", "sim", "はい"];
 pub(crate) const NO: &[&str] = &["no", "non", "nein", "não", "nee", "いいえ"];
-pub(crate) const NEGATIONS: &[&str] = &["not", "not yet", "not been", "not yet been", "no longer", "never", "no"];
+pub(crate) const NEGATIONS: &[&str] = &["not", "cannot", "never", "no", "unable", "unknown"];
+/// They say that the word after them does not hold yet.
+pub(crate) const PENDING: &[&str] = &["to be", "will be", "until", "once"];
+/// They deny the word before them.
+pub(crate) const LATE_NEGATIONS: &[&str] = &["ではありません", "ではない", "ではなく", "じゃない"];
 /// With these an answer only frames what it says.
 pub(crate) const FRAMING: &str = "yes no according based answer passage document text source mentioned provided stated \
     says called known named";

@@ -169,3 +169,69 @@ fn a_batch_and_a_chat_are_checked_alike() {
     let answers = test.run_with(&["How many are booked?"]).exit(0).json();
     assert_eq!(answers, json!(["There are 3 booked.", "There are 3 booked."]));
 }
+
+#[test]
+fn a_value_stays_with_the_id_of_its_own_clause_and_no_pick_moves_it() {
+    let task = "What do V-310 and V-457 cost?";
+    asked(task, VISITS, "V-310 costs 64.5 and V-457 costs 90.25.", None).exit(0);
+    asked(task, VISITS, "V-310 costs 90.25 and V-457 costs 64.5.", None).exit(3);
+    let pick = Some("SELECT fee FROM look WHERE day = '2027-03-11'");
+    asked("What does V-310 cost?", VISITS, "V-310 costs 90.25.", pick).exit(3);
+}
+
+#[test]
+fn backticks_and_the_digits_of_an_id_hide_no_invented_amount() {
+    asked("Tell me.", VISITS, "I found `V-310`. It costs 999 and is `booked`.", None).exit(3);
+    asked("What is the postage?", VISITS, "It is 822 EUR.", None).exit(3);
+}
+
+#[test]
+fn a_status_that_is_denied_or_still_to_come_is_no_claim() {
+    for answer in ["V-822 hasn't been booked again.", "V-822 is still to be booked."] {
+        asked("What of V-822?", VISITS, answer, None).exit(0).calls(2);
+    }
+}
+
+#[test]
+fn a_result_for_one_id_says_nothing_of_another() {
+    let yaml = "tools: {visit: {parameters: {type: object, properties: {id: {type: string}}}, \
+                template: 'The fee is {{ 60 + args.id | length }}.5.'}}\n\
+                agents: {A: {tools: [visit]}}\nflow: {agent: A}";
+    let answering = |answer: &'static str| {
+        let rest = asserting(answer, None);
+        let model = move |request: &Request| match has_result(request) {
+            true => rest(request),
+            false => call("visit", json!({"id": "V-31"})),
+        };
+        Test::new(yaml).model(model).run_with(&["V-31 is mine. V-457 is not. What is the fee?"])
+    };
+    answering("V-31 costs 64.5.").exit(0);
+    answering("V-457 costs 64.5.").exit(3);
+}
+
+#[test]
+fn amounts_that_a_query_lists_are_not_counted() {
+    let lines = r#"[{"box": "K-71", "packs": 4}, {"box": "K-72", "packs": 2}, {"box": "K-73", "packs": 7}]"#;
+    let ran = asked("How many packs?", lines, "14 packs.", Some("SELECT packs FROM look"));
+    assert!(!ran.exit(3).stdout.contains("3 packs"));
+}
+
+#[test]
+fn the_parts_are_no_answer_to_a_question_for_their_total() {
+    let replies = [
+        call("look", json!({})),
+        text("There are 14 tablets of 25 mg."),
+        value(json!({"query": "SELECT tablets * tablet_mg FROM results"})),
+        text("It holds 350 mg."),
+    ];
+    let ran = looking_at(DOSE).replies(replies).run_with(&["How much is in the pack in total?"]);
+    ran.exit(0).sent(3, "350").stdout("It holds 350 mg.\n");
+}
+
+#[test]
+fn a_claim_in_a_json_string_is_not_corrected_in_place() {
+    let test = looking_at(DOSE);
+    test.edit("team.yaml", "[look]", "[look], output_schema: {type: string}");
+    let working = Some("SELECT tablets * tablet_mg FROM results");
+    test.model(asserting(r#""It holds 212""#, working)).run_with(&["How much is in it?"]).exit(3);
+}

@@ -66,3 +66,16 @@ fn an_invented_name_is_declined_and_its_field_is_null() {
     let ran = read("Premium 310 EUR", [invented.clone(), invented]).exit(3);
     assert_eq!(ran.json(), json!({"premium": 310, "insurer": null}));
 }
+
+#[test]
+fn an_amount_is_not_moved_to_one_with_the_same_digits() {
+    let ran = read("Premium instalments: 3\nPremium: 300.00", [json!({"premium": 300})]);
+    assert_eq!(ran.exit(0).json(), json!({"premium": 300}));
+}
+
+#[test]
+fn a_value_right_after_another_has_that_ones_label() {
+    let replies = [json!({"renewal_date": "2026-03-01"}), json!({"same": false})];
+    let ran = read("Letter L-22 2026-03-01", replies);
+    assert_eq!(ran.exit(0).json(), json!({"renewal_date": null}));
+}

@@ -6,7 +6,7 @@ use super::fields::{FieldQuestion, FieldReplies};
 use super::leads::Lead;
 use crate::flow::run::Sources;
 use crate::flow::tools::{OwnedTool, ToolUse};
-use crate::workflow::{Agent, Grounding, Workflow};
+use crate::workflow::{Agent, BuiltInTool, Grounding, Workflow};
 
 pub(in crate::flow) struct Evidence<'e> {
     pub workflow: &'e Workflow,
@@ -34,6 +34,12 @@ pub(in crate::flow) struct Evidence<'e> {
 impl Evidence<'_> {
     pub fn is_checked(&self) -> bool {
         self.grounding >= Grounding::Check
+    }
+
+    /// Whether it is a call of an `sql` tool.
+    pub fn is_query(&self, used: &ToolUse) -> bool {
+        let tool = self.workflow.tools.get(&used.tool).and_then(|tool| tool.kind.built_in());
+        matches!(tool, Some(BuiltInTool::Sql { .. }))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Extraction. A field's value must stand in the text beside a label that fits the field, so an issue
 //! date is no due date. Code, and not the model, then writes the value.
 
+use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::{Evidence, FollowUp, Problem, Verdict};
@@ -36,6 +37,8 @@ struct Field<'f> {
     name: &'f str,
     value: &'f Value,
     schema: &'f Value,
+    /// The text has no such amount, though it may have the digits.
+    is_misread: bool,
 }
 
 enum Reading<'t> {
@@ -44,10 +47,14 @@ enum Reading<'t> {
     Unasked(FieldQuestion),
 }
 
-/// The texts of a JSON answer that can hold claims.
+/// The texts of a JSON answer that can hold claims. Those of one object are one row.
 pub(super) fn stated(answer: &Value, schema: &Value) -> Vec<String> {
-    let fields = fields_of(answer, schema);
-    fields.iter().filter(|field| !field.value.is_null()).map(|field| text_of(field.value)).collect()
+    let mut rows = IndexMap::<String, Vec<String>>::new();
+    for field in fields_of(answer, schema).iter().filter(|field| !field.value.is_null()) {
+        let parent = field.pointer.rsplit_once('/').map_or("", |(parent, _)| parent);
+        rows.entry(parent.into()).or_default().push(text_of(field.value));
+    }
+    rows.values().map(|cells| cells.join(" | ")).collect()
 }
 
 /// The answer with null in each field that has one of these claims, if they all may be null.
@@ -68,7 +75,7 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     };
     let is_extraction = evidence.uses.is_empty() && evidence.tools.is_empty();
     let (before, mut answer) = (verdict.answer.clone(), verdict.answer.clone());
-    let fields = fields_of(&before, &schema.json);
+    let mut fields = fields_of(&before, &schema.json);
     // The items of a list have their labels elsewhere, as in the head of a table.
     let is_listed =
         |field: &Field<'_>| field.pointer.split('/').any(|key| key.parse::<usize>().is_ok());
@@ -78,6 +85,9 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     } else {
         Vec::new()
     };
+    for field in &mut fields {
+        field.is_misread = !values.iter().any(|value| field.is(&value.mention));
+    }
     for field in &fields {
         let value = match wanted(field).map(|form| field.read(form, &values, &fields, evidence)) {
             Some(Reading::Stated(mention)) => field.written(mention),
@@ -106,9 +116,17 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
 }
 
 fn fields_of<'f>(answer: &'f Value, root: &'f Value) -> Vec<Field<'f>> {
-    let (mut fields, mut open) =
-        (Vec::new(), vec![Field { pointer: String::new(), name: "", value: answer, schema: root }]);
-    while let Some(Field { pointer, name, value, schema }) = open.pop() {
+    let (mut fields, mut open) = (
+        Vec::new(),
+        vec![Field {
+            pointer: String::new(),
+            name: "",
+            value: answer,
+            schema: root,
+            is_misread: false,
+        }],
+    );
+    while let Some(Field { pointer, name, value, schema, is_misread }) = open.pop() {
         let target = schema["$ref"].as_str().and_then(|path| root.pointer(path.strip_prefix('#')?));
         let schema = target.unwrap_or(schema);
         let inner = |key: &str| {
@@ -118,7 +136,7 @@ fn fields_of<'f>(answer: &'f Value, root: &'f Value) -> Vec<Field<'f>> {
         match value {
             Value::Object(members) => open.extend(members.iter().rev().map(|(name, value)| {
                 let pointer = format!("{pointer}/{}", name.replace('~', "~0").replace('/', "~1"));
-                Field { pointer, name, value, schema: &inner("properties")[name] }
+                Field { pointer, name, value, schema: &inner("properties")[name], is_misread }
             })),
             Value::Array(items) => {
                 open.extend(items.iter().enumerate().rev().map(|(index, value)| Field {
@@ -126,11 +144,12 @@ fn fields_of<'f>(answer: &'f Value, root: &'f Value) -> Vec<Field<'f>> {
                     name,
                     value,
                     schema: inner("items"),
+                    is_misread,
                 }))
             }
             Value::Bool(_) => {}
             _ if has(&["enum", "const", "maximum", "exclusiveMaximum"]) => {}
-            _ => fields.push(Field { pointer, name, value, schema }),
+            _ => fields.push(Field { pointer, name, value, schema, is_misread }),
         }
     }
     fields
@@ -183,10 +202,10 @@ impl Field<'_> {
         });
         let own = sole_value(&text);
         match mention.form() {
-            Form::Number => {
+            Form::Number if self.is_misread => {
                 !self.is_blank() && digits(&text) == digits(&mention.text)
-                    || own.is_some_and(|own| own.amount() == mention.amount())
             }
+            Form::Number => own.is_some_and(|own| own.amount() == mention.amount()),
             Form::Date => {
                 own.is_some_and(|own| {
                     own.iso_dates().iter().any(|date| mention.iso_dates().contains(date))
@@ -218,12 +237,15 @@ impl Field<'_> {
             })
         };
         let mut choices: Vec<_> = values.iter().filter(is_of_form).collect();
-        if let Some(own) = choices.iter().find(|value| {
-            self.is(&value.mention) && (value.label.is_empty() || self.is_labelled_by(&value.label))
+        // "Total due" suits `total_due` better than "Total before tax" does.
+        let best = choices.iter().map(|value| self.words_in(&value.label)).max().unwrap_or(0);
+        let is_best = |label: &str| best < 2 || self.words_in(label) == best;
+        if let Some(own) = choices.iter().find(|Labelled { label, mention }| {
+            self.is(mention) && (label.is_empty() || self.is_labelled_by(label)) && is_best(label)
         }) {
             return Reading::Stated(&own.mention);
         }
-        choices.retain(|value| !is_anothers(value));
+        choices.retain(|value| !is_anothers(value) && is_best(&value.label));
         choices.sort_by_key(|value| (!self.is_labelled_by(&value.label), !self.is(&value.mention)));
         choices.truncate(MOST_CHOICES);
 
@@ -281,6 +303,12 @@ impl Field<'_> {
         let starts_alike =
             |one: &str, other: &str| one == other || (other.len() >= 3 && one.starts_with(other));
         names::words(label).iter().any(|word| own.iter().any(|own| starts_alike(word, own)))
+    }
+
+    /// How many words of the field's name the label has.
+    fn words_in(&self, label: &str) -> usize {
+        let label = names::words(label);
+        names::words(self.name).iter().filter(|word| label.contains(word)).count()
     }
 
     /// "Customer no." is a number of something else than the field "policy number" is.

@@ -90,6 +90,10 @@ impl Source {
         self.records.get_or_init(|| Records::of(&self.text).map(Box::new)).as_deref()
     }
 
+    pub fn mentions(&self, value: &str) -> bool {
+        self.holds(&|index| index.has_whole(value))
+    }
+
     fn holds(&self, has: &impl Fn(&Index) -> bool) -> bool {
         has(self.index.get_or_init(|| Index::of(&self.text).into()))
             && !self.passed_on.as_ref().is_some_and(|excerpt| {

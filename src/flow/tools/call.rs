@@ -11,9 +11,9 @@ use crate::flow::run::{Renderer, Run, Scope};
 use crate::host::{CallSummary, Event, Stop};
 use crate::model::Mismatch;
 use crate::template::TemplateContext;
-use crate::text::cut_middle;
 use crate::text::json::{leaves, text_of};
 use crate::text::values::{Form, sole_value};
+use crate::text::{cut_middle, names};
 use crate::workflow::FactRule;
 
 /// How much of a result an event or a summary holds.
@@ -52,7 +52,7 @@ pub(in crate::flow) async fn call_tool<'a>(
     let limit = scope.workflow.limits.max_tool_output;
     let is_too_long = used.result.is_ok() && used.text().len() > limit;
     match caller {
-        Caller::Step if is_too_long => {
+        _ if is_too_long && caller.needs_all() => {
             used.result =
                 Err(ToolFailure::of(&mut run.renderer(scope), Cause::TooLong { limit }).await?);
         }
@@ -132,23 +132,34 @@ async fn refuse_if_not_given(
 ) -> Result<Option<ToolFailure>, Stop> {
     let has_default =
         matches!(caller, Caller::Agent { is_checked: true, .. }) && !tool.works_on_files();
-    let must_be_given = |(name, value): &(&String, &Value)| match tool.given() {
-        Some(given) => given.contains(name),
-        None => {
-            let form = value.as_str().and_then(sole_value).map(|value| value.form());
-            let is_declared =
-                tool.spec.parameters["properties"][name].to_string().contains(&value.to_string());
-            has_default && matches!(form, Some(Form::Id | Form::Url)) && !is_declared
-        }
-    };
-    for (argument, _) in args.as_object().into_iter().flatten().filter(must_be_given) {
-        let parts = leaves(&args[argument]);
-        if let Some(value) = parts.iter().find(|part| !renderer.sources.have_whole(part)) {
+    for (argument, value) in args.as_object().into_iter().flatten() {
+        let declared = tool.spec.parameters["properties"][argument].to_string();
+        let is_made_up = |part: &&String| match tool.given() {
+            Some(given) => given.contains(argument) && !renderer.sources.have_whole(part),
+            // A new name may be put together from the task's words, as "bug-12" is from "bug 12".
+            None => {
+                has_default
+                    && is_id(argument, part)
+                    && !declared.contains(&Value::from(part.as_str()).to_string())
+                    && !renderer.sources.have_whole(part)
+                    && !renderer.sources.have_whole(&part.replace(['-', '_'], " "))
+            }
+        };
+        if let Some(value) = leaves(value).iter().find(is_made_up) {
             let value = &cut_middle(value, 200);
             return ToolFailure::of(renderer, Cause::NotGiven { argument, value }).await.map(Some);
         }
     }
     Ok(None)
+}
+
+/// Digits alone are an id only under a name that says so, and if they are too many for a default.
+fn is_id(argument: &str, value: &str) -> bool {
+    match sole_value(value).map(|value| value.form()) {
+        Some(Form::Id | Form::Url) => true,
+        Some(Form::Number) => value.len() > 2 && names::words(argument).ends_with(&["id".into()]),
+        _ => false,
+    }
 }
 
 /// Notes the facts that the result verifies. If its tool has facts and it verifies none of them,

@@ -176,7 +176,7 @@ async fn carry_out<'a>(
         let extent = if text.len() > limit { Extent::Excerpt } else { view.extent };
         terms.note_view(run, caller, FileView { extent, ..*view }, &text);
     }
-    if was_cut && (caller.is_step() || shape.is_some()) {
+    if was_cut && (caller.needs_all() || shape.is_some()) {
         return ToolFailure::of(&mut run.renderer(scope), Cause::TooLong { limit }).await.map(Err);
     } else if was_cut {
         report_cut(run, scope, caller.agent(), key);

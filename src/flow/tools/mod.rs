@@ -31,6 +31,8 @@ pub(super) enum Caller<'c> {
         sees: bool,
         /// Its turn is checked, so it may not make up an id.
         is_checked: bool,
+        /// runner makes the call for it, in case it is needed.
+        is_runners: bool,
     },
     /// Takes the result whole or not at all.
     Step,
@@ -39,6 +41,11 @@ pub(super) enum Caller<'c> {
 impl<'c> Caller<'c> {
     fn is_step(self) -> bool {
         matches!(self, Self::Step)
+    }
+
+    /// Whether a result that is too long is a failure, and is not cut.
+    fn needs_all(self) -> bool {
+        matches!(self, Self::Step | Self::Agent { is_runners: true, .. })
     }
 
     fn sees(self) -> bool {

@@ -43,7 +43,7 @@ pub(super) async fn run_calls<'a>(
 ) -> Result<(), Stop> {
     let mut uses = Vec::new();
     for call in &reply.calls {
-        let used = run_call(run, turn, call, offered).await?;
+        let used = run_call(run, turn, call, offered, CallBy::Model).await?;
         uses.push(used.clone());
         take_in(run, turn, used);
     }
@@ -82,11 +82,18 @@ pub(super) async fn show<'a>(
     Ok(())
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum CallBy {
+    Model,
+    Runner,
+}
+
 pub(super) async fn run_call<'a>(
     run: &mut Run<'a>,
     turn: &mut Turn<'a, '_>,
     call: &Call,
     offered: &[OwnedTool<'a>],
+    by: CallBy,
 ) -> Result<ToolUse, Stop> {
     let scope = turn.scope;
     let owned = offered.iter().find(|owned| owned.tool.spec.name == call.name);
@@ -116,7 +123,8 @@ pub(super) async fn run_call<'a>(
     let facts = &[turn.facts.rules(), team_facts].concat();
     let sees = turn.agent.models.iter().all(|model| model.vision == Some(true));
     let is_checked = turn.grounding(&run.sources) >= Grounding::Check;
-    let caller = Caller::Agent { name: &owner.name, facts, sees, is_checked };
+    let is_runners = by == CallBy::Runner;
+    let caller = Caller::Agent { name: &owner.name, facts, sees, is_checked, is_runners };
     let used = tools::call_tool(run, scope, caller, tool, args).await?;
     if let Ok(found) = &used.result {
         let names = TemplateContext::of("args", &used.args).with("result", &found.value);

@@ -99,7 +99,7 @@ pub(super) enum Demand {
     /// It did, and the model goes on until it replies.
     Met,
     /// The tools were offered in words. A further reply means "none".
-    Offer,
+    Offer { with_acts: bool },
 }
 
 pub(super) enum Stuck {
@@ -329,6 +329,11 @@ impl<'a, 't> Turn<'a, 't> {
             let is_dead_end = |(tool, tried): &(String, _)| *tool == lead.tool && *tried == args;
             (!self.dead_ends.iter().any(is_dead_end)).then_some((owned, args))
         })
+    }
+
+    /// Of the tool that the model knows by `name`.
+    pub(super) fn is_for_acting(&self, name: &str) -> bool {
+        self.tools.iter().any(|owned| owned.tool.spec.name == name && owned.tool.is_for_acting())
     }
 
     pub(super) fn is_final(&self) -> bool {

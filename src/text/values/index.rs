@@ -18,6 +18,8 @@ pub(crate) struct Index {
     /// The source as it stands and, if that differs, with JSON's escapes undone.
     texts: Vec<String>,
     numbers: BTreeSet<(i128, Option<Unit>)>,
+    /// The numbers within ids and paths, which are no amounts.
+    numbers_in_ids: BTreeSet<i128>,
     /// Each date, and each less exact way to give it.
     dates: HashSet<Date>,
     /// The dates that the source gives without a year.
@@ -145,7 +147,7 @@ impl Index {
             if let Ok(number) =
                 word.trim_start_matches(|c: char| c.is_uppercase() || c == 'x').parse()
             {
-                self.add(&Reading::Number(Number::exactly(number, None)));
+                self.numbers_in_ids.insert(Number::exactly(number, None).amount);
             }
             scanner.take_while(|c| !is_word(c));
         }
@@ -175,6 +177,8 @@ impl Index {
         let is_share = |(amount, unit): &(i128, Option<Unit>)| unit.is_none() && amount % ONE != 0;
         within(least, most).any(|(_, unit)| Unit::agree(*unit, number.unit))
             || (number.unit == Some(Unit::PERCENT) && within(least / 100, most / 100).any(is_share))
+            || (number.unit.is_none_or(|unit| unit == Unit::YEARS)
+                && self.numbers_in_ids.contains(&number.amount))
             || self.has_in_another_unit(number)
     }
 

@@ -7,20 +7,24 @@ const LONGEST: usize = 5;
 const CLAUSE_ENDS: [&str; 8] = ["\n", "|", ". ", "; ", ", ", "。", "、", "\t"];
 
 pub(crate) struct Labelled {
-    /// The words before it in its clause or, if it starts its line, the short line above.
+    /// The words before it in its clause or, if it starts its line, the short line above. Right after
+    /// another value, it has that one's label.
     pub label: String,
     pub mention: Mention,
 }
 
 pub(crate) fn labelled(text: &str) -> Vec<Labelled> {
-    let mut since = 0;
+    let (mut since, mut previous) = (0, String::new());
     let label = |mention: Mention| {
         let before = &text[since.min(mention.range.start)..mention.range.start];
+        let label = Some(label_in(before))
+            .filter(|label| !label.is_empty() || before.contains('\n'))
+            .unwrap_or_else(|| previous.clone());
         // A name may be part of the next value's label, as in "Invoice Date".
         if mention.kind == super::MentionKind::Value {
-            since = mention.range.end;
+            (since, previous) = (mention.range.end, label.clone());
         }
-        Labelled { label: label_in(before), mention }
+        Labelled { label, mention }
     };
     mentions(text).into_iter().map(label).collect()
 }

@@ -42,8 +42,7 @@ fn tokyo_costs_nothing_unchanged_and_one_call_after_an_edit_to_its_final_prompt(
     let all = format!("reused {0} of {0} model calls", first.chats.len());
     rerun(&test, &[]).exit(0).stdout(&first.stdout).requests(0).stderr_has(&all);
 
-    let edited = "    prompts:\n      final_answer: '持ち物から書いてください。'\n";
-    test.edit("workflows/tokyo.yaml", "    prompts:\n", edited);
+    test.edit("workflows/tokyo.yaml", "Name no place", "持ち物から書いてください。Name no place");
     test.then([text(tokyo::ANSWER)]);
     let summary = rerun(&test, &["--json"]).exit(0).calls(1).sent(0, "から書いて").json();
     assert_eq!(summary["live"]["model_calls"], 1);

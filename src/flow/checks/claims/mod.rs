@@ -4,6 +4,7 @@
 mod derived;
 mod placed;
 pub(in crate::flow) mod tables;
+mod totals;
 pub(in crate::flow) mod working;
 
 use std::ops::Range;
@@ -27,10 +28,8 @@ const MOST_NAMED: usize = 10;
 /// A reply that keeps so many of its words has lost a detail, and not its point.
 const GIST: usize = 3;
 
-/// A block, or a span that is more than one value.
 static CODE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s)```.*?(?:```|\z)|`[^`\n]*[(=<>][^`\n]*`|`[a-z./][^`\n]* [^`\n]*`")
-        .expect("the pattern is valid")
+    Regex::new(r"(?s)```.*?(?:```|\z)|`(?<span>[^`\n]*)`").expect("the pattern is valid")
 });
 
 pub(in crate::flow) struct Claim {
@@ -83,6 +82,7 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
         for text in named.into_iter().take(MOST_NAMED) {
             verdict.add(Problem::Unsupported(text));
         }
+        totals::check(evidence, &claims, verdict);
     }
     verdict.claims = claims;
 }
@@ -94,7 +94,17 @@ fn stated(evidence: &Evidence<'_>, answer: &Value) -> String {
         Some(schema) => format!("| {} |", fields::stated(answer, &schema.json).join(" |\n| ")),
         None => answer.as_str().unwrap_or_default().to_owned(),
     };
-    CODE.replace_all(&text, |code: &Captures<'_>| " ".repeat(code[0].len())).into_owned()
+    let blanked = |code: &Captures<'_>| match code.name("span") {
+        Some(span) if !is_code(span.as_str()) => code[0].to_owned(),
+        _ => " ".repeat(code[0].len()),
+    };
+    CODE.replace_all(&text, blanked).into_owned()
+}
+
+/// Whether a span in backticks is an expression or a command, and not one value.
+fn is_code(span: &str) -> bool {
+    span.contains(['(', '=', '<', '>'])
+        || (span.contains(' ') && span.starts_with(|c: char| matches!(c, 'a'..='z' | '.' | '/')))
 }
 
 pub(in crate::flow) fn asks_for_a_count(task: &str) -> bool {
@@ -111,10 +121,10 @@ fn quoted_or_not(evidence: &Evidence<'_>, text: &str) -> Vec<Claim> {
     .into_iter()
     .peekable();
     let (in_task, mut claims) = (Index::of(evidence.task), Vec::new());
-    for piece in sentences(text) {
-        let start = piece.text.as_ptr().addr() - text.as_ptr().addr();
-        let sentence = start..start + piece.text.len();
-        let place = Place::new(evidence.task, piece.text);
+    for clause in sentences(text).into_iter().flat_map(|piece| placed::clauses(piece.text)) {
+        let start = clause.as_ptr().addr() - text.as_ptr().addr();
+        let sentence = start..start + clause.len();
+        let place = Place::new(evidence.task, clause);
         let first = claims.len();
         while let Some(mention) = mentions.next_if(|mention| mention.range.start < sentence.end) {
             let basis = match in_task.supports(&mention) && evidence.sources.support(&mention) {
@@ -157,7 +167,8 @@ fn derive(evidence: &Evidence<'_>, text: &str, claims: &mut [Claim]) {
 /// Whether a reply that was told to leave claims out has more to say than that it cannot tell.
 fn still_answers(task: &str, before: &str, now: &str, claims: &[Claim]) -> bool {
     let kept = &(&stems(now) & &stems(before)) - &stems(task);
-    claims.iter().any(Claim::rests_on_a_result) || kept.len() >= GIST
+    let gives_up = placed::denies(now) && !placed::denies(before);
+    !gives_up && (claims.iter().any(Claim::rests_on_a_result) || kept.len() >= GIST)
 }
 
 impl Claim {

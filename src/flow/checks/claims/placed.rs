@@ -7,25 +7,32 @@ use std::ops::Range;
 use serde_json::{Value, json};
 
 use super::Basis;
-use crate::flow::checks::leads::is_key;
-use crate::flow::run::Sources;
-use crate::text::names;
+use crate::flow::checks::leads::{has_id_like, is_key};
+use crate::flow::run::{Source, Sources};
 use crate::text::records::{List, Record};
-use crate::text::values::{Index, Mention, ends_with_any};
-use crate::text::words::NEGATIONS;
+use crate::text::values::{Form, Index, Mention, ends_with_any, mentions, sole_value};
+use crate::text::words::{CLAUSE_JOINS, LATE_NEGATIONS, NEGATIONS, PENDING};
+use crate::text::{cut_middle, names};
 
 /// A longer cell is a remark, and neither names its record nor is a status.
 const LONGEST_CELL: usize = 60;
+const MOST_CLAUSES: usize = 50;
+/// A longer task has a document in it, whose ids are not what it asks about.
+const LONGEST_QUESTION: usize = 600;
 
 /// A sentence of the answer, and the task behind it. Both are in ASCII lower case.
 pub(in crate::flow::checks) struct Place {
     sentence: String,
     task: String,
+    /// Those of the sentence or, failing that, of the task, as they are written.
+    ids: Vec<String>,
 }
 
 impl Place {
     pub fn new(task: &str, sentence: &str) -> Self {
-        Self { sentence: sentence.to_ascii_lowercase(), task: task.to_ascii_lowercase() }
+        let ids = Some(ids_in(sentence)).filter(|ids| !ids.is_empty());
+        let ids = ids.unwrap_or_else(|| ids_in(&cut_middle(task, LONGEST_QUESTION)));
+        Self { sentence: sentence.to_ascii_lowercase(), task: task.to_ascii_lowercase(), ids }
     }
 
     pub(super) fn basis_of(&self, mention: &Mention, sources: &Sources) -> Basis {
@@ -33,12 +40,15 @@ impl Place {
         for source in sources.supporting(mention) {
             let has = |value: Value| Index::of(&value.to_string()).supports(mention);
             let is_placed = source.records().is_none_or(|records| {
-                let in_list = |list: &List| self.has_in_named_rows(list, mention);
+                let in_list = |list: &List| match self.rows_that_must_have(list, mention) {
+                    rows if !rows.is_empty() => has(json!(rows)),
+                    _ => records.lists.len() == 1 || has(json!(list.rows)),
+                };
                 records.lists.is_empty()
                     || has(json!([records.fields, records.prose]))
                     || records.lists.iter().any(in_list)
             });
-            if is_placed {
+            if is_placed && !self.is_about_another(source, sources) {
                 return Basis::Quoted(source.tool().map(str::to_owned));
             }
             basis = Basis::Misplaced;
@@ -46,7 +56,20 @@ impl Place {
         basis
     }
 
-    fn has_in_named_rows(&self, list: &List, mention: &Mention) -> bool {
+    /// Whether the result is of a call for one id, and another of that form is meant. An id that a
+    /// result gave may be a link from the one that is meant.
+    fn is_about_another(&self, source: &Source, sources: &Sources) -> bool {
+        let meant = &self.ids;
+        let called = source.arguments().filter_map(|(_, value)| sole_value(value.as_str()?));
+        called.filter(|id| id.form() == Form::Id).any(|id| {
+            let is_rival = |other: &String| has_id_like(other, &id.text) && !source.mentions(other);
+            !meant.iter().any(|other| other.eq_ignore_ascii_case(&id.text))
+                && meant.iter().any(is_rival)
+                && sources.supporting(&id).all(|giver| giver.tool().is_none())
+        })
+    }
+
+    fn rows_that_must_have<'l>(&self, list: &'l List, mention: &Mention) -> Vec<&'l Record> {
         let own = names::fold(&mention.text);
         let is_own = |cell: &Value| cell.as_str().is_some_and(|cell| names::fold(cell) == own);
         let cells = list.rows.iter().flatten();
@@ -54,12 +77,10 @@ impl Place {
             cells.filter(|(_, cell)| is_own(cell)).map(|(name, _)| name).collect();
         let is_other = |column: &String| !own_columns.contains(column);
         // "A-2 is not open" names A-2 by itself, and not by a status.
-        let rows = match self.rows_by_key(list, is_other) {
+        match self.rows_by_key(list, is_other) {
             rows if rows.is_empty() && !is_key(&mention.text) => self.rows_by_kind(list, is_other),
             rows => rows,
-        };
-        let rows = if rows.is_empty() { list.rows.iter().collect() } else { rows };
-        Index::of(&json!(rows).to_string()).supports(mention)
+        }
     }
 
     /// The records that are named, or described. None are, if all of them are meant.
@@ -140,6 +161,42 @@ impl Place {
     }
 }
 
+/// A sentence, cut where each side has an id and a value of its own: "A-1 cost 5 and A-2 cost 7".
+pub(super) fn clauses(sentence: &str) -> Vec<&str> {
+    let found = mentions(sentence);
+    let is_whole = |range: Range<usize>| {
+        let mut within = found.iter().filter(|mention| range.contains(&mention.range.start));
+        within.next().is_some_and(|first| first.form() == Form::Id)
+            && within.any(|mention| mention.form() != Form::Id)
+    };
+    let mut joins: Vec<_> = CLAUSE_JOINS.iter().flat_map(|it| sentence.match_indices(it)).collect();
+    joins.sort_unstable();
+    let ends = joins.iter().map(|(at, _)| *at).skip(1).chain([sentence.len()]);
+    let (mut clauses, mut start) = (Vec::new(), 0);
+    for ((at, _), end) in joins.iter().zip(ends).take(MOST_CLAUSES) {
+        if is_whole(start..*at) && is_whole(*at..end) {
+            clauses.push(&sentence[start..*at]);
+            start = *at;
+        }
+    }
+    clauses.push(&sentence[start..]);
+    clauses
+}
+
+pub(super) fn ids_in(text: &str) -> Vec<String> {
+    let ids = mentions(text).into_iter().filter(|mention| mention.form() == Form::Id);
+    ids.map(|id| id.text).collect()
+}
+
+pub(super) fn denies(text: &str) -> bool {
+    let mut words = text.split(|c: char| !c.is_alphabetic() && !"'’".contains(c));
+    words.any(|word| {
+        NEGATIONS.contains(&word.to_lowercase().as_str())
+            || word.ends_with("n't")
+            || word.ends_with("n’t")
+    })
+}
+
 /// A number is a key only under a name such as `id`.
 fn numbered_key(column: &str, cell: &Value) -> Option<String> {
     let is_id = names::words(column).last().is_some_and(|word| word == "id");
@@ -165,8 +222,11 @@ fn find(text: &str, cell: &str) -> Option<Range<usize>> {
     let mut places = text.match_indices(&cell).map(|(at, _)| at..at + cell.len());
     places.find(|range| {
         let (before, after) = (&text[..range.start], &text[range.end..]);
-        let lead = before.trim_end();
-        let is_denied = ends_with_any(lead, NEGATIONS) || lead.ends_with("n't");
+        let clause = before.rsplit([',', '.', ';', ':', '?']).next().unwrap_or_default();
+        let lead = clause.split_whitespace().rev().take(3).take_while(|word| *word != "but");
+        let is_denied = lead.into_iter().any(denies)
+            || ends_with_any(clause.trim_end(), PENDING)
+            || LATE_NEGATIONS.iter().any(|words| after.starts_with(words));
         !before.ends_with(is_word) && !after.starts_with(is_word) && !is_denied
     })
 }

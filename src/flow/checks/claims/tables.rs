@@ -1,9 +1,12 @@
 //! The results so far as tables, for arithmetic and for queries.
 
 use indexmap::IndexMap;
+use serde_json::Value;
 
 use crate::flow::run::Sources;
+use crate::text::json::text_of;
 use crate::text::records::{List, Record};
+use crate::text::values::sole_value;
 
 /// Older results are seldom what an answer is about, and each takes room in a prompt.
 const MOST_RESULTS: usize = 12;
@@ -22,7 +25,11 @@ pub(in crate::flow) fn of(sources: &Sources) -> Vec<Table> {
     let mut by_name = IndexMap::<(&str, &str), Vec<Record>>::new();
     for source in results.into_iter().rev() {
         let (Some(tool), Some(records)) = (source.tool(), source.records()) else { continue };
-        let with_arguments = |row: &Record| source.arguments().chain(row.clone()).collect();
+        // A number that the model made up must not come back to it as a cell.
+        let is_real =
+            |value: &Value| sole_value(&text_of(value)).is_none_or(|value| sources.support(&value));
+        let arguments: Vec<_> = source.arguments().filter(|(_, value)| is_real(value)).collect();
+        let with_arguments = |row: &Record| arguments.iter().cloned().chain(row.clone()).collect();
         if !records.fields.is_empty() {
             by_name.entry((tool, "")).or_default().push(with_arguments(&records.fields));
         }

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use super::placed::ids_in;
 use super::{Basis, Claim};
 use crate::flow::checks::Evidence;
 use crate::flow::run::Sources;
@@ -34,6 +35,8 @@ static CONSTANT: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"'(?<text>(?:[^']|'')*)'|\b(?<number>\d+(?:\.\d+)?)\b")
         .expect("the pattern is valid")
 });
+static FUNCTION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)\b(?:round|abs|cast)\s*\(").expect("the pattern is valid"));
 static CALCULATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)\b(?:count|sum|total|avg)\s*\(|[\w)`]\s*[-+*/]\s*[\w(`]")
         .expect("the pattern is valid")
@@ -50,7 +53,7 @@ pub(in crate::flow) struct Blank {
 
 #[derive(Clone, Debug)]
 pub(in crate::flow) struct Working {
-    /// The claim as the reply now has it.
+    /// The claim as the reply now has it. Empty if the query is for the task itself.
     pub claim: String,
     /// As the model first wrote it, if the query has corrected it.
     pub corrected_from: Option<String>,
@@ -68,7 +71,11 @@ pub(super) enum Outcome {
 pub(super) fn outcome(evidence: &Evidence<'_>, claim: &Claim, text: &str) -> Outcome {
     let (Claim { mention, sentence, basis }, workings) = (claim, &evidence.follow_ups.workings);
     if let Some(working) = workings.iter().rfind(|working| working.claim == mention.text) {
-        if !working.is_sound(evidence.sources) || !working.gives(mention) {
+        // To pick the other record's cell does not make it this record's.
+        let is_picked_elsewhere = matches!(basis, Basis::Misplaced)
+            && !working.calculates()
+            && ids_in(&text[sentence.clone()]).iter().any(|id| *id != mention.text);
+        if is_picked_elsewhere || !working.is_sound(evidence.sources) || !working.gives(mention) {
             return Outcome::Fails;
         }
         let note =
@@ -110,24 +117,26 @@ impl Working {
     /// The claim as a query that counts or calculates has it. One that only picks a cell never
     /// corrects: asked for the wind, a model picked the temperature.
     pub fn correction(&self, claim: &Mention, sources: &Sources) -> Option<String> {
-        let ([Value::Number(found)], Some(stated)) = (&self.cells[..], claim.amount()) else {
-            return None;
-        };
-        let found = (found.as_f64()? * 100.0).round() / 100.0;
+        let (found, stated) = (self.calculated(sources)?, claim.amount()?);
         // Further off, it is in another unit or of another thing.
-        let is_near = found > 0.0 && (stated / 10.0..=stated * 10.0).contains(&found);
-        let unquoted = CONSTANT.replace_all(&self.query, "x");
-        if !is_near
-            || self.gives(claim)
-            || !CALCULATION.is_match(&unquoted)
-            || !self.is_sound(sources)
-        {
+        if !(stated / 10.0..=stated * 10.0).contains(&found) || self.gives(claim) {
             return None;
         }
         let digits = digits_in(&claim.text).unwrap_or(0..claim.text.len());
         let corrected =
             format!("{}{found}{}", &claim.text[..digits.start], &claim.text[digits.end..]);
         sole_value(&corrected).is_some_and(|value| value.admits(found)).then_some(corrected)
+    }
+
+    /// The number that a sound query counts or calculates, to two places.
+    pub(super) fn calculated(&self, sources: &Sources) -> Option<f64> {
+        let [Value::Number(found)] = &self.cells[..] else { return None };
+        let found = (found.as_f64()? * 100.0).round() / 100.0;
+        (found > 0.0 && self.calculates() && self.is_sound(sources)).then_some(found)
+    }
+
+    fn calculates(&self) -> bool {
+        CALCULATION.is_match(&CONSTANT.replace_all(&self.query, "x"))
     }
 
     fn gives(&self, claim: &Mention) -> bool {
@@ -168,7 +177,7 @@ impl Working {
             has_constant |= is_selected;
         }
         let list = query[..selected].trim_start().get("select".len()..).unwrap_or_default();
-        let list = list.to_ascii_lowercase();
+        let list = FUNCTION.replace_all(list, "(").to_ascii_lowercase();
         let reads_a_column = self.query.contains(['`', '"'])
             || list.split(" as ").next().is_some_and(|value| value.contains(char::is_alphabetic));
         !self.cells.is_empty() && (has_source || !has_constant || reads_a_column)

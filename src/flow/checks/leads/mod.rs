@@ -16,6 +16,7 @@ use naming::required;
 pub(super) use naming::{gives_argument, is_key};
 use slot::Slot;
 use values::Candidate;
+pub(super) use values::has_id_like;
 
 /// What one parameter of one tool could be given.
 #[derive(Clone, Debug, Serialize)]

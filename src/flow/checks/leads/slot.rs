@@ -129,12 +129,19 @@ impl<'s> Slot<'s> {
             (!*is_passed && *fit >= Fit::Likely, *fit)
         };
         let best = found.iter().zip(&passed).map(rank).max()?;
-        let chosen: Vec<_> = found
+        let mut chosen: Vec<_> = found
             .iter()
             .zip(&passed)
             .filter(|it| rank(*it) == best)
             .map(|((_, it), _)| *it)
             .collect();
+        // The task may ask about another city than the one that a result names.
+        let is_rival = |other: &&Candidate| {
+            other.from.is_none()
+                && chosen.iter().any(|it| it.from.is_some() && it.is_of_a_kind_with(other))
+        };
+        let rivals: Vec<_> = found.iter().map(|(_, it)| *it).filter(is_rival).collect();
+        chosen.extend(rivals);
         let mut values: Vec<LeadValue> = Vec::new();
         for candidate in chosen {
             let value = self.typed(candidate)?;

@@ -77,6 +77,15 @@ fn are_paired(task: &str, one: &Candidate, other: &Candidate) -> bool {
 }
 
 impl Candidate {
+    /// Two names, or two ids of one form.
+    pub fn is_of_a_kind_with(&self, other: &Self) -> bool {
+        match (self.is_id, other.is_id) {
+            (true, true) => has_id_like(&self.text, &other.text),
+            (false, false) => self.is_key && other.is_key,
+            _ => false,
+        }
+    }
+
     pub fn is_argument_of(&self, used: &ToolUse) -> bool {
         let text = names::fold(&self.text);
         leaves(&used.args).iter().any(|argument| names::fold(argument) == text)
@@ -228,7 +237,7 @@ impl Rank {
 }
 
 /// Whether `text` shows an id with the same letters as `id`, as a description does with "like A-17".
-pub(super) fn has_id_like(text: &str, id: &str) -> bool {
+pub(in crate::flow::checks) fn has_id_like(text: &str, id: &str) -> bool {
     let letters = |id: &str| id.chars().filter(|c| !c.is_ascii_digit()).collect::<String>();
     text.contains(char::is_numeric)
         && mentions(text)

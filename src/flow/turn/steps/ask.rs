@@ -21,7 +21,9 @@ pub(super) async fn ask<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Resul
     }
     let demand = turn.progress.demand;
     let choice = if demand == Demand::Made { ToolChoice::Required } else { ToolChoice::Auto };
-    let specs = turn.tools.iter().map(|owned| owned.tool.spec.clone()).collect();
+    let withholds_acts = demand == Demand::Offer { with_acts: false };
+    let tools = turn.tools.iter().filter(|owned| !(withholds_acts && owned.tool.is_for_acting()));
+    let specs = tools.map(|owned| owned.tool.spec.clone()).collect();
     let (purpose, spending) = (Purpose::Turn, Spending::Work);
     let call = ModelCall {
         agent: turn.agent,
@@ -30,11 +32,12 @@ pub(super) async fn ask<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Resul
         entries,
         form: ReplyForm::Tools(specs, choice),
     };
-    let Some(reply) = turn.lineup.try_call(run, turn.scope, &call).await? else {
+    let Some(mut reply) = turn.lineup.try_call(run, turn.scope, &call).await? else {
         turn.settled = turn.uses.len();
         return Ok(());
     };
     mark_read(turn, &reply);
+    reply.calls.retain(|call| !(withholds_acts && turn.is_for_acting(&call.name)));
     if !reply.calls.is_empty() {
         turn.progress.demand =
             if matches!(demand, Demand::Made | Demand::Met) { Demand::Met } else { Demand::None };
@@ -47,7 +50,7 @@ pub(super) async fn ask<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Resul
     }
     match demand {
         Demand::Made => run.servers.of(turn.lineup.model()).ignores_demands = true,
-        Demand::Offer => turn.follow_ups.next_call = Some(NextCall::None),
+        Demand::Offer { .. } => turn.follow_ups.next_call = Some(NextCall::None),
         Demand::None | Demand::Met => {}
     }
     Ok(take_reply(run, turn, reply, false).await?)
@@ -62,10 +65,11 @@ async fn request_to_answer<'a>(
     let is_wanted = turn.role == TurnRole::Answerer
         && turn.agent.output_schema.is_none()
         && turn.grounding(&run.sources) >= Grounding::Check
-        && entries.last().is_some_and(|entry| entry.message.role == Role::Tool)
-        // A task that is to be done has no answer in the results.
-        && turn.tools.iter().all(|owned| !owned.tool.is_for_acting() || turn.uses.iter().all(|used| used.tool != owned.tool.key));
-    if !is_wanted {
+        && entries.last().is_some_and(|entry| entry.message.role == Role::Tool);
+    let is_used = |key: &String| turn.uses.iter().any(|used| used.tool == *key);
+    // A task that is to be done has no answer in the results.
+    let has_acted = turn.tools.iter().any(|it| it.tool.is_for_acting() && is_used(&it.tool.key));
+    if !is_wanted || has_acted {
         return Ok(None);
     }
     let names = TemplateContext::of("request", request_in(entries, turn))

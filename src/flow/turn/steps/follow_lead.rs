@@ -2,7 +2,7 @@
 
 use crate::flow::run::Run;
 use crate::flow::tools::ToolUse;
-use crate::flow::turn::calls::{run_call, show, take_in};
+use crate::flow::turn::calls::{CallBy, run_call, show, take_in};
 use crate::flow::turn::state::Turn;
 use crate::host::Stop;
 use crate::model::{Call, Reply};
@@ -18,7 +18,8 @@ pub(super) async fn follow<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Re
         "a result leads to it, and it only reads",
     );
     turn.left.tool_rounds -= 1;
-    let used = ToolUse { is_runners: true, ..run_call(run, turn, &call, &offered).await? };
+    let used = run_call(run, turn, &call, &offered, CallBy::Runner).await?;
+    let used = ToolUse { is_runners: true, ..used };
     if used.result.is_err() {
         turn.dead_ends.push((key, args));
         return Ok(());

@@ -43,13 +43,15 @@ pub(super) async fn offer<'a>(
     turn.settled = turn.uses.len();
     let demand =
         turn.prompt(run, Prompt::BackToTools, &TemplateContext::of("problems", &needs)).await?;
-    if !turn.calls_under_schema(run) && turn.lineup.model().tool_calls == ToolCalls::Native {
+    let tools = worth_trying(turn, offers_acts);
+    let is_native =
+        !turn.calls_under_schema(run) && turn.lineup.model().tool_calls == ToolCalls::Native;
+    if is_native && !tools.is_empty() {
         announce(run, turn, &needs);
         turn.demand(demand);
-        (turn.draft, turn.progress.demand) = (None, Demand::Offer);
+        (turn.draft, turn.progress.demand) = (None, Demand::Offer { with_acts: offers_acts });
         return Ok(());
     }
-    let tools = worth_trying(turn, offers_acts);
     // With every tool tried and no value to go on, there is nothing more to look up.
     let is_untried = |tool: &&Offered<'_>| turn.uses.iter().all(|used| used.tool != tool.key);
     let has_nothing_new =
@@ -79,7 +81,11 @@ pub(super) async fn offer<'a>(
                 && call.arguments.as_ref().ok() == used.written_args().as_object()
         })
     };
-    match picked.map(|call| call.filter(|call| needs.is_empty() || !is_repeat(call))) {
+    // Not every server holds a model to the menu.
+    let is_wanted = |call: &Call| {
+        (needs.is_empty() || !is_repeat(call)) && (offers_acts || !turn.is_for_acting(&call.name))
+    };
+    match picked.map(|call| call.filter(is_wanted)) {
         Some(Some(call)) => {
             turn.thread.mark_results_read();
             if has_reply {

@@ -56,13 +56,13 @@ pub(super) async fn ask<'a>(
             break;
         }
         // Asked how many, a small model often lists them.
-        let mut row = only_row(&mut run.effects, &tables, &working.query).await?;
-        if row.as_ref().is_err_and(|why| why == ONE_ROW) && asks_for_a_count(turn.request_text()) {
+        let mut rows = rows_of(&mut run.effects, &tables, &working.query).await?;
+        if rows.as_deref().is_ok_and(lists_things) && asks_for_a_count(turn.request_text()) {
             working.query = format!("SELECT count(*) FROM ({})", working.query);
-            row = only_row(&mut run.effects, &tables, &working.query).await?;
+            rows = rows_of(&mut run.effects, &tables, &working.query).await?;
         }
-        match row {
-            Ok(cells) => {
+        match rows.and_then(|rows| <[_; 1]>::try_from(rows).map_err(|_| ONE_ROW.into())) {
+            Ok([cells]) => {
                 working.cells = cells;
                 break;
             }
@@ -72,10 +72,12 @@ pub(super) async fn ask<'a>(
 
     let claim = verdict.claims.iter().find(|claim| claim.mention.range == blank.range);
     let corrected = claim.and_then(|claim| working.correction(&claim.mention, &run.sources));
-    if let (Some(corrected), Value::String(text)) = (corrected, &verdict.answer) {
+    // Under a schema, a claim's range is in its fields, and not in the reply.
+    let words = verdict.answer.as_str().filter(|_| turn.agent.output_schema.is_none());
+    if let (Some(corrected), Some(text)) = (corrected, words) {
         let why = format!("its own working gives that: {}", working.query);
         run.effects.overrule(format!("{} is corrected to {corrected}", blank.claim), why);
-        let mut text = text.clone();
+        let mut text = text.to_owned();
         text.replace_range(blank.range, &corrected);
         working.corrected_from = Some(std::mem::replace(&mut working.claim, corrected));
         let former = turn.reply().cloned().unwrap_or_default();
@@ -97,12 +99,17 @@ fn outline(Table { list, .. }: &Table) -> Value {
     json!({"name": list.name, "columns": columns})
 }
 
-/// The cells of the one row that `query` gives, or else what is wrong with it.
-async fn only_row(
+/// A column of amounts is to be added up, and not counted.
+fn lists_things(rows: &[Vec<Value>]) -> bool {
+    rows.len() > 1 && rows.iter().flatten().any(Value::is_string)
+}
+
+/// The cells of each row that `query` gives, or else what is wrong with it.
+async fn rows_of(
     effects: &mut Effects<'_>,
     tables: &[Table],
     query: &str,
-) -> Result<Result<Vec<Value>, String>, Stop> {
+) -> Result<Result<Vec<Vec<Value>>, String>, Stop> {
     let inline = |Table { list, .. }: &Table| {
         let header: Vec<_> = list.columns().into_iter().map(str::to_owned).collect();
         let rows = list.rows.iter().map(|row| {
@@ -120,9 +127,8 @@ async fn only_row(
         Ok(output) => output,
         Err(error) => return Ok(Err(error.message)),
     };
-    Ok(match (output.doubt, output.data.as_ref().and_then(Value::as_array).map(Vec::as_slice)) {
-        (Some(doubt), _) => Err(doubt),
-        (None, Some([Value::Object(row)])) => Ok(row.values().cloned().collect()),
-        (None, _) => Err(ONE_ROW.into()),
-    })
+    let rows =
+        output.data.iter().filter_map(Value::as_array).flatten().filter_map(Value::as_object);
+    let rows = rows.map(|row| row.values().cloned().collect()).collect();
+    Ok(output.doubt.map_or(Ok(rows), Err))
 }
