@@ -3,6 +3,7 @@
 pub(crate) mod command_line;
 pub(crate) mod credentials;
 pub(crate) mod csv;
+pub(crate) mod denial;
 mod encoding;
 pub(crate) mod json;
 pub(crate) mod names;

@@ -55,7 +55,7 @@ prompts! {
     NextCall "next_call" ["still_needed", "may_stop", "request", "leads"],
     ToolResult "tool_result" ["tool", "args", "result", "failed"],
     Review "review" ["request"],
-    AnswerNow "answer_now" ["request", "language"],
+    AnswerNow "answer_now" ["request", "language", "may_decline"],
     Working "working" ["sentence", "tables", "failure"],
     Field "field" ["field", "label", "choices"],
     YesOrNo "yes_or_no" ["quotation"],

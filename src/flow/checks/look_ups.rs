@@ -11,7 +11,12 @@ use crate::workflow::Grounding;
 pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     let Evidence { tools, uses, follow_ups, .. } = evidence;
     // runner's own prompts ask for these words, where the results do not give the answer.
-    if evidence.is_checked() && verdict.says_not_found() && !uses.iter().any(says_not_found_itself)
+    let can_be_worked_out = matches!(verdict.follow_up, Some(FollowUp::Working(_)))
+        || verdict.problems.iter().any(|problem| matches!(problem, Problem::WorkedOut(_)));
+    if evidence.is_checked()
+        && says_not_found(&verdict.text)
+        && !can_be_worked_out
+        && !uses.iter().any(says_not_found_itself)
     {
         verdict.add(Problem::StillNeeded(None));
     }
@@ -53,6 +58,10 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     {
         verdict.ask(FollowUp::Review);
     }
+}
+
+pub(in crate::flow) fn says_not_found(reply: &str) -> bool {
+    names::letters(reply.split([':', '.', '\n']).next().unwrap_or_default()) == "notfound"
 }
 
 fn says_not_found_itself(used: &ToolUse) -> bool {

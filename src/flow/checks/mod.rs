@@ -22,12 +22,12 @@ use serde_json::Value;
 use super::tools::ToolUse;
 use crate::model::Reply;
 use crate::text::json::{self, text_of};
-use crate::text::names;
 use crate::text::values::{Index, mentions_and_counts};
 use citation::Citation;
 use claims::Claim;
 pub(super) use evidence::{Evidence, FollowUp, FollowUps, NextCall, Review};
 pub(super) use language::language_of_answer;
+pub(super) use look_ups::says_not_found;
 pub(super) use problem::{Problem, Remedy, describe};
 
 const MOST_CELLS: usize = 200;
@@ -87,10 +87,6 @@ impl Verdict {
     /// The problems that writing the reply again could cure.
     pub fn faults_of_wording(&self) -> Vec<Problem> {
         self.problems.iter().filter(|problem| problem.remedy().rewords()).cloned().collect()
-    }
-
-    fn says_not_found(&self) -> bool {
-        names::letters(self.text.split([':', '.', '\n']).next().unwrap_or_default()) == "notfound"
     }
 
     /// Whether the answer states a value that this call gave, or one that was worked out.

@@ -15,6 +15,8 @@ pub(in crate::flow) enum Problem {
     Expect(String),
     /// A verified value that the answer lacks.
     Quote(String),
+    /// The total or the count that the task asks for, which the answer lacks.
+    WorkedOut(String),
     /// A value of the kind that a fact's tool should have given, and did not.
     Invented(String),
     /// A value that no source has.
@@ -66,6 +68,7 @@ impl Problem {
             | Self::Schema(_)
             | Self::Expect(_)
             | Self::Quote(_)
+            | Self::WorkedOut(_)
             | Self::Invented(_)
             | Self::Language(_)
             | Self::Ledger(_) => Remedy::Reword,
@@ -97,6 +100,7 @@ impl fmt::Display for Problem {
             Self::Schema(why) => write!(f, "it does not fit `output_schema`: {why}"),
             Self::Expect(condition) => write!(f, "it fails `expect`: {condition}"),
             Self::Quote(value) => write!(f, "it lacks the verified value {value}"),
+            Self::WorkedOut(value) => write!(f, "it lacks {value}, which its own working gives"),
             Self::Invented(value) | Self::Unsupported(value) => {
                 write!(f, "it states {value}, which no tool gave")
             }

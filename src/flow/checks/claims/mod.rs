@@ -1,6 +1,7 @@
 //! An answer's claims: its values, and its names of people, places and firms. Each takes the first
 //! rung that bears it: a source has it, one step of arithmetic gives it, or the model's working does.
 
+mod clauses;
 mod derived;
 mod placed;
 pub(in crate::flow) mod tables;
@@ -16,6 +17,7 @@ use serde_json::Value;
 use super::{Evidence, FollowUp, NextCall, Problem, Verdict, fields};
 use crate::host::{self, ClaimStatus};
 use crate::text::cut_middle;
+use crate::text::denial::denies;
 use crate::text::passages::sentences;
 use crate::text::terms::stems;
 use crate::text::values::{self, Form, Index, Mention, MentionKind, Operands};
@@ -121,7 +123,7 @@ fn quoted_or_not(evidence: &Evidence<'_>, text: &str) -> Vec<Claim> {
     .into_iter()
     .peekable();
     let (in_task, mut claims) = (Index::of(evidence.task), Vec::new());
-    for clause in sentences(text).into_iter().flat_map(|piece| placed::clauses(piece.text)) {
+    for clause in sentences(text).into_iter().flat_map(|piece| clauses::clauses(piece.text)) {
         let start = clause.as_ptr().addr() - text.as_ptr().addr();
         let sentence = start..start + clause.len();
         let place = Place::new(evidence.task, clause);
@@ -167,7 +169,7 @@ fn derive(evidence: &Evidence<'_>, text: &str, claims: &mut [Claim]) {
 /// Whether a reply that was told to leave claims out has more to say than that it cannot tell.
 fn still_answers(task: &str, before: &str, now: &str, claims: &[Claim]) -> bool {
     let kept = &(&stems(now) & &stems(before)) - &stems(task);
-    let gives_up = placed::denies(now) && !placed::denies(before);
+    let gives_up = denies(now) && !denies(before);
     !gives_up && (claims.iter().any(Claim::rests_on_a_result) || kept.len() >= GIST)
 }
 

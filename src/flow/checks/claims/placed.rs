@@ -7,16 +7,16 @@ use std::ops::Range;
 use serde_json::{Value, json};
 
 use super::Basis;
+use super::clauses::ids_in;
 use crate::flow::checks::leads::{has_id_like, is_key};
 use crate::flow::run::{Source, Sources};
+use crate::text::denial::is_denied;
 use crate::text::records::{List, Record};
-use crate::text::values::{Form, Index, Mention, ends_with_any, mentions, sole_value};
-use crate::text::words::{CLAUSE_JOINS, LATE_NEGATIONS, NEGATIONS, PENDING};
+use crate::text::values::{Form, Index, Mention, sole_value};
 use crate::text::{cut_middle, names};
 
 /// A longer cell is a remark, and neither names its record nor is a status.
 const LONGEST_CELL: usize = 60;
-const MOST_CLAUSES: usize = 50;
 /// A longer task has a document in it, whose ids are not what it asks about.
 const LONGEST_QUESTION: usize = 600;
 
@@ -161,42 +161,6 @@ impl Place {
     }
 }
 
-/// A sentence, cut where each side has an id and a value of its own: "A-1 cost 5 and A-2 cost 7".
-pub(super) fn clauses(sentence: &str) -> Vec<&str> {
-    let found = mentions(sentence);
-    let is_whole = |range: Range<usize>| {
-        let mut within = found.iter().filter(|mention| range.contains(&mention.range.start));
-        within.next().is_some_and(|first| first.form() == Form::Id)
-            && within.any(|mention| mention.form() != Form::Id)
-    };
-    let mut joins: Vec<_> = CLAUSE_JOINS.iter().flat_map(|it| sentence.match_indices(it)).collect();
-    joins.sort_unstable();
-    let ends = joins.iter().map(|(at, _)| *at).skip(1).chain([sentence.len()]);
-    let (mut clauses, mut start) = (Vec::new(), 0);
-    for ((at, _), end) in joins.iter().zip(ends).take(MOST_CLAUSES) {
-        if is_whole(start..*at) && is_whole(*at..end) {
-            clauses.push(&sentence[start..*at]);
-            start = *at;
-        }
-    }
-    clauses.push(&sentence[start..]);
-    clauses
-}
-
-pub(super) fn ids_in(text: &str) -> Vec<String> {
-    let ids = mentions(text).into_iter().filter(|mention| mention.form() == Form::Id);
-    ids.map(|id| id.text).collect()
-}
-
-pub(super) fn denies(text: &str) -> bool {
-    let mut words = text.split(|c: char| !c.is_alphabetic() && !"'’".contains(c));
-    words.any(|word| {
-        NEGATIONS.contains(&word.to_lowercase().as_str())
-            || word.ends_with("n't")
-            || word.ends_with("n’t")
-    })
-}
-
 /// A number is a key only under a name such as `id`.
 fn numbered_key(column: &str, cell: &Value) -> Option<String> {
     let is_id = names::words(column).last().is_some_and(|word| word == "id");
@@ -222,11 +186,6 @@ fn find(text: &str, cell: &str) -> Option<Range<usize>> {
     let mut places = text.match_indices(&cell).map(|(at, _)| at..at + cell.len());
     places.find(|range| {
         let (before, after) = (&text[..range.start], &text[range.end..]);
-        let clause = before.rsplit([',', '.', ';', ':', '?']).next().unwrap_or_default();
-        let lead = clause.split_whitespace().rev().take(3).take_while(|word| *word != "but");
-        let is_denied = lead.into_iter().any(denies)
-            || ends_with_any(clause.trim_end(), PENDING)
-            || LATE_NEGATIONS.iter().any(|words| after.starts_with(words));
-        !before.ends_with(is_word) && !after.starts_with(is_word) && !is_denied
+        !before.ends_with(is_word) && !after.starts_with(is_word) && !is_denied(before, after)
     })
 }

@@ -48,7 +48,7 @@ pub(super) fn check(evidence: &Evidence<'_>, claims: &[Claim], verdict: &mut Ver
         })),
         Some(working) => {
             if let Some(found) = working.calculated(evidence.sources).filter(|it| !states(*it)) {
-                verdict.add(Problem::Quote(found.to_string()));
+                verdict.add(Problem::WorkedOut(found.to_string()));
             }
         }
     }

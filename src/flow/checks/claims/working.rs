@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::placed::ids_in;
+use super::clauses::ids_in;
 use super::{Basis, Claim};
 use crate::flow::checks::Evidence;
 use crate::flow::run::Sources;
