@@ -235,3 +235,17 @@ fn a_claim_in_a_json_string_is_not_corrected_in_place() {
     let working = Some("SELECT tablets * tablet_mg FROM results");
     test.model(asserting(r#""It holds 212""#, working)).run_with(&["How much is in it?"]).exit(3);
 }
+
+#[test]
+fn a_model_may_say_not_found_only_after_a_reply_that_denies_something() {
+    let answering = |answers: &[&str]| {
+        let test = looking_at(DOSE);
+        test.edit("team.yaml", "flow:", "models: {default: {tool_calls: schema}}\nflow:");
+        let look = value(json!({"tool": "look", "arguments": {}}));
+        let replies = [look].into_iter().chain(answers.iter().map(|answer| text(answer)));
+        test.replies(replies).model(|_| no_call()).run_with(&["What colour is it?"])
+    };
+    answering(&["It is ibrexan."]).exit(0).withheld(2, "Not found");
+    answering(&["It is not red.", "It is not."]).exit(0).stdout("It is not red.\n");
+    answering(&["The results do not say.", "Not found"]).exit(3).sent(3, "Not found");
+}

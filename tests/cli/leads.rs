@@ -131,3 +131,57 @@ fn an_id_that_nobody_gave_is_refused_unless_given_is_empty() {
 fn no_model_knows_of_its_own_what_an_id_stands_for() {
     clinic("", "").replies([text("On the ground floor."), no_call()]).run().exit(3);
 }
+
+#[test]
+fn a_tool_that_acts_is_not_run_for_a_check_though_the_model_names_it() {
+    for tool_calls in ["auto", "native"] {
+        let yaml = format!(
+            "models: {{default: {{tool_calls: {tool_calls}}}}}
+tools:
+  look: {{template: It is open.}}
+  track: {{template: On its way.}}
+  cancel: {{write_file: {{path: cancelled.txt, content: x}}}}
+agents: {{A: {{tools: [look, track, cancel]}}}}\nflow: {{agent: A}}"
+        );
+        let test = Test::new(&yaml).model(|request| match schema_name(request) {
+            "" if request.body["tools"].is_null() => text("It is open, in Bremen."),
+            "" => call("cancel", json!({})),
+            _ => value(json!({"tool": "cancel", "arguments": {}, "query": null})),
+        });
+        test.then([call("look", json!({})), text("It is open, in Bremen.")]);
+        test.run_with(&["Is it open?"]).exit(3);
+        assert!(!test.path("cancelled.txt").exists(), "{tool_calls}");
+    }
+}
+
+#[test]
+fn a_lead_whose_result_is_too_long_does_no_harm() {
+    let test = clinic("", "").route("/doctor/D-77", raw(200, "notes ".repeat(100_000)));
+    let ran = test.replies([visit(), text("On floor 4."), no_call()]).run();
+    assert_eq!(reached(&ran.exit(0).withheld(1, "notes"), "/doctor"), 1);
+}
+
+#[test]
+fn runner_follows_no_lead_where_the_task_names_another_of_its_kind() {
+    let ran = clinic("", "")
+        .model(|request| match schema_name(request) {
+            "" => text("It is booked."),
+            _ => value(json!({"tool": "none", "still_needed": null})),
+        })
+        .replies([visit()])
+        .run_with(&["Is visit V-310 booked, and which floor is R-99 on?"]);
+    assert_eq!(reached(&ran, "/room"), 0);
+}
+
+#[test]
+fn an_id_that_went_to_the_wrong_tool_is_offered_to_the_one_that_is_named_for_it() {
+    let astray = call("get_room", json!({"id": "V-310"}));
+    let replies = [astray, text("It is unknown."), pick("get_visit", "V-310")];
+    let test = clinic("", "").route("/room/V-310", raw(404, "no such room")).model(|request| {
+        match schema_name(request) {
+            "" => text("On floor 4."),
+            _ => no_call(),
+        }
+    });
+    test.replies(replies).run().sent(2, "get_visit(id: V-310)").exit(0).stdout("On floor 4.\n");
+}

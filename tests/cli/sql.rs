@@ -201,3 +201,22 @@ fn a_doubtful_query_fails_its_step_if_a_model_wrote_it() {
     let test = Test::new(&format!("task: Count.\n{TOOL}agents: {{A: {{}}}}\n{flow}"));
     test.file("sales.csv", SALES).replies([text(query)]).run().exit(1).stderr_has("'USA'");
 }
+
+#[test]
+fn a_query_that_drops_a_number_of_the_task_or_sorts_by_spelling_is_no_answer() {
+    let yaml = format!("{TOOL}agents: {{A: {{tools: [data]}}}}\nflow: {{agent: A}}");
+    let asked = |task: &str, query: &str, answer: &str| {
+        let replies = [call("data", json!({"query": query})), text(answer)];
+        Test::new(&yaml)
+            .file("sales.csv", SALES)
+            .replies(replies)
+            .model(|_| shop::no_call())
+            .run_with(&[task])
+    };
+    let over = |limit| format!("SELECT count(*) FROM sales WHERE total > {limit}");
+    asked("How many sales are over 500?", &over(500), "There is 1.").exit(0);
+    asked("How many sales are over 500?", &over(0), "There are 2.").exit(3).stdout_has("uses 500");
+    let first = "SELECT country FROM sales ORDER BY country LIMIT 1";
+    asked("Which country is listed first?", first, "Germany.").exit(3);
+    asked("Which country is first alphabetically?", first, "Germany.").exit(0);
+}

@@ -75,13 +75,15 @@ impl Lead {
 pub(in crate::flow) fn find(task: &str, tools: &[OwnedTool<'_>], uses: &[ToolUse]) -> Vec<Lead> {
     let takers = tools.iter().map(|owned| &owned.tool).filter(|tool| tool.takes_leads());
     let slots: Vec<_> = takers.flat_map(|tool| Slot::all_of(tool, uses)).collect();
-    if slots.is_empty() || !uses.iter().any(ToolUse::has_result) {
+    if slots.is_empty() || uses.is_empty() {
         return Vec::new();
     }
     let candidates = values::candidates(task, uses);
     // A word of the task that a tool has answered to is no reason to try another.
     let answered = uses.iter().filter(|used| used.result.is_ok()).map(|used| used.tool.as_str());
     let asked = &stems(task) - &stems(&answered.collect::<Vec<_>>().join(" "));
+    // With only failures so far, the model may have taken the task's id to the wrong tool.
+    let is_astray = !uses.iter().any(ToolUse::has_result);
     let mut by_slot = IndexMap::<usize, Vec<(Fit, &Candidate)>>::new();
     for candidate in &candidates {
         let giver = candidate.from.and_then(|position| {
@@ -96,7 +98,11 @@ pub(in crate::flow) fn find(task: &str, tools: &[OwnedTool<'_>], uses: &[ToolUse
         let is_spoken_for = fits.contains(&Some(Fit::Named))
             || slots.iter().any(|slot| slot.is_named_by(candidate));
         for (slot, fit) in fits.into_iter().enumerate() {
-            if let Some(fit) = fit.filter(|fit| *fit == Fit::Named || !is_spoken_for) {
+            let is_kept = |fit: &Fit| match is_astray {
+                true => slots[slot].is_named_by(candidate),
+                false => *fit == Fit::Named || !is_spoken_for,
+            };
+            if let Some(fit) = fit.filter(is_kept) {
                 by_slot.entry(slot).or_default().push((fit, candidate));
             }
         }

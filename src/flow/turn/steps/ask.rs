@@ -35,12 +35,16 @@ pub(super) async fn ask<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Resul
         entries,
         form: ReplyForm::Tools(specs, choice),
     };
-    let Some(mut reply) = turn.lineup.try_call(run, turn.scope, &call).await? else {
+    let Some(reply) = turn.lineup.try_call(run, turn.scope, &call).await? else {
         turn.settled = turn.uses.len();
         return Ok(());
     };
     mark_read(turn, &reply);
-    reply.calls.retain(|call| !(withholds_acts && turn.is_for_acting(&call.name)));
+    if withholds_acts && reply.calls.iter().any(|call| turn.is_for_acting(&call.name)) {
+        turn.follow_ups.next_call = Some(NextCall::None);
+        (turn.progress.are_tools_closed, turn.progress.demand) = (true, Demand::None);
+        return Ok(());
+    }
     if !reply.calls.is_empty() {
         turn.progress.demand =
             if matches!(demand, Demand::Made | Demand::Met) { Demand::Met } else { Demand::None };
