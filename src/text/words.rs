@@ -132,6 +132,8 @@ pub(crate) const CAPITALISED: &[&str] = &[
     "explore", "fahrenheit", "for", "from", "hello", "however", "mrs", "see", "start", "take", "the", "then",
     "this", "try", "visit", "when", "while", "with", "yes",
 ];
+/// They end a weekday, a language, or a common noun in a title such as "Injection Vulnerability".
+pub(crate) const COMMON_ENDINGS: &[&str] = &["day", "days", "ese", "ish", "tion", "tions", "ility", "ment", "ments"];
 /// They make a plural or a people of a name.
 pub(crate) const NAME_ENDINGS: &[&str] = &["s", "n", "ns", "an", "ans", "ian", "ians", "i", "is"];
 /// Of languages that give every noun a capital, so that a capital marks no name.

@@ -18,6 +18,7 @@ fn a_quoted_claim_costs_nothing_in_any_unit_or_language() {
         (VISITS, "La visite V-310 est le 4 mars 2027."),
         (VISITS, "V-822 was missed, and is not booked."),
         ("The clinic is in Reno, NV.", "It is in Reno, Nevada."),
+        ("Line 12 is unsafe.", "Line 12 has an Injection Vulnerability."),
         ("Port 80 is taken.", "Port 80 is taken. Try:\n```sh\nserve --port 8044\n```"),
     ] {
         asked("Tell me.", result, answer, None).exit(0).calls(2).stderr_has("✓ ");

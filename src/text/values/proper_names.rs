@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::Reading;
 use super::scanner::{Scanner, is_latin};
 use super::tokens::Token;
-use crate::text::words::{CAPITALISED, GERMAN, MONTHS, NOT_NAMES, PARTS, PLACES, SMALL};
+use crate::text::words::{
+    CAPITALISED, COMMON_ENDINGS, GERMAN, MONTHS, NOT_NAMES, PARTS, PLACES, SMALL,
+};
 
 /// The names in `text` that are no part of one of its `values`.
 pub(super) fn find(text: &str, values: &[Token]) -> Vec<Token> {
@@ -40,7 +42,7 @@ fn english(scanner: &mut Scanner<'_>) -> Option<Reading> {
         word.starts_with(char::is_uppercase)
             && word.chars().count() > 2
             && word.chars().nth(1).is_some_and(char::is_lowercase)
-            && !["day", "days", "ese", "ish"].iter().any(|ending| word.ends_with(ending))
+            && !COMMON_ENDINGS.iter().any(|ending| word.ends_with(ending))
             && !([CAPITALISED, PARTS, SMALL].iter().chain(&MONTHS))
                 .any(|words| words.iter().any(|common| common.eq_ignore_ascii_case(word)))
     };
