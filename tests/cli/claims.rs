@@ -246,7 +246,7 @@ fn a_model_may_say_not_found_only_after_a_reply_that_denies_something() {
         let replies = [look].into_iter().chain(answers.iter().map(|answer| text(answer)));
         test.replies(replies).model(|_| no_call()).run_with(&["What colour is it?"])
     };
-    answering(&["It is ibrexan."]).exit(0).withheld(2, "Not found");
+    answering(&["It is ibrexan."]).exit(0).withheld(1, "Not found");
     answering(&["It is not red.", "It is not."]).exit(0).stdout("It is not red.\n");
-    answering(&["The results do not say.", "Not found"]).exit(3).sent(3, "Not found");
+    answering(&["The results do not say.", "Not found"]).exit(3).sent(2, "Not found");
 }

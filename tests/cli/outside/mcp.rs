@@ -6,7 +6,7 @@ use crate::support::*;
 const TOKEN: &str = "mcp-0123456789";
 
 fn team(server: Value) -> Test {
-    let workflow = json!({"task": "Work.", "mcp_servers": {"shop": server}, "agents": {"A": {"tools": ["shop"]}}, "flow": {"agent": "A"}});
+    let workflow = json!({"task": "Work.", "mcp_servers": {"shop": server}, "agents": {"A": {"grounding": "warn", "tools": ["shop"]}}, "flow": {"agent": "A"}});
     Test::new(&workflow.to_string()).env("SHOP_TOKEN", TOKEN)
 }
 
