@@ -90,7 +90,9 @@ fn a_real_tokyo_run_of_gpt_oss() {
         satisfied(),
         real("7-final-answer"),
     ]);
-    let ran = test.run().exit(0).never_shows("overruled");
+    // The captured answer has the date of its own run, and places that no tool gave.
+    let ran = test.run_with(&["--set", "agents.Manager.grounding=warn"]);
+    let ran = ran.exit(0).never_shows("overruled");
     borrowed.sort_by_key(|(_, captured)| std::cmp::Reverse(captured.len()));
     insta::assert_snapshot!(transcript(&test, &ran, &borrowed));
 }
@@ -117,7 +119,7 @@ fn each_captured_reply_is_read_rightly() {
 #[test]
 #[ignore = "needs ../shared"]
 fn captured_calls_are_run_and_sent_back_well_formed() {
-    let yaml = "task: Weather?\ntools: {weather: {parameters: {}, template: '{{ args }}'}}\nagents: {A: {tools: [weather]}}\nflow: {agent: A}";
+    let yaml = "task: Weather?\ntools: {weather: {parameters: {}, template: '{{ args }}'}}\nagents: {A: {grounding: warn, tools: [weather]}}\nflow: {agent: A}";
     let field = |name: &str, key: &str| {
         let body: Value = shared(&format!("lmstudio-captures/{name}")).parse().unwrap();
         (key.to_owned(), body["choices"][0]["message"][key].as_str().unwrap().to_owned())

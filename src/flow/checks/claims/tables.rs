@@ -28,8 +28,13 @@ pub(in crate::flow) fn of(sources: &Sources) -> Vec<Table> {
         // A number that the model made up must not come back to it as a cell.
         let is_real =
             |value: &Value| sole_value(&text_of(value)).is_none_or(|value| sources.support(&value));
-        let arguments: Vec<_> = source.arguments().filter(|(_, value)| is_real(value)).collect();
-        let with_arguments = |row: &Record| arguments.iter().cloned().chain(row.clone()).collect();
+        let arguments: Vec<_> = source.arguments().collect();
+        let made_up: Vec<_> =
+            arguments.iter().map(|(_, it)| it).filter(|it| !is_real(it)).collect();
+        let with_arguments = |row: &Record| {
+            let cells = arguments.iter().cloned().chain(row.clone());
+            cells.filter(|(_, cell)| !made_up.contains(&cell)).collect()
+        };
         if !records.fields.is_empty() {
             by_name.entry((tool, "")).or_default().push(with_arguments(&records.fields));
         }
