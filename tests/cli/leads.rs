@@ -174,14 +174,16 @@ fn runner_follows_no_lead_where_the_task_names_another_of_its_kind() {
 }
 
 #[test]
-fn an_id_that_went_to_the_wrong_tool_is_offered_to_the_one_that_is_named_for_it() {
-    let astray = call("get_room", json!({"id": "V-310"}));
-    let replies = [astray, text("It is unknown."), pick("get_visit", "V-310")];
+fn an_id_that_went_to_the_wrong_tool_is_taken_to_the_one_that_is_named_for_it() {
     let test = clinic("", "").route("/room/V-310", raw(404, "no such room")).model(|request| {
         match schema_name(request) {
             "" => text("On floor 4."),
             _ => no_call(),
         }
     });
-    test.replies(replies).run().sent(2, "get_visit(id: V-310)").exit(0).stdout("On floor 4.\n");
+    test.replies([call("get_room", json!({"id": "V-310"}))])
+        .run()
+        .stderr_has("runner calls get_visit")
+        .exit(0)
+        .stdout("On floor 4.\n");
 }

@@ -10,7 +10,7 @@ tools:
   notes: {read_file: {path: "${WORKFLOW_DIR}/docs/storage.md"}}
   handbook: {search: {root: docs}}
 agents:
-  A: {instructions: "${greeting}", tools: [legacy, notes, handbook]}
+  A: {instructions: "${greeting}", grounding: warn, tools: [legacy, notes, handbook]}
 flow: {agent: A}"#;
 
 fn wine(test: &Test) -> Command {

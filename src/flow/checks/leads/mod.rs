@@ -98,11 +98,11 @@ pub(in crate::flow) fn find(task: &str, tools: &[OwnedTool<'_>], uses: &[ToolUse
         let is_spoken_for = fits.contains(&Some(Fit::Named))
             || slots.iter().any(|slot| slot.is_named_by(candidate));
         for (slot, fit) in fits.into_iter().enumerate() {
-            let is_kept = |fit: &Fit| match is_astray {
-                true => slots[slot].is_named_by(candidate),
-                false => *fit == Fit::Named || !is_spoken_for,
+            let fit = match is_astray {
+                true => fit.filter(|_| slots[slot].is_named_by(candidate)).and(Some(Fit::Named)),
+                false => fit.filter(|fit| *fit == Fit::Named || !is_spoken_for),
             };
-            if let Some(fit) = fit.filter(is_kept) {
+            if let Some(fit) = fit {
                 by_slot.entry(slot).or_default().push((fit, candidate));
             }
         }

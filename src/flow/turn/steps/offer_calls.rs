@@ -8,7 +8,7 @@ use crate::flow::Halt;
 use crate::flow::checks::leads::{Fit, Lead};
 use crate::flow::checks::{NextCall, Problem, Remedy, Review, Verdict, describe};
 use crate::flow::run::Run;
-use crate::flow::tools::{FailureKind, Offered, ToolFailure};
+use crate::flow::tools::{FailureKind, Offered, ToolFailure, ToolUse};
 use crate::flow::turn::calls::run_round;
 use crate::flow::turn::state::{Demand, Turn};
 use crate::host::Purpose;
@@ -30,12 +30,9 @@ pub(super) async fn offer<'a>(
     let has = |remedy| needs.iter().any(|problem| problem.remedy() == remedy);
     let has_reply = turn.draft.is_some();
     // A check does no harm: a tool that acts is offered only where the model still has work to do.
-    let has_run = turn
-        .uses
-        .iter()
-        .any(|used| used.result.as_ref().err().is_none_or(ToolFailure::is_from_the_tool));
-    let offers_acts =
-        !has_reply || !has_run || matches!(turn.follow_ups.review, Some(Review::Incomplete(_)));
+    let offers_acts = !has_reply
+        || !turn.uses.iter().any(has_run)
+        || matches!(turn.follow_ups.review, Some(Review::Incomplete(_)));
     if has_reply && !has(Remedy::Offer) {
         turn.left.returns -= 1;
     }
@@ -110,6 +107,10 @@ pub(super) async fn offer<'a>(
     Ok(())
 }
 
+fn has_run(used: &ToolUse) -> bool {
+    used.result.as_ref().err().is_none_or(ToolFailure::is_from_the_tool)
+}
+
 async fn make<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>, call: Call) -> Result<(), Halt> {
     let is_named = |lead: &Lead| {
         let tool = turn.tools.iter().find(|owned| owned.tool.key == lead.tool);
@@ -163,17 +164,16 @@ fn menu(
 }
 
 /// A tool whose arguments must be given, and that has just failed, would only be asked the same again.
-/// So would a look-up that has answered, beside a lead that goes further.
+/// So would a look-up that has run, beside a lead that goes further.
 fn worth_trying<'o, 'a>(turn: &'o Turn<'a, '_>, offers_acts: bool) -> Vec<&'o Offered<'a>> {
     let is_for_leads = turn.leads.iter().any(Lead::is_open);
     let is_spent = |tool: &Offered<'_>| {
         let mut own = turn.progress.fruitless.iter().filter(|used| used.tool == tool.key);
         let has_failed = tool.given().is_some_and(|given| !given.is_empty())
             && own.any(|used| used.result.is_err() && !used.failed_as(&FailureKind::BadArguments));
-        let has_answered =
-            turn.uses.iter().any(|used| used.tool == tool.key && used.result.is_ok());
+        let is_tried = turn.uses.iter().any(|used| used.tool == tool.key && has_run(used));
         turn.leads.iter().all(|lead| lead.tool != tool.key)
-            && (has_failed || (is_for_leads && has_answered && tool.takes_leads()))
+            && (has_failed || (is_for_leads && is_tried && tool.takes_leads()))
     };
     let tools = turn.tools.iter().map(|owned| &owned.tool);
     let tools: Vec<_> = tools.filter(|tool| offers_acts || !tool.is_for_acting()).collect();
