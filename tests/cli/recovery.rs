@@ -61,3 +61,24 @@ fn a_fact_is_not_forced_without_the_one_that_leads_to_it_and_the_team_ends() {
         .never_shows("Rota ←");
     assert!(!ran.chats.iter().any(tokyo::is_ledger), "{ran}");
 }
+
+#[test]
+fn a_team_that_fetches_the_same_again_stalls_and_its_giving_up_is_no_answer() {
+    let yaml = "task: Which town is it in?\ntools: {look: {template: It is open.}}\n\
+                agents: {M: {}, A: {tools: [look]}}\nflow: {magentic: {manager: M, participants: [A]}}";
+    let model = |request: &Request| {
+        let has_just_looked = request.messages().last().unwrap()["role"] == "tool";
+        match (schema_name(request), tokyo::tool(request)) {
+            ("magentic_progress_ledger", _) => ledger("A"),
+            ("next_call", _) => shop::no_call(),
+            (_, Some(_)) if has_just_looked => text(&"Sorry. ".repeat(request.messages().len())),
+            (_, Some(tool)) => call(tool, json!({})),
+            _ if request.last().contains("reply only: Not found") => {
+                text("It is unknown. Not found.")
+            }
+            _ => text("The data does not give the town."),
+        }
+    };
+    let ran = Test::new(yaml).model(model).run().exit(3).stdout_has("Not found");
+    ran.stderr_has("the team has stalled").never_shows("Round 4");
+}

@@ -60,8 +60,11 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     }
 }
 
+/// As its first sentence, or as its last.
 pub(in crate::flow) fn says_not_found(reply: &str) -> bool {
-    names::letters(reply.split([':', '.', '\n']).next().unwrap_or_default()) == "notfound"
+    let reply = reply.trim().trim_end_matches('.');
+    let ends = [reply.split([':', '.', '\n']).next(), reply.rsplit(['.', '\n']).next()];
+    ends.into_iter().flatten().any(|sentence| names::letters(sentence) == "notfound")
 }
 
 fn says_not_found_itself(used: &ToolUse) -> bool {

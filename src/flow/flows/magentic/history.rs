@@ -73,8 +73,10 @@ impl<'a> History<'a> {
         let is_same = |last: &LastTurn| {
             last.reply == reply || (last.instruction == instruction && last.news == self.news)
         };
-        let is_repeat =
-            self.results.len() == known && member.last_turn.as_ref().is_some_and(is_same);
+        // A manager may send for the same results again and again, each time in other words.
+        let has_fetched_again = !uses.is_empty() && uses.iter().all(|used| used.result.is_ok());
+        let is_repeat = self.results.len() == known
+            && member.last_turn.as_ref().is_some_and(|last| has_fetched_again || is_same(last));
         self.news += u64::from(!is_repeat);
         self.repeated = is_repeat.then_some(speaker);
         member.last_turn = Some(LastTurn { instruction, reply, news: self.news });

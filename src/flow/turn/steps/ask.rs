@@ -1,25 +1,21 @@
 //! Asking the model as any chat does: with its tools if it calls them natively, and else for words.
 
-use super::question::{request_in, so_far};
+use super::answer;
+use super::question::so_far;
 use crate::flow::Halt;
-use crate::flow::checks::{NextCall, language_of_answer, says_not_found, shape};
+use crate::flow::checks::{NextCall, shape};
 use crate::flow::model::{ModelCall, ReplyForm};
 use crate::flow::run::{Run, Spending};
 use crate::flow::turn::calls::run_round;
 use crate::flow::turn::state::{Demand, Draft, Turn, TurnRole};
 use crate::host::{Purpose, Stop};
-use crate::model::{Entry, Priority, Reply, ReplySchema, Role, ToolChoice};
+use crate::model::{Entry, Reply, ReplySchema, ToolChoice};
 use crate::template::TemplateContext;
-use crate::text::denial::denies;
-use crate::workflow::{Grounding, Prompt};
 
 pub(super) async fn ask<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Result<(), Halt> {
     let entries = so_far(run, turn).await?;
     if turn.tools.is_empty() || turn.progress.are_tools_closed || turn.calls_under_schema(run) {
-        let reply = match has_to_be_asked_again(run, turn, &entries) {
-            true => answer_now(run, turn, entries).await?,
-            false => send(run, turn, for_words(turn, entries)).await?,
-        };
+        let reply = answer::ask(run, turn, entries).await?;
         return Ok(take_reply(run, turn, reply, true).await?);
     }
     let demand = turn.progress.demand;
@@ -61,41 +57,6 @@ pub(super) async fn ask<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Resul
         Demand::None | Demand::Met => {}
     }
     Ok(take_reply(run, turn, reply, false).await?)
-}
-
-/// After a menu of calls, a small model recites its last result, unless it is asked the question again.
-fn has_to_be_asked_again(run: &Run<'_>, turn: &Turn<'_, '_>, entries: &[Entry]) -> bool {
-    let is_used = |key: &String| turn.uses.iter().any(|used| used.tool == *key);
-    // A task that is to be done has no answer in the results.
-    let has_acted = turn.tools.iter().any(|it| it.tool.is_for_acting() && is_used(&it.tool.key));
-    turn.role == TurnRole::Answerer
-        && turn.agent.output_schema.is_none()
-        && turn.grounding(&run.sources) >= Grounding::Check
-        && entries.last().is_some_and(|entry| entry.message.role == Role::Tool)
-        && !has_acted
-}
-
-/// A small model that may say "Not found" says so of what is there. So it is given that way out only
-/// after a reply that denies something.
-async fn answer_now<'a>(
-    run: &mut Run<'a>,
-    turn: &mut Turn<'a, '_>,
-    entries: Vec<Entry>,
-) -> Result<Reply, Halt> {
-    let names = TemplateContext::of("request", request_in(&entries, turn))
-        .with("language", language_of_answer(&turn.scope.task, turn.agent));
-    let mut put = async |may_decline: bool| {
-        let names = names.clone().with("may_decline", may_decline);
-        let question = turn.prompt(run, Prompt::AnswerNow, &names).await?;
-        let mut entries = entries.clone();
-        entries.push(Entry::user(question, Priority::Essential));
-        send(run, turn, for_words(turn, entries)).await
-    };
-    let reply = put(false).await?;
-    if !denies(&reply.text) || says_not_found(&reply.text) {
-        return Ok(reply);
-    }
-    Ok(Some(put(true).await?).filter(|second| says_not_found(&second.text)).unwrap_or(reply))
 }
 
 /// The call for a reply in words, or under the agent's `output_schema`.

@@ -1,5 +1,6 @@
 //! The steps of a turn. Each spends a try and comes back; none takes another step.
 
+mod answer;
 mod ask;
 mod fact;
 mod field;

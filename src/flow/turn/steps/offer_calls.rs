@@ -166,7 +166,10 @@ fn menu(
 /// A tool whose arguments must be given, and that has just failed, would only be asked the same again.
 /// So would a look-up that has run, beside a lead that goes further.
 fn worth_trying<'o, 'a>(turn: &'o Turn<'a, '_>, offers_acts: bool) -> Vec<&'o Offered<'a>> {
-    let is_for_leads = turn.leads.iter().any(Lead::is_open);
+    let is_for_leads = turn
+        .leads
+        .iter()
+        .any(|lead| lead.is_open() || (lead.fit >= Fit::Likely && turn.draft.is_some()));
     let is_spent = |tool: &Offered<'_>| {
         let mut own = turn.progress.fruitless.iter().filter(|used| used.tool == tool.key);
         let has_failed = tool.given().is_some_and(|given| !given.is_empty())

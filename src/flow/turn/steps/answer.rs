@@ -1,0 +1,67 @@
+//! Asking for a reply in words, once the calls are made.
+
+use super::ask::{for_words, send};
+use super::question::request_in;
+use crate::flow::Halt;
+use crate::flow::checks::{language_of_answer, says_not_found};
+use crate::flow::run::Run;
+use crate::flow::turn::state::{Turn, TurnRole};
+use crate::model::{Entry, Priority, Reply, Role};
+use crate::template::TemplateContext;
+use crate::text::denial::denies;
+use crate::workflow::{Grounding, Prompt};
+
+pub(super) async fn ask<'a>(
+    run: &mut Run<'a>,
+    turn: &mut Turn<'a, '_>,
+    entries: Vec<Entry>,
+) -> Result<Reply, Halt> {
+    let is_from_results = is_answered_from_results(run, turn);
+    // After a menu of calls, a small model recites its last result, unless it is asked the question again.
+    let is_asked_again = is_from_results
+        && turn.role == TurnRole::Answerer
+        && entries.last().is_some_and(|entry| entry.message.role == Role::Tool);
+    let reply = match is_asked_again {
+        true => answer_now(run, turn, entries.clone(), false).await?,
+        false => send(run, turn, for_words(turn, entries.clone())).await?,
+    };
+    let may_have_given_up = match turn.role {
+        // A team's answer is often advice, so only its opening counts.
+        TurnRole::Manager => is_from_results && reply.text.split(". ").next().is_some_and(denies),
+        TurnRole::Answerer | TurnRole::Participant => is_asked_again && denies(&reply.text),
+    };
+    if !may_have_given_up || says_not_found(&reply.text) {
+        return Ok(reply);
+    }
+    // A small model that may say "Not found" says so of what is there, so that way out comes second.
+    let second = answer_now(run, turn, entries, true).await?;
+    Ok(if says_not_found(&second.text) { second } else { reply })
+}
+
+fn is_answered_from_results(run: &Run<'_>, turn: &Turn<'_, '_>) -> bool {
+    let is_used = |key: &String| turn.uses.iter().any(|used| used.tool == *key);
+    // A task that is to be done has no answer in the results.
+    let has_acted = turn.tools.iter().any(|it| it.tool.is_for_acting() && is_used(&it.tool.key));
+    turn.agent.output_schema.is_none()
+        && turn.grounding(&run.sources) >= Grounding::Check
+        && !turn.uses.is_empty()
+        && !has_acted
+}
+
+async fn answer_now<'a>(
+    run: &mut Run<'a>,
+    turn: &mut Turn<'a, '_>,
+    mut entries: Vec<Entry>,
+    may_decline: bool,
+) -> Result<Reply, Halt> {
+    let request = match turn.role {
+        TurnRole::Manager => turn.request_text().to_owned(),
+        TurnRole::Answerer | TurnRole::Participant => request_in(&entries, turn),
+    };
+    let names = TemplateContext::of("request", request)
+        .with("language", language_of_answer(&turn.scope.task, turn.agent))
+        .with("may_decline", may_decline);
+    let question = turn.prompt(run, Prompt::AnswerNow, &names).await?;
+    entries.push(Entry::user(question, Priority::Essential));
+    send(run, turn, for_words(turn, entries)).await
+}
