@@ -250,3 +250,10 @@ fn a_model_may_say_not_found_only_after_a_reply_that_denies_something() {
     answering(&["It is not red.", "It is not."]).exit(0).stdout("It is not red.\n");
     answering(&["The results do not say.", "Not found"]).exit(3).sent(2, "Not found");
 }
+
+#[test]
+fn not_found_is_a_decline_wherever_it_stands_unless_a_result_says_it() {
+    let answer = "The log is short. It comes to this: Not found, as it has no colour.";
+    asked("What colour is it?", "The log is short.", answer, None).exit(3);
+    asked("What is logged?", "GET: Not found", "The log says: Not found.", None).exit(0);
+}

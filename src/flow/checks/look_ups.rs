@@ -60,15 +60,15 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     }
 }
 
-/// As its first sentence, or as its last.
+/// As its first words, or later on as the prompts spell it.
 pub(in crate::flow) fn says_not_found(reply: &str) -> bool {
-    let reply = reply.trim().trim_end_matches('.');
-    let ends = [reply.split([':', '.', '\n']).next(), reply.rsplit(['.', '\n']).next()];
-    ends.into_iter().flatten().any(|sentence| names::letters(sentence) == "notfound")
+    let mut clauses = reply.split([':', '.', '\n']);
+    clauses.next().is_some_and(|first| names::letters(first) == "notfound")
+        || clauses.any(|clause| clause.trim_start().starts_with("Not found"))
 }
 
 fn says_not_found_itself(used: &ToolUse) -> bool {
-    used.result.is_ok() && names::letters(&used.text()).starts_with("notfound")
+    used.result.is_ok() && used.text().to_lowercase().contains("not found")
 }
 
 /// For a turn without a call.
