@@ -52,7 +52,7 @@ prompts! {
     LedgerFault "ledger_fault" ["fault"],
     ToolList "tool_list" ["tools"],
     ToolDescription "tool_description" ["kind", "description", "tables"],
-    NextCall "next_call" ["still_needed", "may_stop", "request", "leads"],
+    NextCall "next_call" ["still_needed", "may_stop", "request", "leads", "has_given_up"],
     ToolResult "tool_result" ["tool", "args", "result", "failed"],
     Review "review" ["request"],
     AnswerNow "answer_now" ["request", "language", "may_decline"],

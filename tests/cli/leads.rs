@@ -187,3 +187,10 @@ fn an_id_that_went_to_the_wrong_tool_is_taken_to_the_one_that_is_named_for_it() 
         .exit(0)
         .stdout("On floor 4.\n");
 }
+
+#[test]
+fn a_model_that_has_given_up_is_not_told_that_it_has_the_answer() {
+    let replies = [visit(), text("The floor is not listed."), no_call()];
+    let test = clinic("method: POST", "method: POST").replies(replies).model(|_| no_call());
+    test.run().sent(2, "none: no call above can give it").withheld(2, "already state it");
+}

@@ -82,3 +82,15 @@ fn a_team_that_fetches_the_same_again_stalls_and_its_giving_up_is_no_answer() {
     let ran = Test::new(yaml).model(model).run().exit(3).stdout_has("Not found");
     ran.stderr_has("the team has stalled").never_shows("Round 4");
 }
+
+#[test]
+fn a_denial_of_what_the_tool_has_just_given_does_not_reach_the_manager() {
+    let yaml = "task: Is the office open?\ntools: {look: {template: It opens at 9.}}\n\
+                agents: {M: {}, A: {tools: [look]}}\nflow: {magentic: {manager: M, participants: [A]}}";
+    let script = [text("A looks."), ledger("A"), call("look", json!({}))];
+    let script = script.into_iter().chain([text("That office does not exist."), satisfied()]);
+    let ran = Test::new(yaml).replies(script).model(|_| text("It opens at 9.")).run().exit(0);
+    ran.stderr_has("only A's result is passed on")
+        .sent(4, "It opens at 9.")
+        .withheld(4, "not exist");
+}

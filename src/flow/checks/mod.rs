@@ -90,7 +90,7 @@ impl Verdict {
     }
 
     /// Whether the answer states a value that this call gave, or one that was worked out.
-    fn draws_on(&self, used: &ToolUse) -> bool {
+    pub fn draws_on(&self, used: &ToolUse) -> bool {
         let (text, answer) = (used.text(), Index::of(&self.text));
         let (result, stated) = (Index::of(&text), mentions_and_counts(&self.text));
         let cells =

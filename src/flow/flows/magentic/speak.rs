@@ -13,6 +13,7 @@ use crate::host::{Event, Stop};
 use crate::model::{Entry, Layout, Priority, assemble};
 use crate::template::TemplateContext;
 use crate::text::cut_middle;
+use crate::text::denial::denies;
 use crate::text::json::text_of;
 use crate::workflow::{Agent, FactRule, Grounding, Prompt, RemoteAgent, Speaker};
 
@@ -124,9 +125,20 @@ async fn hear<'a>(
     let mut turn = Turn::new(agent, TurnRole::Participant, scope, thread).in_team(in_team);
     let ended = turn::take_turn(run, &mut turn).await;
     let uses = turn.uses;
+    let found = uses.last().filter(|used| used.has_result() && team.is_checked()).cloned();
     team.uses.extend(uses);
 
     let text = match ended? {
+        // A small manager would believe "there is no such order" over the order itself.
+        (TurnEnd::Accept, verdict)
+            if denies(&verdict.text)
+                && agent.output_schema.is_none()
+                && found.is_some_and(|used| !verdict.draws_on(&used)) =>
+        {
+            let what = format!("only {}'s result is passed on", agent.name);
+            run.effects.overrule(what, "its reply is a denial that makes no use of it");
+            None
+        }
         (TurnEnd::Accept | TurnEnd::Decline, verdict) => accept(run, agent, verdict),
         // The others are shown its fact as it is.
         (TurnEnd::WithoutReply, _) => None,

@@ -14,6 +14,7 @@ use crate::flow::turn::state::{Demand, Turn};
 use crate::host::Purpose;
 use crate::model::{Call, Entry, Priority, Reply};
 use crate::template::TemplateContext;
+use crate::text::denial::denies;
 use crate::text::{json, names};
 use crate::workflow::{Prompt, ToolCalls};
 
@@ -67,7 +68,7 @@ pub(super) async fn offer<'a>(
     }
     let tools = worth_trying(turn, offers_acts);
     let names: Vec<_> = turn.tools.iter().map(|owned| owned.tool.spec.name.clone()).collect();
-    let question = menu(turn, &tools, entries, request);
+    let question = menu(turn, &tools, entries, request, denies(&verdict.text));
     let picked = question.ask(run, turn, |reply| read(reply, &names)).await?;
     // Sent back by a check, a model that picks what it already has has nothing more to call.
     let is_repeat = |call: &Call| {
@@ -140,6 +141,7 @@ fn menu(
     tools: &[&Offered<'_>],
     entries: Vec<Entry>,
     request: String,
+    has_given_up: bool,
 ) -> Question {
     let still_needed = match &turn.follow_ups.review {
         Some(Review::Incomplete(needed)) => needed.as_deref(),
@@ -158,6 +160,7 @@ fn menu(
     let names = TemplateContext::of("still_needed", still_needed)
         .with("may_stop", may_stop)
         .with("request", request)
+        .with("has_given_up", has_given_up)
         .with("leads", shown.collect::<Vec<_>>());
     let schema = call_schema(tools, &turn.leads, may_stop);
     Question { purpose: Purpose::NextCall, entries, prompt: Prompt::NextCall, names, schema }
