@@ -4,6 +4,9 @@ use std::path::{Component, Path, PathBuf};
 
 /// Where `path` leads through every link, whether or not its end exists.
 pub(super) fn followed(path: &Path) -> PathBuf {
+    if let Ok(target) = path.canonicalize() {
+        return target;
+    }
     let mut reached = PathBuf::new();
     for part in std::path::absolute(path).unwrap_or_else(|_| path.to_owned()).components() {
         if part == Component::ParentDir {

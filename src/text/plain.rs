@@ -9,7 +9,8 @@ pub(crate) const CUT_MARK: &str = "\n[…]\n";
 pub(crate) fn decode(bytes: &[u8]) -> Result<String, &'static str> {
     match encoding_rs::UTF_8.decode(bytes) {
         (_, _, true) => Err("it is not UTF-8 text; save it as UTF-8"),
-        (text, _, false) => Ok(text.replace("\r\n", "\n")),
+        (text, _, false) if text.contains('\r') => Ok(text.replace("\r\n", "\n")),
+        (text, _, false) => Ok(text.into_owned()),
     }
 }
 

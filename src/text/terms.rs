@@ -2,6 +2,8 @@
 //! give pairs of characters, so no dictionary is needed.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use indexmap::IndexSet;
 use unicode_normalization::UnicodeNormalization;
@@ -14,14 +16,14 @@ pub(crate) fn for_index(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
         return text.into();
     }
-    let mut terms = Vec::new();
-    for run in runs(text) {
-        terms.extend(terms_of(&run));
+    let (folded, mut terms) = (folded(text), Vec::new());
+    for run in runs(&folded) {
+        terms.extend(terms_of(run));
         // Every other character starts a pair, and so can be searched for alone.
-        if let [_, .., last] = run[..]
+        if let Some((at @ 1.., last)) = run.char_indices().next_back()
             && is_unspaced(last)
         {
-            terms.push(last.into());
+            terms.push(&run[at..]);
         }
     }
     terms.join(" ").into()
@@ -29,26 +31,32 @@ pub(crate) fn for_index(text: &str) -> Cow<'_, str> {
 
 /// The terms of `text` without the commonest words, unless it has no others.
 pub(crate) fn keywords(text: &str) -> IndexSet<String> {
-    let is_telling = |term: &String| !COMMON.contains(&term.as_str());
-    let mut terms: IndexSet<_> = runs(text).iter().flat_map(|run| terms_of(run)).collect();
-    if terms.iter().any(is_telling) {
-        terms.retain(is_telling);
-    }
-    terms
+    telling_terms(&folded(text)).into_iter().map(str::to_owned).collect()
 }
 
 /// The keywords without their endings, so that two wordings of one thing have them in common.
 pub(crate) fn stems(text: &str) -> IndexSet<String> {
+    let mut stems = IndexSet::new();
+    for_each_stem(text, |stem| _ = stems.insert(stem.to_owned()));
+    stems
+}
+
+/// The same one by one and with repeats, for a text too long to copy word by word.
+pub(crate) fn for_each_stem(text: &str, mut take: impl FnMut(&str)) {
+    const LETTERS: usize = 5;
     // In Japanese, endings and particles are in hiragana.
-    let words = text.replace(|c| matches!(c, '\u{3041}'..='\u{309f}'), " ");
-    let stem = |term: &String| match term.contains(char::is_numeric) {
-        true => term.clone(),
-        false => term.strip_suffix('s').unwrap_or(term).chars().take(5).collect(),
-    };
-    keywords(if words.contains(char::is_alphanumeric) { &words } else { text })
-        .iter()
-        .map(stem)
-        .collect()
+    let is_ending = |c| matches!(c, '\u{3041}'..='\u{309f}');
+    let has_both =
+        !text.is_ascii() && text.contains(|c: char| c.is_alphanumeric() && !is_ending(c));
+    let folded = if has_both { folded(&text.replace(is_ending, " ")) } else { folded(text) };
+    for term in telling_terms(&folded) {
+        if term.contains(char::is_numeric) {
+            take(term);
+        } else {
+            let word = term.strip_suffix('s').unwrap_or(term);
+            take(word.char_indices().nth(LETTERS).map_or(word, |(end, _)| &word[..end]));
+        }
+    }
 }
 
 pub(crate) fn is_unspaced(c: char) -> bool {
@@ -56,20 +64,38 @@ pub(crate) fn is_unspaced(c: char) -> bool {
         && (c == '々' || [Script::Japanese, Script::Korean, Script::Thai].iter().any(|s| s.has(c)))
 }
 
-/// Letters and digits in a row, folded, and split where the kind of script changes.
-fn runs(text: &str) -> Vec<Vec<char>> {
-    let folded: Vec<char> = text.nfkc().flat_map(char::to_lowercase).collect();
-    (folded.split(|c| !c.is_alphanumeric()))
-        .flat_map(|word| word.chunk_by(|a, b| is_unspaced(*a) == is_unspaced(*b)))
-        .map(<[char]>::to_vec)
-        .collect()
+fn folded(text: &str) -> String {
+    match text.is_ascii() {
+        true => text.to_ascii_lowercase(),
+        false => text.nfkc().flat_map(char::to_lowercase).collect(),
+    }
 }
 
-fn terms_of(run: &[char]) -> Vec<String> {
-    match run {
-        [first, _, ..] if is_unspaced(*first) => run.windows(2).map(String::from_iter).collect(),
-        _ => vec![String::from_iter(run)],
-    }
+fn telling_terms(folded: &str) -> Vec<&str> {
+    static IDLE: LazyLock<HashSet<&str>> = LazyLock::new(|| COMMON.iter().copied().collect());
+    let terms = || runs(folded).flat_map(terms_of);
+    let telling: Vec<_> = terms().filter(|term| !IDLE.contains(term)).collect();
+    if telling.is_empty() { terms().collect() } else { telling }
+}
+
+/// Letters and digits in a row, split where the kind of script changes.
+fn runs(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        rest = rest.trim_start_matches(|c: char| !c.is_alphanumeric());
+        let kind = is_unspaced(rest.chars().next()?);
+        let end = rest.find(|c: char| !c.is_alphanumeric() || is_unspaced(c) != kind);
+        let run;
+        (run, rest) = rest.split_at(end.unwrap_or(rest.len()));
+        Some(run)
+    })
+}
+
+fn terms_of(run: &str) -> impl Iterator<Item = &str> {
+    let is_paired = run.starts_with(is_unspaced) && run.chars().nth(1).is_some();
+    let paired = if is_paired { run } else { "" };
+    let pairs = paired.char_indices().zip(paired.char_indices().skip(1));
+    let pairs = pairs.map(|((start, _), (at, second))| &paired[start..at + second.len_utf8()]);
+    pairs.chain((!is_paired).then_some(run))
 }
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! Under `check`, an agent does not stop short: it is asked about its tools if it has called none,
 //! offered each open lead, and asked whether anything is still needed.
 
+use std::cell::LazyCell;
+
 use super::leads::{Fit, Lead, names_a_thing_to_look_up};
 use super::{Evidence, FollowUp, NextCall, Problem, Review, Verdict};
 use crate::flow::tools::{OwnedTool, ToolUse};
@@ -34,12 +36,17 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     }
     // The model chose one way on from a result. It chose wrongly if its reply makes no use of that, or
     // speaks of the other way.
-    let is_unhelped = !verdict.text.is_empty()
-        && uses.iter().rfind(|used| !used.is_runners).is_some_and(|used| !verdict.draws_on(used));
+    let is_unhelped = LazyCell::new(|| {
+        !verdict.text.is_empty()
+            && uses
+                .iter()
+                .rfind(|used| !used.is_runners)
+                .is_some_and(|used| !verdict.draws_on(used))
+    });
     let is_open = |lead: &&Lead| {
         let is_spoken_of =
             matches!(&lead.values[..], [only] if verdict.text.contains(&text_of(&only.value)));
-        lead.is_open() || (lead.fit >= Fit::Likely && (is_unhelped || is_spoken_of))
+        lead.is_open() || (lead.fit >= Fit::Likely && (is_spoken_of || *is_unhelped))
     };
     // What looks a thing up by a key is found as a lead. Only the model knows if it needs the rest.
     let may_be_needed = |OwnedTool { tool, .. }: &OwnedTool<'_>| {

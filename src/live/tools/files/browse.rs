@@ -70,30 +70,29 @@ pub(in crate::live::tools) fn grep(
     for file in root.walk(path, &mut notes)? {
         if cancel.is_cancelled() || length > enough {
             break;
-        } else if root.withholds(&file) {
-            continue;
         }
         let (name, inner) = (&file.name, Path::new(&file.name));
-        let text = match document(root, inner, Format::of(inner, keeps_markup)) {
-            Ok(document) => {
-                notes.extend(document.gap.iter().map(|gap| format!("{name} {gap}")));
-                document.text()
-            }
-            Err(why) => {
-                notes.push(format!("{name} was left out: {why}"));
-                continue;
-            }
+        let (text, note) = match document(root, inner, Format::of(inner, keeps_markup)) {
+            Ok(document) => (document.text(), document.gap.map(|gap| format!("{name} {gap}"))),
+            Err(why) => (String::new(), Some(format!("{name} was left out: {why}"))),
         };
-        for (number, line) in (1..).zip(text.lines()) {
-            if let Some(found) = regex.find(line) {
-                let shown = match serving {
-                    Serving::Portion => around(line, found.start()),
-                    Serving::Whole => line.to_owned(),
-                };
-                let line = format!("{name}:{number}: {shown}");
-                length += line.len() + 1;
-                lines.push(line);
-            }
+        let mut matching = (1..)
+            .zip(text.lines())
+            .filter_map(|(number, line)| Some((number, line, regex.find(line)?)))
+            .peekable();
+        // Telling a secret costs more than searching it, so only a file that would be named is judged.
+        if (note.is_none() && matching.peek().is_none()) || root.withholds(&file) {
+            continue;
+        }
+        notes.extend(note);
+        for (number, line, found) in matching {
+            let shown = match serving {
+                Serving::Portion => around(line, found.start()),
+                Serving::Whole => line.to_owned(),
+            };
+            let line = format!("{name}:{number}: {shown}");
+            length += line.len() + 1;
+            lines.push(line);
         }
     }
     let more = |_| "[more lines match; narrow the pattern or the path]".into();

@@ -1,17 +1,20 @@
 //! Under `cite`, each sentence of an answer rests on a sentence of a result. Code finds that
 //! sentence, since a model that is asked for a quotation makes one up.
 
+mod passages;
+
 use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::{Evidence, Problem, Remedy, Verdict};
 use crate::flow::run::{Quotable, Sources};
 use crate::text::cut_middle;
-use crate::text::passages::{Piece, passages, sentences};
+use crate::text::passages::{Piece, sentences};
 use crate::text::terms::stems;
 use crate::text::values::{self, Index, Mention};
 use crate::text::words::FRAMING;
 use crate::workflow::Grounding;
+use passages::{Passage, Passages};
 
 const LONGEST_SHOWN: usize = 600;
 /// For one sentence of the answer.
@@ -25,17 +28,10 @@ pub(in crate::flow) struct Citation {
     place: String,
 }
 
-struct Passage<'s> {
-    source: &'s Quotable,
-    piece: Piece<'s>,
-    stems: Stems,
-}
-
 /// What one sentence of the answer says.
 struct Statement {
     /// What it adds to the question; all of it, if it adds nothing.
     news: Stems,
-    asked: Stems,
     mentions: Vec<Mention>,
 }
 
@@ -57,22 +53,19 @@ fn cite(sources: &Sources, task: &str, answer: &str) -> (Vec<Citation>, Vec<Prob
         return (Vec::new(), vec![Problem::StillNeeded(None)]);
     }
     let (mut citations, mut problems) = (Vec::new(), Vec::new());
-    let all: Vec<_> = (sources.quotables())
-        .flat_map(|source| {
-            let pieces = passages(&source.text).into_iter();
-            pieces.map(move |piece| Passage { source, stems: stems(piece.text), piece })
-        })
-        .collect();
-    let parts = sentences(answer);
-    for part in &parts {
-        let statement = Statement::of(part.text, task);
+    let (parts, asked, in_task) = (sentences(answer), stems(task), Index::of(task));
+    let statements: Vec<_> =
+        parts.iter().map(|part| Statement::of(part.text, &asked, &in_task)).collect();
+    let sought = statements.iter().flat_map(|statement| &statement.news);
+    let all = Passages::new(sources.quotables(), sought, &asked);
+    for (part, statement) in parts.iter().zip(&statements) {
         // A heading, or the lead-in to a list.
         let only_leads_in = part.text.ends_with([':', '：']) || part.text.starts_with('#');
         if parts.len() > 1 && statement.mentions.is_empty() && (only_leads_in || is_bare(part.text))
         {
             continue;
         }
-        match statement.support(&all) {
+        match statement.support(&all, &asked) {
             Some(found) => found.into_iter().for_each(|citation| {
                 if !citations.contains(&citation) {
                     citations.push(citation);
@@ -88,21 +81,20 @@ fn cite(sources: &Sources, task: &str, answer: &str) -> (Vec<Citation>, Vec<Prob
 }
 
 impl Statement {
-    fn of(sentence: &str, task: &str) -> Self {
-        let (asked, own) = (stems(task), &stems(sentence) - &stems(FRAMING));
-        let news = [&own - &asked, own, asked.clone()].into_iter().find(|stems| !stems.is_empty());
-        let in_task = Index::of(task);
+    fn of(sentence: &str, asked: &Stems, in_task: &Index) -> Self {
+        let own = &stems(sentence) - &stems(FRAMING);
+        let news = [&own - asked, own].into_iter().find(|stems| !stems.is_empty());
         let mentions = values::unsupported(sentence, |mention| in_task.supports(mention));
-        Self { news: news.unwrap_or_default(), asked, mentions }
+        Self { news: news.unwrap_or_else(|| asked.clone()), mentions }
     }
 
     /// The sentences that it rests on. Their passages must hold all its values and names, and most
     /// of its other words.
-    fn support(&self, all: &[Passage<'_>]) -> Option<Vec<Citation>> {
+    fn support(&self, all: &Passages<'_>, asked: &Stems) -> Option<Vec<Citation>> {
         let (mut left, mut citations, mut read) = (self.news.clone(), Vec::new(), String::new());
         while citations.len() < MOST_CITED && !left.is_empty() {
-            let worth = |stems: &Stems| (shared(&left, stems), shared(&self.asked, stems));
-            let passage = all.iter().rev().max_by_key(|passage| worth(&passage.stems))?;
+            let worth = |stems: &Stems| (shared(&left, stems), shared(stems, asked));
+            let passage = all.best_for(&left)?;
             let sentences = sentences(passage.piece.text).into_iter().rev();
             let sentence = sentences.max_by_key(|sentence| worth(&stems(sentence.text)))?;
             let covered = stems(sentence.text);
