@@ -5,7 +5,7 @@ use std::pin::pin;
 use std::time::Instant;
 
 use async_trait::async_trait;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::course::Course;
 use super::format::{EffectRecord, ErrorRecord, Line, Unmatched};
@@ -162,7 +162,7 @@ impl<'a> Journal<'a> {
             };
             let entry = EffectRecord {
                 id: id.clone(),
-                request: writer.store_parts(json!(effect))?,
+                request: writer.store_parts(effect)?,
                 result: done.map(|done| raw(&done.output)).transpose()?,
                 reply,
                 stop: result.as_ref().err().cloned().map(Stop::without_doubt),

@@ -6,7 +6,6 @@ use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::file::{self, cannot_write};
@@ -14,8 +13,8 @@ use super::format::{Header, Line};
 use super::{Recording, parts};
 #[cfg(any(feature = "a2a", feature = "mcp-server"))]
 use crate::host::Outcome;
-use crate::host::Stop;
-use crate::model::Picture;
+use crate::host::{Effect, Stop};
+use crate::model::{Picture, Request};
 
 /// Added to the name of a journal that will replace another once its run has an answer.
 const PARTIAL: &str = "partial";
@@ -164,19 +163,30 @@ impl Writer {
         }
     }
 
-    /// Stores the request's new parts, and gives it back with their numbers in their place.
-    pub(super) fn store_parts(&mut self, mut request: Value) -> Result<Box<RawValue>, Stop> {
-        for slot in parts::slots(&mut request) {
-            let value = raw(slot)?;
-            let (number, known) = (self.part_count, self.parts.get(value.get()).copied());
-            if known.is_none() {
-                self.part_count += 1;
-                self.parts.insert(value.get().to_owned(), number);
-                self.write(&Line::Part { number, value })?;
-            }
-            *slot = known.unwrap_or(number).into();
+    /// Stores the request's new parts, and gives it with their numbers in their place.
+    pub(super) fn store_parts(&mut self, effect: &Effect) -> Result<Box<RawValue>, Stop> {
+        let Effect::Chat(chat) = effect else { return raw(effect) };
+        let Request { model, messages, tools, tool_choice, schema, sampling } = &chat.request;
+        let messages = messages.iter().map(|message| self.store_part(message));
+        raw(&parts::StoredChat {
+            model,
+            messages: messages.collect::<Result<_, _>>()?,
+            tools: (!tools.is_empty()).then(|| self.store_part(tools)).transpose()?,
+            tool_choice: *tool_choice,
+            schema: schema.as_ref().map(|schema| self.store_part(schema)).transpose()?,
+            sampling,
+        })
+    }
+
+    fn store_part(&mut self, part: &impl Serialize) -> Result<usize, Stop> {
+        let value = raw(part)?;
+        if let Some(known) = self.parts.get(value.get()) {
+            return Ok(*known);
         }
-        raw(&request)
+        let number = self.part_count;
+        self.part_count += 1;
+        self.parts.insert(value.get().to_owned(), number);
+        self.write(&Line::Part { number, value }).map(|()| number)
     }
 
     pub(super) fn store_picture(&mut self, picture: &Picture) -> Result<(), Stop> {

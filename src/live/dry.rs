@@ -27,9 +27,10 @@ impl Host for Dry {
             Effect::Moment => return done(super::moment()),
             Effect::Chat(chat) => {
                 let url = openai::chat_url(&chat.endpoint, &chat.request.model);
+                let body = openai::request_body(&chat.request, &chat.endpoint, &Default::default());
                 (
                     format!("{id} would be sent to {url}"),
-                    openai::request_body(&chat.request, &chat.endpoint, &Default::default()),
+                    serde_json::from_str(&body).unwrap_or(body.into()),
                 )
             }
             other => (format!("{id} would come before any model call"), json!(other)),

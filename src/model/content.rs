@@ -1,6 +1,7 @@
 //! What a message holds, in parts. Text alone is stored, and shown to templates, as a string.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -21,8 +22,9 @@ impl ContentPart {
     }
 }
 
+/// Shared, since every request copies its whole conversation.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct MessageContent(Vec<ContentPart>);
+pub(crate) struct MessageContent(Arc<Vec<ContentPart>>);
 
 impl MessageContent {
     pub fn parts(&self) -> &[ContentPart] {
@@ -49,7 +51,7 @@ impl MessageContent {
     }
 
     pub(super) fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
-        self.0.iter_mut().filter_map(|part| match part {
+        Arc::make_mut(&mut self.0).iter_mut().filter_map(|part| match part {
             ContentPart::Text(text) => Some(text),
             ContentPart::Picture(_) => None,
         })
@@ -61,14 +63,15 @@ impl MessageContent {
 
     /// Adds `other`, as a new paragraph where text meets text.
     pub(super) fn append(&mut self, other: Self) {
-        for part in other.0 {
-            match (self.0.last_mut(), part) {
+        let parts = Arc::make_mut(&mut self.0);
+        for part in Arc::unwrap_or_clone(other.0) {
+            match (parts.last_mut(), part) {
                 (_, ContentPart::Text(text)) if text.is_empty() => {}
                 (Some(ContentPart::Text(last)), ContentPart::Text(text)) => {
                     last.push_str("\n\n");
                     last.push_str(&text);
                 }
-                (_, part) => self.0.push(part),
+                (_, part) => parts.push(part),
             }
         }
     }
@@ -76,13 +79,13 @@ impl MessageContent {
 
 impl From<String> for MessageContent {
     fn from(text: String) -> Self {
-        Self(vec![ContentPart::Text(text)])
+        Self(Arc::new(vec![ContentPart::Text(text)]))
     }
 }
 
 impl FromIterator<Picture> for MessageContent {
     fn from_iter<I: IntoIterator<Item = Picture>>(pictures: I) -> Self {
-        Self(pictures.into_iter().map(ContentPart::Picture).collect())
+        Self(Arc::new(pictures.into_iter().map(ContentPart::Picture).collect()))
     }
 }
 
@@ -98,7 +101,7 @@ impl Serialize for MessageContent {
 impl<'de> Deserialize<'de> for MessageContent {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let content = match Value::deserialize(deserializer)? {
-            parts @ Value::Array(_) => Vec::deserialize(parts).map(Self),
+            parts @ Value::Array(_) => Arc::deserialize(parts).map(Self),
             text => String::deserialize(text).map(Self::from),
         };
         content.map_err(D::Error::custom)

@@ -10,6 +10,9 @@ const SHORTEST_CUT: u64 = 24;
 
 /// A tokenizer-free guess: four ASCII characters to a token, and one token for any other.
 pub(crate) fn estimate_tokens(text: &str) -> u64 {
+    if text.is_ascii() {
+        return text.len().div_ceil(4) as u64;
+    }
     let ascii = text.bytes().filter(u8::is_ascii).count();
     (ascii.div_ceil(4) + text.chars().count() - ascii) as u64
 }

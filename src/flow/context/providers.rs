@@ -64,7 +64,8 @@ pub(in crate::flow) async fn assemble_input<'a>(
         request.entries.extend(input.last().cloned());
     }
     let system = Entry::new(Message::new(Role::System, request.instructions), Priority::Essential);
-    Ok(Input { entries: [&[system], &request.entries[..], rest].concat(), tools: request.tools })
+    let entries = [system].into_iter().chain(request.entries).chain(rest.iter().cloned()).collect();
+    Ok(Input { entries, tools: request.tools })
 }
 
 /// The agent's own facts, and those of each provider whose `when` holds.

@@ -103,8 +103,7 @@ impl ModelCaller<'_> {
             let request = (client.post(url.clone()))
                 .header(CONTENT_TYPE, "application/json")
                 .headers(headers.clone())
-                .body(body.to_string());
-            drop(body);
+                .body(body);
             let next = match attempt(request, &chat.endpoint, self.vault, pulse).await {
                 Ok(response) => {
                     pass.answered();

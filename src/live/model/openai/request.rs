@@ -1,6 +1,7 @@
 //! A request as it goes over the wire: its address, its headers and its body.
 
 use reqwest::header::HeaderMap;
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 use url::Url;
 
@@ -8,7 +9,7 @@ use super::dialect::{Dialect, Quirk, respell};
 use crate::host::Stop;
 use crate::live::Vault;
 use crate::live::http::{header, with_path};
-use crate::model::{Api, ContentPart, Endpoint, Message, MessageContent, Opaque, Request};
+use crate::model::{Api, ContentPart, Endpoint, Message, MessageContent, Opaque, Request, Role};
 
 const AZURE_API_VERSION: &str = "2024-10-21";
 
@@ -65,7 +66,7 @@ pub(in crate::live) fn request_body(
     request: &Request,
     endpoint: &Endpoint,
     dialect: &Dialect,
-) -> Value {
+) -> String {
     let sampling = &request.sampling;
     let cap_name = if endpoint.is_hosted() == dialect.contains(&Quirk::OtherCapName) {
         "max_tokens"
@@ -79,9 +80,8 @@ pub(in crate::live) fn request_body(
         json!({"type": "json_schema", "json_schema": format})
     });
     let asks_for_usage = endpoint.stream && !dialect.contains(&Quirk::NoStreamOptions);
-    let fields: [(&str, Value); 11] = [
+    let fields: [(&str, Value); 10] = [
         ("model", request.model.as_str().into()),
-        ("messages", respell(&request.messages, dialect).iter().map(message).collect()),
         ("tools", (!request.tools.is_empty()).then(|| tools.collect::<Value>()).into()),
         ("tool_choice", json!(request.tool_choice)),
         ("response_format", format.into()),
@@ -92,15 +92,46 @@ pub(in crate::live) fn request_body(
         ("stream", endpoint.stream.into()),
         ("stream_options", asks_for_usage.then(|| json!({"include_usage": true})).into()),
     ];
-    let mut body: Map<String, Value> =
+    let mut settings: Map<String, Value> =
         fields.into_iter().map(|(name, value)| (name.to_owned(), value)).collect();
-    body.extend(sampling.extra_body.clone());
-    body.retain(|_, value| !value.is_null());
-    body.into()
+    settings.extend(sampling.extra_body.clone());
+    let messages = respell(&request.messages, dialect);
+    let messages =
+        (!settings.contains_key("messages")).then(|| messages.iter().map(message).collect());
+    settings.retain(|_, value| !value.is_null());
+    let model = settings.shift_remove("model");
+    serde_json::to_string(&Body { model, messages, settings }).expect("every key is a string")
 }
 
-fn message(message: &Message) -> Value {
-    let mut wire = json!({"role": message.role, "content": content(&message.content)});
+/// It borrows the messages' texts, which in a long conversation are nearly all of it.
+#[derive(Serialize)]
+struct Body<'m> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    model: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    messages: Option<Vec<WireMessage<'m>>>,
+    #[serde(flatten)]
+    settings: Map<String, Value>,
+}
+
+#[derive(Serialize)]
+struct WireMessage<'m> {
+    role: Role,
+    content: WireContent<'m>,
+    #[serde(flatten)]
+    others: Map<String, Value>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum WireContent<'m> {
+    /// Text alone goes as a string, which is all that some servers take.
+    Text(&'m str),
+    Parts(Vec<Value>),
+}
+
+fn message(message: &Message) -> WireMessage<'_> {
+    let mut others = Map::new();
     if !message.tool_calls.is_empty() {
         let calls = message.tool_calls.iter().map(|call| {
             let function = json!({"name": call.name, "arguments": call.arguments.to_string()});
@@ -109,19 +140,19 @@ fn message(message: &Message) -> Value {
                 &call.opaque,
             )
         });
-        wire["tool_calls"] = calls.collect();
+        others.insert("tool_calls".into(), calls.collect());
     }
     if let Some(id) = &message.tool_call_id {
-        wire["tool_call_id"] = id.as_str().into();
+        others.insert("tool_call_id".into(), id.as_str().into());
     }
     if let Some(reasoning) = &message.reasoning {
-        wire[&reasoning.field] = reasoning.text.as_str().into();
+        others.insert(reasoning.field.clone(), reasoning.text.as_str().into());
     }
-    with_opaque(wire, &message.opaque)
+    others.extend(message.opaque.clone());
+    WireMessage { role: message.role, content: content(&message.content), others }
 }
 
-/// Text alone goes as a string, which is all that some servers take.
-fn content(content: &MessageContent) -> Value {
+fn content(content: &MessageContent) -> WireContent<'_> {
     let part = |part: &ContentPart| match part {
         ContentPart::Text(text) => json!({"type": "text", "text": text}),
         ContentPart::Picture(picture) => {
@@ -130,8 +161,8 @@ fn content(content: &MessageContent) -> Value {
         }
     };
     match content.only_text() {
-        Some(text) => text.into(),
-        None => content.parts().iter().map(part).collect(),
+        Some(text) => WireContent::Text(text),
+        None => WireContent::Parts(content.parts().iter().map(part).collect()),
     }
 }
 
