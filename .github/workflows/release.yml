@@ -21,7 +21,7 @@ jobs:
       - uses: actions/checkout@v6
       - run: rustup update stable && rustup default stable
       - if: runner.os != 'Linux'
-        run: cargo build --locked --profile dist
+        run: cargo build --locked --release
       - name: Build on Ubuntu 22.04's C library, so that the program runs with glibc 2.35
         if: runner.os == 'Linux'
         run: |
@@ -29,11 +29,11 @@ jobs:
             --volume "$PWD:/project" --workdir /project \
             --volume "$(rustc --print sysroot):/rust:ro" \
             --env RUSTC=/rust/bin/rustc --env CARGO_HOME=/tmp/cargo \
-            buildpack-deps:jammy /rust/bin/cargo build --locked --profile dist
+            buildpack-deps:jammy /rust/bin/cargo build --locked --release
       - name: Check that the tag is the program's version
         if: github.ref_type == 'tag'
-        run: test "$(target/dist/runner --version)" = "runner ${GITHUB_REF_NAME#v}"
-      - run: .github/scripts/package.sh "target/dist/runner$SUFFIX" archives
+        run: test "$(target/release/runner --version)" = "runner ${GITHUB_REF_NAME#v}"
+      - run: .github/scripts/package.sh "target/release/runner$SUFFIX" archives
         env:
           SUFFIX: ${{ runner.os == 'Windows' && '.exe' || '' }}
       - uses: ./
