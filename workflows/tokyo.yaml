@@ -88,7 +88,7 @@ flow:
         There is no data for: {{ (missing_facts + unavailable_facts) | join(", ") }}. Say so plainly, and put nothing in its place.
         {% endif %}
         Now write the final answer to the user, in Japanese, as a short guide in Markdown under these headings:
-        ### 現在の日時
+        ### 現在の日時 (the date and the time of day, copied exactly as the tool gave them)
         ### 天気
         ### 持ち物 (a list, each with its reason)
         ### 過ごし方 (a numbered route through the verified places, with what to do at each, and no clock times)

@@ -35,7 +35,8 @@ pub(crate) struct Magentic {
     pub auto_approve: bool,
     pub trace_ledger: bool,
     pub facts: Vec<FactRule>,
-    pub gather: Gather,
+    /// `None` if the author has left it to the default.
+    pub gather: Option<Gather>,
     pub finish_when: Option<Template>,
     pub prompts: Prompts,
     /// With the participants as the choices for the next speaker.

@@ -35,12 +35,32 @@ fn the_tokyo_team_gathers_its_facts_and_answers() {
 }
 
 #[test]
-fn gathering_first_saves_a_ledger_for_each_fact() {
-    tokyo::with(|_| None)
-        .run_with(&["--set", "flow.magentic.gather=first"])
-        .exit(0)
-        .calls(9)
-        .sent(6, "最高24℃");
+fn facts_come_first_and_a_call_without_arguments_needs_no_model() {
+    let ran = tokyo::answers(&Test::workflow("tokyo.yaml").model(tokyo::play))
+        .calls(7)
+        .sent(0, "- current_date_time: 2")
+        .sent(4, "最高24℃")
+        .never_shows("overruled");
+    assert!(ran.chats.iter().all(|request| tokyo::tool(request) != Some("get_date_time")));
+}
+
+#[test]
+fn the_plan_comes_first_where_a_look_up_could_come_too_soon() {
+    for settings in [
+        &["flow.magentic.auto_approve=false"][..],
+        &["tools.get_city_highlights.read_only=false"],
+        &[
+            "agents.Writer.description=Writes.",
+            "flow.magentic.participants=[TimeAgent, WeatherAgent, LocalGuideAgent, Writer]",
+        ],
+    ] {
+        let test = Test::workflow("tokyo.yaml").model(tokyo::play);
+        let arguments: Vec<_> = settings.iter().flat_map(|setting| ["--set", setting]).collect();
+        test.run_with(&[&arguments[..], &["--yes"]].concat())
+            .exit(0)
+            .sent(0, "Write the plan")
+            .sent(0, "Still missing: current_date_time");
+    }
 }
 
 #[test]
@@ -133,7 +153,7 @@ fn the_reset_limit_still_answers() {
 
 #[test]
 fn the_round_limit_still_answers() {
-    Test::workflow("tokyo.yaml")
+    tokyo::managed()
         .env("MAGENTIC_MAX_ROUNDS", "1")
         .replies([
             text("plan"),

@@ -240,7 +240,10 @@ impl<'a, 't> Turn<'a, 't> {
             is_held_to_native && run.servers.of(self.lineup.model()).ignores_demands;
         let fact = self.fact_sought().map(|rule| FactSought {
             is_owed: self.owes(rule),
-            is_overdue: progress.has_had_its_say || tools != Tools::Native || ignores_demands,
+            is_overdue: progress.has_had_its_say
+                || tools != Tools::Native
+                || ignores_demands
+                || (!is_held_to_native && self.leaves_no_choice(rule)),
             insists_first: is_held_to_native,
             ignores_demands,
         });
@@ -288,6 +291,13 @@ impl<'a, 't> Turn<'a, 't> {
             has_follow_up: verdict.follow_up.is_some(),
             is_ungrounded: self.is_ungrounded(),
         }
+    }
+
+    /// Whether only this fact is wanted, and its tool takes no arguments. Then the call is known.
+    pub(super) fn leaves_no_choice(&self, rule: &FactRule) -> bool {
+        let is_bare =
+            |it: &OwnedTool<'_>| it.tool.key == rule.tool && !it.tool.spec.takes_arguments();
+        self.team.as_ref().is_some_and(|team| !team.wants_reply) && self.tools.iter().any(is_bare)
     }
 
     fn is_ungrounded(&self) -> bool {

@@ -74,7 +74,7 @@ fn a_real_tokyo_run_of_gpt_oss() {
         raw(200, body)
     };
     let city = || json!({"city": "東京"});
-    let test = Test::workflow("tokyo.yaml").replies([
+    let test = tokyo::managed().replies([
         text(&shared("lmstudio-tokyo/2-plan.txt")),
         real("3-ledger-time"),
         call("get_date_time", json!({})),

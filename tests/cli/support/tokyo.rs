@@ -42,10 +42,16 @@ pub fn play(request: &Request) -> Response {
     }
 }
 
-/// The team, on a model that plays well wherever `fault` gives nothing.
+/// The team, with its manager left to send for the facts.
+pub fn managed() -> Test {
+    let test = Test::workflow("tokyo.yaml");
+    test.edit(&test.workflow, "    facts:\n", "    gather: managed\n    facts:\n");
+    test
+}
+
+/// The same, on a model that plays well wherever `fault` gives nothing.
 pub fn with(fault: impl Fn(&Request) -> Option<Response> + Send + Sync + 'static) -> Test {
-    Test::workflow("tokyo.yaml")
-        .model(move |request| fault(request).unwrap_or_else(|| play(request)))
+    managed().model(move |request| fault(request).unwrap_or_else(|| play(request)))
 }
 
 /// The same, with a fault that strikes once.

@@ -7,7 +7,30 @@ use crate::flow::checks::facts::TRIES;
 use crate::flow::run::Run;
 use crate::flow::tools::offer_one;
 use crate::flow::turn::fact_names;
-use crate::workflow::{FactRule, Prompt};
+use crate::host::Stop;
+use crate::workflow::{FactRule, Gather, Prompt};
+
+/// Whether the facts are fetched before the plan. By default they are where a manager's rounds would
+/// only do the same: no member has other work that a look-up may rest on, no look-up acts, and
+/// nobody is to approve the plan.
+pub(super) async fn comes_first<'a>(run: &mut Run<'a>, team: &Team<'a>) -> Result<bool, Stop> {
+    let settings = team.settings;
+    if let Some(gather) = settings.gather {
+        return Ok(gather == Gather::First);
+    }
+    let fetches = |member: &String| team.facts.sought().any(|rule| rule.owners[0] == *member);
+    if !settings.participants.iter().all(fetches)
+        || (settings.plan_review && !settings.auto_approve)
+    {
+        return Ok(false);
+    }
+    for rule in team.facts.sought() {
+        if offer_one(run, &team.scope(), &rule.tool).await?.is_for_acting() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
 
 /// Sends the owner of each fact, until it is there or proves unavailable.
 pub(super) async fn gather<'a>(run: &mut Run<'a>, team: &mut Team<'a>) -> Result<(), Halt> {

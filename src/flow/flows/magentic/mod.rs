@@ -17,7 +17,7 @@ use crate::flow::Halt;
 use crate::flow::answer::{Answer, Fault};
 use crate::flow::run::{Limit, Run, Scope};
 use crate::host::Stop;
-use crate::workflow::{Gather, Magentic};
+use crate::workflow::Magentic;
 use decide::{Ending, RoundMove};
 use team::Team;
 
@@ -39,7 +39,7 @@ pub(super) async fn run<'a>(
 
 async fn work<'a>(run: &mut Run<'a>, team: &mut Team<'a>) -> Result<Ending, Halt> {
     manager::open_thread(run, team).await?;
-    if team.settings.gather == Gather::First {
+    if gather::comes_first(run, team).await? {
         gather::gather(run, team).await?;
         if team.facts.are_exhausted() {
             return Ok(Ending::NothingLeftToTry);

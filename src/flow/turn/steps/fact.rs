@@ -35,10 +35,12 @@ pub(super) async fn insist<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Re
 
 pub(super) async fn call_for<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Result<(), Halt> {
     let Some((rule, tool)) = press(run, turn).await? else { return Ok(()) };
-    run.effects.overrule(
-        format!("runner calls {} for {}", rule.tool, turn.agent.name),
-        "asking in words gave no result",
-    );
+    if !turn.leaves_no_choice(rule) {
+        run.effects.overrule(
+            format!("runner calls {} for {}", rule.tool, turn.agent.name),
+            "asking in words gave no result",
+        );
+    }
     let args = match tool.spec.takes_arguments() {
         true => ask_for_arguments(run, turn, rule, &tool).await?,
         false => Map::new(),

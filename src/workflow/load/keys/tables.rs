@@ -264,7 +264,7 @@ section! { MagenticKeys "magentic" {
     auto_approve: Flag, "Whether a reviewed plan is approved without asking. Default: false.";
     trace_ledger: Flag, "Whether each ledger's request and reply are printed. Default: false.";
     facts: Named(&Map(FactKeys::section)), "Tool results that the answer must rest on.";
-    gather: Choice(|| names(GATHERS)), "Whether required facts are fetched before planning. Default: managed.";
+    gather: Choice(|| names(GATHERS)), "Whether required facts are fetched before planning. Default: first, if each participant fetches one, none of their tools acts, and no person reviews the plan.";
     finish_when: Prose, "A condition that ends the rounds.";
     prompts: Prompts, "Replacements for built-in prompts, for this team.";
     ledger_schema: Schema, "The progress ledger's schema, which may add fields.";

@@ -11,7 +11,7 @@ use crate::workflow::load::schemas;
 use crate::workflow::load::templates::condition;
 use crate::workflow::magentic::LEDGER_SCHEMA;
 use crate::workflow::yaml::SourceFile;
-use crate::workflow::{Gather, LEDGER_FIELDS, MAGENTIC_NAMES, Magentic, Speaker};
+use crate::workflow::{LEDGER_FIELDS, MAGENTIC_NAMES, Magentic, Speaker};
 
 pub(super) fn read(at: NodeCursor<'_>, agents: &Agents) -> Option<Magentic> {
     let keys = MagenticKeys::read(at)?;
@@ -31,7 +31,7 @@ pub(super) fn read(at: NodeCursor<'_>, agents: &Agents) -> Option<Magentic> {
         auto_approve: keys.auto_approve.read(flag).unwrap_or(false),
         trace_ledger: keys.trace_ledger.read(flag).unwrap_or(false),
         facts: facts::of_team(keys.facts, team),
-        gather: keys.gather.read(|at| choice(at, GATHERS)).unwrap_or(Gather::Managed),
+        gather: keys.gather.read(|at| choice(at, GATHERS)),
         finish_when: keys.finish_when.read(|at| condition(at, MAGENTIC_NAMES)),
         prompts: keys.prompts.read(prompts::read).unwrap_or_default(),
         ledger_schema: ledger_schema(at, keys.ledger_schema.get(), &participants)?,
