@@ -34,12 +34,14 @@ pub(super) async fn insist<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Re
 }
 
 pub(super) async fn call_for<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Result<(), Halt> {
+    let has_replied = turn.draft.is_some();
     let Some((rule, tool)) = press(run, turn).await? else { return Ok(()) };
     if !turn.leaves_no_choice(rule) {
-        run.effects.overrule(
-            format!("runner calls {} for {}", rule.tool, turn.agent.name),
-            "asking in words gave no result",
-        );
+        let why = match has_replied {
+            true => "asking in words gave no result".into(),
+            false => format!("the fact `{}` needs its result", rule.name),
+        };
+        run.effects.overrule(format!("runner calls {} for {}", rule.tool, turn.agent.name), why);
     }
     let args = match tool.spec.takes_arguments() {
         true => ask_for_arguments(run, turn, rule, &tool).await?,
