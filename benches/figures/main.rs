@@ -4,6 +4,7 @@
 
 mod files;
 mod measure;
+mod page;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/cli/support/served.rs"]
 mod served;
@@ -31,7 +32,7 @@ flow: {steps: [{id: rows, each: '{{ range(inputs.n) | list }}', jobs: 32, agent:
 
 type Measure = fn(&mut Targets);
 
-const MEASURES: [(&str, Measure); 11] = [
+const MEASURES: [(&str, Measure); 14] = [
     ("replays", replays),
     ("long_output", long_output),
     ("items_in_flight", items_in_flight),
@@ -43,6 +44,9 @@ const MEASURES: [(&str, Measure); 11] = [
     ("served_tasks", served_tasks),
     ("large_folder", files::large_folder),
     ("long_table", files::long_table),
+    ("page_event", page::event),
+    ("page_of_runs", page::many_runs),
+    ("page_of_batch", page::long_batch),
 ];
 
 fn main() -> ExitCode {

@@ -56,6 +56,22 @@ impl<'a> Destination<'a> {
         written.map_err(|error| self.cannot(&error))
     }
 
+    /// For the owner alone, as the journal is that the text was made from.
+    pub fn write_private(self, text: &str) -> Result<(), Stop> {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+            let _ = fs::create_dir_all(self.0.parent().unwrap_or(self.0));
+            // Made empty, so that the text takes its place with the same permissions.
+            let _ = File::options().write(true).create_new(true).mode(0o600).open(self.0);
+            if self.0.is_file() {
+                // Some file systems have no modes.
+                let _ = fs::set_permissions(self.0, PermissionsExt::from_mode(0o600));
+            }
+        }
+        self.write(text)
+    }
+
     pub fn cannot(self, error: &io::Error) -> Stop {
         Stop::Local(format!("cannot write {}: {error}", self.0.display()))
     }

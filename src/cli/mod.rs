@@ -21,6 +21,8 @@ mod session;
 mod signals;
 mod terminal;
 mod test;
+#[cfg(feature = "a2a")]
+mod ui;
 mod undo;
 
 use std::process::ExitCode;
@@ -63,6 +65,9 @@ enum Command {
     Eval(eval::EvalArgs),
     /// Show a run as one HTML page, or as text
     Report(report::ReportArgs),
+    /// Start, watch and answer runs in a browser
+    #[cfg(feature = "a2a")]
+    Ui(ui::UiArgs),
     /// Offer a workflow to other programs, as a chat model, an A2A agent or an MCP tool
     #[cfg(any(feature = "a2a", feature = "mcp-server"))]
     Serve(serve::ServeArgs),
@@ -110,6 +115,8 @@ pub fn main() -> ExitCode {
         }
         #[cfg(any(feature = "a2a", feature = "mcp-server"))]
         Command::Serve(args) => output::exit_code(serve::run(args, interrupt).await),
+        #[cfg(feature = "a2a")]
+        Command::Ui(args) => output::exit_code(ui::run(args, interrupt).await),
         Command::Eval(args) => eval::run(args, interrupt).await,
         Command::Report(args) => output::exit_code(report::run(args)),
     })

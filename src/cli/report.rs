@@ -4,9 +4,13 @@ use std::path::{Path, PathBuf};
 
 use super::destination::{Destination, Kind};
 use super::{output, runs};
-use crate::host::Stop;
-use crate::journal::Recording;
-use crate::report::{Trace, narrate, page};
+use crate::host::{ItemChoice, Stop};
+use crate::journal::{Sample, is_being_written};
+use crate::report::{narrate, page};
+use crate::run::trace_of;
+
+/// So many of a batch's items get a row in the file. `runner ui` searches them all.
+const ROWS: usize = 1000;
 
 #[derive(clap::Args)]
 pub(super) struct ReportArgs {
@@ -25,25 +29,19 @@ pub(super) struct ReportArgs {
 
 pub(super) fn run(args: ReportArgs) -> Result<u8, Stop> {
     let journal = runs::journal_named(&args.journal)?;
-    let (recording, omitted) = Recording::read_sample(&journal)?;
-    let Recording { header, events, outcome, .. } = &recording;
-    let trace = Trace {
-        workflow: &header.workflow,
-        accepted: header.accepted,
-        events,
-        omitted: &omitted,
-        outcome: outcome.as_ref(),
-    };
+    let choice = ItemChoice { rows: if args.text { 0 } else { ROWS }, ..ItemChoice::default() };
+    let is_running = is_being_written(&journal);
+    let sample = Sample::read(&journal, &choice)?;
+    let trace = trace_of(&sample, is_running);
     if args.text {
         return output::print(&narrate(&trace, args.verbose)).map(|()| 0);
     }
-    let html = page(&trace, recording.exchanges())
-        .map_err(|error| Stop::Local(format!("cannot make the page: {error}")))?;
+    let html = page(&trace)?;
     let path = args.output.unwrap_or_else(|| journal.with_extension("html"));
     if path == Path::new("-") {
         output::print(&html)?;
     } else {
-        Destination::claim(&path, Kind::Page)?.write(&html)?;
+        Destination::claim(&path, Kind::Page)?.write_private(&html)?;
         output::print(&format!("{}\n", path.display()))?;
     }
     Ok(0)

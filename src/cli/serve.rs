@@ -44,7 +44,7 @@ pub(super) struct ServeArgs {
     caller_approves: bool,
 }
 
-fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
+pub(super) fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
     let port = text.parse::<u16>().map(|port| (Ipv4Addr::LOCALHOST, port).into());
     port.ok()
         .or_else(|| text.to_socket_addrs().ok()?.min())

@@ -51,17 +51,7 @@ pub(super) fn run(args: &UndoArgs) -> Result<u8, Stop> {
     let mut not_undone = 0;
     for (file, undone) in files {
         not_undone += u64::from(matches!(undone, Ok(Undone::Left) | Err(_)));
-        output::print(&match undone {
-            Ok(Undone::Restored) => format!("restored {file}\n"),
-            Ok(Undone::Removed) => format!("removed {file}\n"),
-            Ok(Undone::Overwritten(copy)) => {
-                format!("undid {file}, and kept what it held in {}\n", copy.display())
-            }
-            Ok(Undone::Left) => {
-                format!("left {file}: it has changed since; --force undoes it too\n")
-            }
-            Err(error) => format!("left {file}: {error}\n"),
-        })?;
+        output::print(&Undone::words(&file, &undone))?;
     }
     match not_undone {
         0 => Ok(0),

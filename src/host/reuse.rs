@@ -2,12 +2,22 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Effect;
+use super::{Done, Effect};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Reuse {
     pub reused: CallCount,
     pub live: CallCount,
+    /// What the reused calls once took. The journal's clock counts it, and the rerun did not wait for it.
+    #[serde(default)]
+    pub saved_ms: u64,
+}
+
+impl Reuse {
+    pub fn count_reused(&mut self, effect: &Effect, then: &Done) {
+        self.reused.count(effect);
+        self.saved_ms = self.saved_ms.saturating_add(then.ms());
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -15,6 +15,7 @@ mod reader;
 mod replay;
 mod rerun;
 mod resume;
+mod revision;
 mod sample;
 mod stamps;
 mod tool_calls;
@@ -28,4 +29,8 @@ pub(crate) use paths::{current_folder_from, resolved, workflow_path_for};
 pub(crate) use reader::Recording;
 pub(crate) use replay::Matching;
 pub(crate) use rerun::{Ancestry, Rerun};
+#[cfg(feature = "a2a")]
+pub(crate) use revision::Revision;
+pub(crate) use revision::is_being_written;
+pub(crate) use sample::Sample;
 pub(crate) use writer::Writer;

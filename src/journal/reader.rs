@@ -59,15 +59,6 @@ impl Recording {
 
     /// Also gives how many lines are whole.
     pub(super) fn parse(path: &Path, bytes: &[u8]) -> Result<(Self, usize), Stop> {
-        Self::parse_with(path, bytes, Self::take)
-    }
-
-    /// The same, where `take` decides what is kept of each line.
-    pub(super) fn parse_with(
-        path: &Path,
-        bytes: &[u8],
-        mut take: impl FnMut(&mut Self, Line) -> Result<(), String>,
-    ) -> Result<(Self, usize), Stop> {
         let damaged = |line: usize, why: &dyn std::fmt::Display| {
             Stop::Invalid(format!(
                 "{}:{line}: {why}; restore the journal, or record it again",
@@ -103,7 +94,7 @@ impl Recording {
                 {
                     return Err(damaged(number, &"this line is not UTF-8 text"));
                 }
-                Ok(line) => take(&mut recording, line).map_err(|why| damaged(number, &why))?,
+                Ok(line) => recording.take(line).map_err(|why| damaged(number, &why))?,
                 Err(error) if Line::is_unknown(line, &error) => {}
                 Err(error)
                     if lines.peek().is_none() && (error.is_eof() || !text.ends_with('\n')) =>
@@ -121,7 +112,7 @@ impl Recording {
         Ok((recording, whole))
     }
 
-    pub(super) fn take(&mut self, line: Line) -> Result<(), String> {
+    fn take(&mut self, line: Line) -> Result<(), String> {
         self.outcome = None;
         match line {
             Line::Part { number, value } if number == self.parts.len() => self.parts.push(value),

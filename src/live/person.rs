@@ -1,12 +1,13 @@
-//! The person who answers questions: through `--yes`, `--reply` or the terminal.
+//! The person who answers questions: through `--yes`, `--reply`, the terminal or the page.
 
 use std::collections::{HashMap, VecDeque};
 use std::io::{self, BufRead, Write};
 use std::path::Path;
+use std::sync::Arc;
 
 use rustyline::error::ReadlineError;
 use rustyline::{Behavior, Config, DefaultEditor};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, oneshot};
 use tokio::task::spawn_blocking;
 
 use super::{ReplySwitch, Vault};
@@ -15,6 +16,9 @@ use crate::host::{
 };
 
 const CHAT_HISTORY: &str = ".runner/chat_history";
+
+/// Puts a question to a person who is not at the terminal. Dropping the sender ends a chat.
+type Asker = Arc<dyn Fn(&Question) -> oneshot::Receiver<String> + Send + Sync>;
 
 #[derive(Default)]
 pub(crate) struct Person {
@@ -25,6 +29,7 @@ pub(crate) struct Person {
     /// What was answered to each question of an earlier run.
     recalled: HashMap<EffectId, PersonAnswer>,
     at_terminal: bool,
+    asker: Option<Asker>,
     /// A chat's messages may be piped in, one a line.
     pipes_messages: bool,
     /// Present in a chat at a terminal.
@@ -49,6 +54,11 @@ impl Person {
             recalled: answers.into_iter().map(|(id, _, answer)| (id, answer)).collect(),
             ..Self::default()
         }
+    }
+
+    #[cfg(feature = "a2a")]
+    pub fn elsewhere(asker: Asker) -> Self {
+        Self { asker: Some(asker), ..Self::default() }
     }
 
     /// Answers `id` with `text`.
@@ -132,7 +142,11 @@ impl Person {
             Some(switch) if switch.is_pressed() => return Err(Stop::Cancelled),
             _ => {}
         }
-        let text = match replies.pop_front() {
+        let reply = match &self.asker {
+            Some(ask) => ask(question).await.ok(),
+            None => replies.pop_front(),
+        };
+        let text = match reply {
             None if self.at_terminal => {
                 show();
                 let (vault, switch) = (vault.clone(), self.switch.clone());

@@ -14,7 +14,7 @@ const ACTIVITY_ROWS: usize = 4;
 const KEPT_BYTES: usize = 8192;
 
 #[derive(Default)]
-pub(super) struct Activities {
+pub(crate) struct Activities {
     under_way: IndexMap<EffectId, Activity>,
 }
 
@@ -66,6 +66,13 @@ impl Activities {
     /// One line that says the run is alive.
     pub fn headline(&self) -> Option<String> {
         self.under_way.first().map(|(_, activity)| activity.headline())
+    }
+
+    /// The first few, each as its headline and what it has written so far.
+    #[cfg(feature = "a2a")]
+    pub fn listed(&self) -> Vec<(String, String)> {
+        let listed = |activity: &Activity| (activity.headline(), activity.text.trim().to_owned());
+        self.under_way.values().take(ACTIVITY_ROWS).map(listed).collect()
     }
 
     /// Text is shown while one model writes. Several get a row each.

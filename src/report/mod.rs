@@ -17,10 +17,14 @@ mod text;
 mod trace;
 mod trial;
 
+#[cfg(feature = "a2a")]
+pub(crate) use activities::Activities;
 pub(crate) use eval::{Attempt, Baseline, Comparison, Evaluation, Grade, Variant};
 pub(crate) use fork::Tally;
 pub(crate) use lines::milestone;
 pub(crate) use narration::narrate;
+#[cfg(feature = "a2a")]
+pub(crate) use page::live;
 pub(crate) use page::page;
 pub(crate) use progress::{Progress, Verbosity};
 pub(crate) use receipt::receipt;

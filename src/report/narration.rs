@@ -2,7 +2,7 @@
 
 use super::lines::describe;
 use super::story::{Storyline, arrange};
-use super::summary::closing_line;
+use super::summary::closing_line_after;
 use super::text::{harmless, one_line};
 use super::trace::Trace;
 use crate::host::Event;
@@ -31,9 +31,10 @@ pub(crate) fn narrate(trace: &Trace<'_>, verbose: bool) -> String {
             lines.extend(outcome.notices.iter().map(|notice| format!("warning: {notice}")));
             lines.extend(outcome.stop.iter().map(|stop| format!("error: {stop}")));
             lines.extend(super::receipt(outcome));
-            lines.push(closing_line(outcome));
+            lines.push(closing_line_after(outcome, outcome.usage.ms.min(trace.length_ms())));
         }
-        None => lines.push("unfinished: the run was killed, or is still going".into()),
+        None if trace.is_running => lines.push("unfinished: the run is still going".into()),
+        None => lines.push("unfinished: the run was killed".into()),
     }
     harmless(&(lines.join("\n") + "\n")).into_owned()
 }

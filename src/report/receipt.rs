@@ -15,25 +15,33 @@ pub(crate) fn receipt(outcome: &Outcome) -> Vec<String> {
     } else if outcome.claims.is_empty() {
         return vec!["not checked: no value or name was held against a source".into()];
     }
-    let kinds = [
-        (ClaimStatus::Quoted, "quoted"),
-        (ClaimStatus::Computed, "worked out"),
-        (ClaimStatus::OwnKnowledge, "the model's own knowledge"),
-        (ClaimStatus::Unsupported, "unsupported"),
-    ];
-    let count = |status| outcome.claims.iter().filter(|claim| claim.status == status).count();
-    let totals = kinds.iter().filter(|(status, _)| count(*status) > 0);
-    let totals: Vec<_> =
-        totals.map(|(status, words)| format!("{} {words}", count(*status))).collect();
+    let count = |status| count(outcome, status);
     let mark = match (count(ClaimStatus::Unsupported), count(ClaimStatus::OwnKnowledge)) {
         (0, 0) if outcome.status.exit_code() == 0 => "✓ ",
         (0, 0) => "",
         (0, _) => "not checked, ",
         _ => "✗ ",
     };
-    let all = counted(outcome.claims.len() as u64, "claim");
     let details: IndexSet<_> = outcome.claims.iter().filter_map(detail).take(MOST_SHOWN).collect();
-    [format!("{mark}{all}: {}", totals.join(", "))].into_iter().chain(details).collect()
+    [format!("{mark}{}", totals(outcome))].into_iter().chain(details).collect()
+}
+
+/// As in "3 claims: 2 quoted, 1 worked out".
+pub(super) fn totals(outcome: &Outcome) -> String {
+    let kinds = [
+        (ClaimStatus::Quoted, "quoted"),
+        (ClaimStatus::Computed, "worked out"),
+        (ClaimStatus::OwnKnowledge, "the model's own knowledge"),
+        (ClaimStatus::Unsupported, "unsupported"),
+    ];
+    let counts = kinds.iter().map(|(status, words)| (count(outcome, *status), words));
+    let counts = counts.filter(|(count, _)| *count > 0);
+    let counts: Vec<_> = counts.map(|(count, words)| format!("{count} {words}")).collect();
+    format!("{}: {}", counted(outcome.claims.len() as u64, "claim"), counts.join(", "))
+}
+
+pub(super) fn count(outcome: &Outcome, status: ClaimStatus) -> usize {
+    outcome.claims.iter().filter(|claim| claim.status == status).count()
 }
 
 fn detail(Claim { text, status, source, working }: &Claim) -> Option<String> {

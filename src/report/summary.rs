@@ -37,7 +37,7 @@ pub(crate) fn json_summary(outcome: &Outcome, journal: Option<&Path>) -> Value {
     if !outcome.changed_files.is_empty() {
         summary["changed_files"] = json!(outcome.changed_files);
     }
-    if let Some(Reuse { reused, live }) = outcome.reuse {
+    if let Some(Reuse { reused, live, .. }) = outcome.reuse {
         (summary["reused"], summary["live"]) = (json!(reused), json!(live));
     }
     summary
@@ -54,19 +54,23 @@ pub(super) fn usage_json(usage: Usage) -> Value {
 }
 
 pub(crate) fn closing_line(outcome: &Outcome) -> String {
+    closing_line_after(outcome, outcome.usage.ms)
+}
+
+pub(super) fn closing_line_after(outcome: &Outcome, ms: u64) -> String {
     let (usage, code) = (outcome.usage, outcome.status.exit_code());
     let status = status_words(outcome.status);
     let (calls, tokens) =
         (counted(usage.model_calls, "model call"), counted(usage.tokens(), "token"));
     let reuse = outcome.reuse.map(reuse_words).unwrap_or_default();
-    format!("{status} (exit {code}): {calls}, {tokens}, {}{reuse}", duration(usage.ms))
+    format!("{status} (exit {code}): {calls}, {tokens}, {}{reuse}", duration(ms))
 }
 
 pub(super) fn status_words(status: Status) -> String {
     json!(status).as_str().unwrap_or_default().replace('_', " ")
 }
 
-fn reuse_words(Reuse { reused, live }: Reuse) -> String {
+fn reuse_words(Reuse { reused, live, .. }: Reuse) -> String {
     let part = |reused: u64, live: u64, noun| {
         format!("{reused} of {}", counted(reused.saturating_add(live), noun))
     };

@@ -41,6 +41,11 @@ pub(crate) fn remember(journal: &Path) {
 
 /// Each journal with the time of its run, newest first.
 pub(crate) fn latest() -> impl Iterator<Item = (Timestamp, PathBuf)> {
+    recorded().filter(|(_, path)| Recording::starts_at(path))
+}
+
+/// The same, with the files that stand in a journal's place and do not start as one.
+pub(crate) fn recorded() -> impl Iterator<Item = (Timestamp, PathBuf)> {
     let usual = fs::read_dir(RUNS_FOLDER).into_iter().flatten().flatten();
     let usual = usual.map(|entry| entry.path()).filter(|path| !is_of_eval(path));
     let usual = usual.map(|path| (Timestamp::MAX, path));
@@ -58,9 +63,7 @@ pub(crate) fn latest() -> impl Iterator<Item = (Timestamp, PathBuf)> {
     let mut found: Vec<_> = usual.chain(elsewhere.flatten()).filter_map(dated).collect();
     found.sort_by(|a, b| b.cmp(a));
     let mut seen = BTreeSet::new();
-    found
-        .into_iter()
-        .filter(move |(_, path)| seen.insert(resolved(path)) && Recording::starts_at(path))
+    found.into_iter().filter(move |(_, path)| seen.insert(resolved(path)))
 }
 
 pub(crate) fn last() -> Result<PathBuf, Stop> {

@@ -10,6 +10,7 @@ mod open;
 mod prepare;
 mod rerun;
 mod revive;
+mod shown;
 mod trust;
 
 use std::path::{Path, PathBuf};
@@ -29,10 +30,12 @@ use notices::Notices;
 pub(crate) use open::{Opened, check};
 pub(crate) use prepare::{Given, Prepared};
 pub(crate) use revive::{Aim, Revival, use_todays_server};
+pub(crate) use shown::trace_of;
 #[cfg(feature = "a2a")]
 pub(crate) use trust::is_private;
 
 pub(crate) const RUNS_FOLDER: &str = ".runner/runs";
+const TIME_IN_ID: &str = "%Y%m%d-%H%M%S";
 
 /// Runs `work` on this thread.
 pub(crate) fn block_on<T>(work: impl Future<Output = T>) -> Result<T, Stop> {
@@ -51,7 +54,7 @@ pub(crate) fn thread() -> std::thread::Builder {
 
 /// Tells one run from every other, and sorts by time.
 pub(crate) fn fresh_id() -> String {
-    format!("{}-{:08x}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S"), rand::random::<u32>())
+    format!("{}-{:08x}", jiff::Timestamp::now().strftime(TIME_IN_ID), rand::random::<u32>())
 }
 
 /// Whether [`fresh_id`] could have given this, so that it is safe in a path.

@@ -1,4 +1,5 @@
 //! A workflow for other programs to call: as an A2A agent and a chat model, or as an MCP tool.
+//! `ui` is the page, for people.
 
 // An MCP tool alone needs only a part of what the protocols share.
 #![cfg_attr(not(feature = "a2a"), allow(dead_code))]
@@ -17,6 +18,8 @@ pub(crate) mod mcp;
 mod openai;
 mod order;
 mod team;
+#[cfg(feature = "a2a")]
+pub(crate) mod ui;
 
 pub(crate) use team::{Approver, ServingTerms, Team};
 

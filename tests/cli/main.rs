@@ -74,6 +74,8 @@ mod testing;
 mod tool_calls;
 #[cfg(feature = "otel")]
 mod traces;
+#[cfg(feature = "a2a")]
+mod ui;
 mod undo;
 mod unread;
 mod upgrades;

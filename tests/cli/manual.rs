@@ -82,7 +82,7 @@ fn every_key_prompt_and_flag_is_in_the_manual() {
     }
     for command in [
         "run", "chat", "resume", "rerun", "runs", "test", "eval", "report", "check", "doctor",
-        "init", "serve",
+        "init", "serve", "ui",
     ] {
         let help = test.runner(&[command, "--help"]).exit(0).stdout;
         for flag in help

@@ -1,4 +1,4 @@
-//! `runner report`. What a browser makes of the page is checked in `outside`.
+//! `runner report`. What a browser makes of the page is checked in `tests/browser`.
 
 use crate::support::*;
 
@@ -20,7 +20,7 @@ fn the_page_tells_the_whole_run_and_holds_a_models_text_as_text() {
     ] {
         assert!(page.contains(part), "{part}");
     }
-    assert!(!page.contains("<img") && !page.contains("<script"));
+    assert!(!page.contains("<img") && !page.contains("<script>alert"));
 }
 
 #[test]
@@ -28,34 +28,41 @@ fn an_unfinished_run_has_a_page_and_no_journal_is_overwritten() {
     let test = Test::new(ONE_AGENT).replies([text("hi")]);
     test.run();
     test.write(JOURNAL, test.read(JOURNAL).split_inclusive('\n').take(3).collect::<String>());
-    test.runner(&["report", JOURNAL, "-o", "-"]).exit(0).stdout_has("unfinished");
+    test.runner(&["report", JOURNAL, "-o", "-"]).exit(0).stdout_has("Unfinished");
     test.runner(&["report", JOURNAL, "-o", JOURNAL]).exit(2).stderr_has("is a journal");
 }
 
 /// The part of the page that shows `answer`, and the whole page, after a tool has given `result`.
-fn rendered(result: &str, answer: &str, unsupported: &[&str]) -> (String, String) {
+fn rendered(result: &str, answer: &str) -> (String, String) {
     let yaml = "task: Go\ntools: {look: {read_file: {path: found.txt}}}\nagents: {A: {grounding: warn, tools: [look]}}\nflow: {agent: A}";
     let test =
         Test::new(yaml).file("found.txt", result).replies([call("look", json!({})), text(answer)]);
     test.run().exit(0);
-    let journal = test.read(JOURNAL);
-    let (earlier, last) = journal.trim_end().rsplit_once('\n').unwrap();
-    let mut last: Value = last.parse().unwrap();
-    last["outcome"]["unsupported"] =
-        unsupported.iter().map(|text| json!({"text": text, "kind": "value"})).collect();
-    test.write(JOURNAL, format!("{earlier}\n{last}\n"));
     let page = test.runner(&["report", JOURNAL, "-o", "-"]).exit(0).stdout;
-    let (_, rest) = page.split_once("card answer scroll\">").unwrap();
-    (rest.split_once("</div>").unwrap().0.to_owned(), page)
+    let (_, rest) = page.split_once("card answer\">").unwrap();
+    (rest.split_once("<details").unwrap().0.to_owned(), page)
+}
+
+#[cfg(unix)]
+#[test]
+fn a_report_is_for_its_owner_alone_as_its_journal_is() {
+    use std::os::unix::fs::PermissionsExt;
+    let test = Test::new(ONE_AGENT).replies([text("hi")]);
+    test.run();
+    for _ in ["new", "replaced"] {
+        test.runner(&["report", JOURNAL]).exit(0);
+        assert_eq!(test.path("run.html").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+        std::fs::set_permissions(test.path("run.html"), PermissionsExt::from_mode(0o644)).unwrap();
+    }
 }
 
 #[test]
 fn the_answer_is_markdown_that_runs_and_fetches_nothing() {
     let answer = "# Plan\n\n| a |\n|---|\n| **b** |\n\n<script>x</script>\n\n<b onclick=x>c</b> \
         ![pic](https://example.com/p) [bad](javascript:x) <JavaScript:x> [ok](https://example.com/\"q)";
-    let (html, _) = rendered("nothing", answer, &[]);
+    let (html, _) = rendered("nothing", answer);
     for part in [
-        "<h1>Plan</h1>",
+        "<h3>Plan</h3>",
         "<td><strong>b</strong></td>",
         "&lt;script&gt;",
         "&lt;b onclick",
@@ -65,10 +72,10 @@ fn the_answer_is_markdown_that_runs_and_fetches_nothing() {
         assert!(html.contains(part), "{part} in {html}");
     }
     assert!(["<script", "<img", "<b "].iter().all(|tag| !html.contains(tag)), "{html}");
-    assert_eq!(html.matches("href=").count(), 2, "{html}");
-    assert_eq!(html.matches("href=\"https:").count(), 2, "{html}");
+    let links = regex::Regex::new(r#"href="([^#"]*):"#).unwrap();
+    assert_eq!(Vec::from_iter(links.captures_iter(&html).map(|it| it[1].to_owned())), ["https"; 2]);
 
-    let (html, _) = rendered("nothing", r#"{"glob": "*a*"}"#, &[]);
+    let (html, _) = rendered("nothing", r#"{"glob": "*a*"}"#);
     assert!(html.starts_with("<pre>") && html.contains("*a*"), "{html}");
 }
 
@@ -76,14 +83,14 @@ fn the_answer_is_markdown_that_runs_and_fetches_nothing() {
 fn each_value_links_to_its_result_or_is_marked() {
     let filler = "and so on ".repeat(200);
     let result = format!("Oslo: -5°C {filler} ticket T-77 {filler}");
-    let (html, page) = rendered(&result, "It is **−5 ℃** for `T-77`, with 40% rain.", &["40%"]);
+    let (html, page) = rendered(&result, "It is **−5 ℃** for `T-77`, with 40% rain.");
     for (value, shown) in [("−5 ℃", "Oslo: -5°C"), ("T-77", "ticket T-77")] {
         let (before, _) =
             html.split_once(&format!("\" title=\"from look\">{value}</a>")).expect(&html);
         let (_, anchor) = before.rsplit_once('#').unwrap();
         let (_, target) = page.split_once(&format!("id=\"{anchor}\"")).unwrap();
-        let ends = ["</p>", "</dl>"].iter().filter_map(|end| target.find(end));
-        assert!(target[..ends.min().unwrap()].contains(shown), "{anchor}");
+        let end = target.find("</details>").unwrap();
+        assert!(target[..end].contains(shown), "{anchor}");
     }
     assert!(html.contains(">40%</mark>"), "{html}");
 }
@@ -116,8 +123,9 @@ fn a_long_batch_is_shown_as_its_totals_its_failures_and_a_sample() {
     test.runner(&["team.yaml", "--record", JOURNAL]).exit(3);
     let page = test.runner(&["report", JOURNAL, "-o", "-"]).exit(0).stdout;
     for part in [
-        "400 items, 399 done well",
-        "(1 failed or unfinished in all; 201 items are shown)",
+        "399 done, 1 failed",
+        "of which 201 are told here",
+        "<td>row 376.</td>",
         "row 7.",
         "row 377.",
         "<td>400</td>",
@@ -125,7 +133,7 @@ fn a_long_batch_is_shown_as_its_totals_its_failures_and_a_sample() {
     ] {
         assert!(page.contains(part), "{part}");
     }
-    assert!(!page.contains("row 376.") && page.len() < 700_000, "{}", page.len());
+    assert!(page.matches("row 376.").count() == 1 && page.len() < 900_000, "{}", page.len());
     test.runner(&["report", JOURNAL, "--text"])
         .stdout_has("✓ rows[7] fine")
         .stdout_has("✗ rows[377]\n    A ← row 377.")
@@ -137,4 +145,14 @@ fn a_long_batch_is_shown_as_its_totals_its_failures_and_a_sample() {
         .exit(0)
         .stdout_has("… rows[390]")
         .stdout_has("unfinished");
+}
+
+#[test]
+fn damage_inside_an_item_that_is_left_out_is_named_by_its_line() {
+    let yaml = "tools: {t: {template: 'row {{ args.n }}.', parameters: {type: object}}}\nflow: {steps: [{id: rows, each: '{{ range(300) | list }}', tool: t, args: {n: '{{ item }}'}}]}";
+    let test = Test::new(yaml);
+    test.run().exit(0);
+    let line = test.read(JOURNAL).lines().position(|line| line.contains("row 290.")).unwrap() + 1;
+    test.edit(JOURNAL, "row 290.", "row \"290.");
+    test.runner(&["report", JOURNAL]).exit(2).stderr_has(&format!("{JOURNAL}:{line}: this line"));
 }

@@ -122,7 +122,7 @@ impl<'a> Rerun<'a> {
             return question.map_or(Decision::Live, Decision::Ask);
         };
         self.note_approval(id, effect, Approver::Journal);
-        self.tally.borrow_mut().reused.count(effect);
+        self.tally.borrow_mut().count_reused(effect, &done);
         if let Effect::Tool(job) = effect {
             self.doubts.note_reuse(id, job);
         }
@@ -139,7 +139,7 @@ impl<'a> Rerun<'a> {
         let mut tally = self.tally.borrow_mut();
         match now {
             Ok(now) if json!(now.output) == json!(then.output) => {
-                tally.reused.count(effect);
+                tally.count_reused(effect, &then);
                 Ok(Done { took: then.took, ..now })
             }
             other => {

@@ -27,6 +27,23 @@ pub(crate) enum Undone {
     Left,
 }
 
+impl Undone {
+    /// A line that tells what became of `file`.
+    pub fn words(file: &str, undone: &io::Result<Self>) -> String {
+        match undone {
+            Ok(Self::Restored) => format!("restored {file}\n"),
+            Ok(Self::Removed) => format!("removed {file}\n"),
+            Ok(Self::Overwritten(copy)) => {
+                format!("undid {file}, and kept what it held in {}\n", copy.display())
+            }
+            Ok(Self::Left) => {
+                format!("left {file}: it has changed since; `runner undo --force` undoes it too\n")
+            }
+            Err(error) => format!("left {file}: {error}\n"),
+        }
+    }
+}
+
 impl Undo {
     /// The files that the run changed or made, and that are not as they were before it.
     pub fn changed_files(&self) -> Vec<String> {

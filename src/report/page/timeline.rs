@@ -1,56 +1,71 @@
-//! A lane for each agent and tool, with a bar for each of its calls.
+//! Where the time went: a lane for each agent and tool, with a bar for each of its calls. The time
+//! in which the run only waited for a person is cut out.
 
 use indexmap::IndexMap;
 use serde::Serialize;
 
 use super::calls::ShownCall;
 
+/// More calls than this at once share their rows.
+const MOST_ROWS: usize = 8;
+
 #[derive(Serialize)]
 pub(super) struct Timeline<'a> {
     ms: u64,
-    lanes: IndexMap<&'a str, Lane>,
+    waited_ms: u64,
+    lanes: IndexMap<&'a str, Lane<'a>>,
 }
 
 #[derive(Default, Serialize)]
-struct Lane {
+struct Lane<'a> {
     /// When each row is free again. Calls that overlap get rows of their own.
     rows: Vec<u64>,
-    bars: Vec<Bar>,
+    bars: Vec<Bar<'a>>,
+    /// How long at least one of its calls was under way.
+    busy_ms: u64,
 }
 
 #[derive(Serialize)]
-struct Bar {
-    /// Its position among the calls.
-    call: usize,
+struct Bar<'a> {
+    id: &'a str,
+    anchor: &'a str,
+    class: &'a str,
     row: usize,
-    /// As percentages of the run.
-    left: f64,
-    width: f64,
+    at_ms: u64,
+    ms: u64,
 }
 
-pub(super) fn lay_out(calls: &[ShownCall]) -> Timeline<'_> {
-    let end = |call: &ShownCall| call.at_ms.saturating_add(call.ms);
-    let ms = calls.iter().map(end).max().unwrap_or(0);
-    let percent = |part: u64| (part as f64 * 1e4 / ms.max(1) as f64).round() / 100.0;
-    let mut shown: Vec<_> = calls
-        .iter()
-        .enumerate()
-        .filter(|(_, call)| matches!(&*call.kind, "chat" | "tool"))
-        .collect();
-    shown.sort_by_key(|(_, call)| call.at_ms);
-
+/// `length_ms` also counts the calls that a sample leaves out.
+pub(super) fn lay_out(calls: &[ShownCall], length_ms: u64) -> Timeline<'_> {
+    let mut in_order: Vec<_> = calls.iter().collect();
+    in_order.sort_by_key(|call| call.at_ms);
+    let (mut busy_until, mut waited_ms, mut is_waiting) = (0, 0, false);
     let mut lanes = IndexMap::<_, Lane>::new();
-    for (position, call) in shown {
-        let lane = lanes.entry(call.asker()).or_default();
-        let row = lane.rows.iter().position(|free| *free <= call.at_ms).unwrap_or(lane.rows.len());
-        lane.rows.resize(lane.rows.len().max(row + 1), 0);
-        lane.rows[row] = end(call);
-        lane.bars.push(Bar {
-            call: position,
-            row,
-            left: percent(call.at_ms),
-            width: percent(call.ms),
-        });
+    for call in in_order {
+        if is_waiting {
+            waited_ms += call.at_ms.saturating_sub(busy_until);
+        }
+        is_waiting = call.waited;
+        busy_until = call.at_ms.saturating_add(call.ms).max(busy_until);
+        if matches!(&*call.kind, "chat" | "tool") {
+            lanes.entry(&*call.asker).or_default().add(call, call.at_ms - waited_ms);
+        }
     }
-    Timeline { ms, lanes }
+    Timeline { ms: length_ms.saturating_sub(waited_ms), waited_ms, lanes }
+}
+
+impl<'a> Lane<'a> {
+    fn add(&mut self, call: &'a ShownCall, at_ms: u64) {
+        let end = at_ms.saturating_add(call.ms);
+        self.busy_ms += end.saturating_sub(self.rows.iter().copied().fold(at_ms, u64::max));
+        let free = self.rows.iter().position(|free| *free <= at_ms);
+        let row = free.unwrap_or(match self.rows.len() {
+            MOST_ROWS => self.bars.len() % MOST_ROWS,
+            next => next,
+        });
+        self.rows.resize(self.rows.len().max(row + 1), 0);
+        self.rows[row] = self.rows[row].max(end);
+        let class = if call.failed { "failed" } else { &call.kind };
+        self.bars.push(Bar { id: &call.id, anchor: &call.anchor, class, row, at_ms, ms: call.ms });
+    }
 }

@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use a2a::{A2AError, JsonRpcId, JsonRpcResponse};
 use axum::body::{BodyDataStream, HttpBody};
-use axum::extract::{Request, State};
+use axum::extract::{DefaultBodyLimit, Request, State};
+use axum::http::StatusCode;
 use axum::http::header::{AUTHORIZATION, HOST, ORIGIN, WWW_AUTHENTICATE};
-use axum::http::{HeaderMap, StatusCode};
-use axum::middleware::Next;
+use axum::http::request::Parts;
+use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
-use axum::{Extension, Json};
+use axum::{Extension, Json, Router};
 use futures::StreamExt;
 use subtle::ConstantTimeEq;
 use tokio::time::timeout;
@@ -29,8 +30,10 @@ const TOKEN: &str = "RUNNER_SERVE_TOKEN";
 const DRAIN: Duration = Duration::from_secs(2);
 const BODY_TIME: Duration = Duration::from_secs(20);
 
-pub(super) struct Gate {
+pub(in crate::serve) struct Gate {
     token: Option<String>,
+    /// A browser is the caller, so the token is the first part of each path.
+    is_page: bool,
     public: Option<Url>,
 }
 
@@ -50,7 +53,20 @@ impl Gate {
                 "other machines could reach this address; set {TOKEN} to the bearer token that callers must send"
             )));
         }
-        Ok(Self { token, public })
+        Ok(Self { token, is_page: false, public })
+    }
+
+    /// Also gives the token. On loopback it is the `fresh` one, since those who may call a served
+    /// team are not to read every run.
+    pub fn of_page(listen: SocketAddr, fresh: String) -> Result<(Self, String), Stop> {
+        let set = Self::new(listen, None)?.token.filter(|_| !listen.ip().is_loopback());
+        let token = set.map_or(fresh, |token| crate::text::percent_encoded(&token));
+        Ok((Self { token: Some(token.clone()), is_page: true, public: None }, token))
+    }
+
+    pub fn guard(self, routes: Router) -> Router {
+        let routes = routes.layer(DefaultBodyLimit::max(MAX_REQUEST));
+        routes.layer(middleware::from_fn_with_state(Arc::new(self), admit))
     }
 
     pub fn needs_token(&self) -> bool {
@@ -58,8 +74,8 @@ impl Gate {
     }
 
     /// `Host` and `Origin` are checked so that no web page can use a browser to call the agent.
-    fn check(&self, headers: &HeaderMap, arrival: &Arrival) -> Result<Reached, Refusal> {
-        let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    fn check(&self, head: &Parts, arrival: &Arrival) -> Result<Reached, Refusal> {
+        let text = |name| head.headers.get(name).map(|value| value.to_str().unwrap_or_default());
         let host = text(HOST).and_then(|host| Url::parse(&format!("http://{host}/")).ok());
         let host = host.filter(|host| self.is_own(host, arrival)).ok_or(Refusal(
             StatusCode::FORBIDDEN,
@@ -72,11 +88,15 @@ impl Gate {
         let given = text(AUTHORIZATION).and_then(|value| value.split_once(' '));
         let given = given.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
         let given = given.map_or("", |(_, token)| token.trim());
+        let in_path = head.uri.path().split('/').nth(1).unwrap_or_default();
+        let (given, cure) = match self.is_page {
+            true => (in_path, "open the whole address that `runner ui` printed at its start"),
+            false => (given, "send the server's token, as `Authorization: Bearer TOKEN`"),
+        };
         match &self.token {
-            Some(token) if token.as_bytes().ct_ne(given.as_bytes()).into() => Err(Refusal(
-                StatusCode::UNAUTHORIZED,
-                "send the server's token, as `Authorization: Bearer TOKEN`",
-            )),
+            Some(token) if token.as_bytes().ct_ne(given.as_bytes()).into() => {
+                Err(Refusal(StatusCode::UNAUTHORIZED, cure))
+            }
             _ => Ok(Reached(url)),
         }
     }
@@ -93,7 +113,7 @@ impl Gate {
     }
 }
 
-pub(super) async fn admit(
+async fn admit(
     State(gate): State<Arc<Gate>>,
     Extension(arrival): Extension<Arrival>,
     request: Request,
@@ -102,7 +122,7 @@ pub(super) async fn admit(
     let (mut head, body) = request.into_parts();
     let mut body = body.into_data_stream();
     let admitted = async {
-        let reached = gate.check(&head.headers, &arrival)?;
+        let reached = gate.check(&head, &arrival)?;
         let late = Refusal(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time");
         Ok::<_, Refusal>((reached, timeout(BODY_TIME, read(&mut body)).await.unwrap_or(Err(late))?))
     };
@@ -114,7 +134,10 @@ pub(super) async fn admit(
         Err(refusal) => {
             // A caller that writes all before it reads would else see only a broken pipe.
             tokio::spawn(timeout(DRAIN, body.take_while(|chunk| ready(chunk.is_ok())).count()));
-            refusal.for_path(head.uri.path())
+            match gate.is_page {
+                true => (refusal.0, refusal.1).into_response(),
+                false => refusal.for_path(head.uri.path()),
+            }
         }
     }
 }

@@ -7,15 +7,15 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::extract::DefaultBodyLimit;
+use axum::Router;
 use axum::http::StatusCode;
-use axum::middleware;
 use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use super::{MAX_REQUEST, Team, a2a, openai};
+use super::{Team, a2a, openai};
 use crate::host::Stop;
-use gate::Gate;
+pub(super) use gate::Gate;
 
 /// How long callers get to hear that their tasks were interrupted.
 const LAST_WORDS: Duration = Duration::from_secs(2);
@@ -26,26 +26,38 @@ pub(crate) async fn serve(
     listen: SocketAddr,
     public: Option<Url>,
 ) -> Result<(), Stop> {
-    let gate = Arc::new(Gate::new(listen, public)?);
+    let gate = Gate::new(listen, public)?;
+    let ((listener, address), name) = (bind(listen).await?, &team.workflow.name);
+    (team.terms.log)(&format!("{name} is an A2A agent at http://{address}/"));
+    (team.terms.log)(&format!("for a chat client, it is a model at http://{address}/v1"));
+
+    let routes = a2a::routes(&team, gate.needs_token())
+        .nest(openai::PREFIX, openai::routes(team.clone()))
+        .fallback(async || openai::no_route(StatusCode::NOT_FOUND));
+    serve_until(listener, gate.guard(routes), &team.shutdown, team.close()).await
+}
+
+pub(super) async fn bind(listen: SocketAddr) -> Result<(TcpListener, SocketAddr), Stop> {
     let cannot = |error: std::io::Error| {
         Stop::Local(format!(
             "cannot listen on {listen}: {error}; name another address with --listen"
         ))
     };
     let listener = TcpListener::bind(listen).await.map_err(cannot)?;
-    let (name, address) = (&team.workflow.name, listener.local_addr().map_err(cannot)?);
-    (team.terms.log)(&format!("{name} is an A2A agent at http://{address}/"));
-    (team.terms.log)(&format!("for a chat client, it is a model at http://{address}/v1"));
+    let address = listener.local_addr().map_err(cannot)?;
+    Ok((listener, address))
+}
 
-    let routes = a2a::routes(&team, gate.needs_token())
-        .nest(openai::PREFIX, openai::routes(team.clone()))
-        .fallback(async || openai::no_route(StatusCode::NOT_FOUND))
-        .layer(DefaultBodyLimit::max(MAX_REQUEST))
-        .layer(middleware::from_fn_with_state(gate, gate::admit));
-    let server = tokio::spawn(connections::accept(listener, routes, team.shutdown.clone()));
-
-    team.shutdown.cancelled().await;
-    team.close().await;
+/// After the shutdown, `closing` waits for the runs to end.
+pub(super) async fn serve_until(
+    listener: TcpListener,
+    routes: Router,
+    shutdown: &CancellationToken,
+    closing: impl Future<Output = ()>,
+) -> Result<(), Stop> {
+    let server = tokio::spawn(connections::accept(listener, routes, shutdown.clone()));
+    shutdown.cancelled().await;
+    closing.await;
     let _ = tokio::time::timeout(LAST_WORDS, server).await;
     Err(Stop::Interrupted)
 }

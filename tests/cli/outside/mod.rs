@@ -3,7 +3,7 @@
 
 #[cfg(feature = "a2a")]
 mod a2a;
-mod browser;
+mod junit;
 mod llama_cpp;
 mod lm_studio;
 mod mcp;
