@@ -43,14 +43,22 @@ fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("the pattern is valid")
 }
 
+/// Compiling the patterns takes longer than all the rest of a short run.
+fn may_have_token(text: &str) -> bool {
+    text.contains('<') || ["INST]", "[e~["].iter().any(|token| text.contains(token))
+}
+
 pub(super) fn without_own_header(text: &str) -> &str {
+    if !may_have_token(text) {
+        return text;
+    }
     let after = OWN_HEADER.find(text).map(|header| &text[header.end()..]);
     after.filter(|after| !continues_sentence(after)).map_or(text, str::trim_start)
 }
 
 /// The model's own turn, without tokens. Empty if it cannot be told which part of `text` that is.
 pub(super) fn own_words(text: &str) -> String {
-    if !TOKEN.is_match(text) {
+    if !may_have_token(text) || !TOKEN.is_match(text) {
         return text.to_owned();
     }
     // Inside JSON, a token is data.

@@ -28,6 +28,9 @@ impl Folded {
 
 /// `original` with digits, signs and letters in their usual width.
 pub(super) fn fold(original: &str) -> String {
+    if original.is_ascii() {
+        return original.to_owned();
+    }
     let mut text = String::with_capacity(original.len());
     for (at, c) in original.char_indices() {
         push_folded(&mut text, c, &original[at + c.len_utf8()..]);

@@ -8,6 +8,8 @@ use super::units::Unit;
 use crate::text::words::{KANJI_DIGITS, ORDINALS, SMALL, TENS};
 
 const MYRIAD: i128 = 10_000;
+/// The English words that [`casual`] reads besides numbers.
+pub(super) const IN_PASSING: &[&str] = &["dozen", "noon", "midday", "midnight"];
 
 /// Reads "twenty-four" or 二十四.
 pub(super) fn read(scanner: &mut Scanner<'_>) -> Option<Magnitude> {

@@ -37,6 +37,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Reads `word` in any case, unless it only starts a longer Latin word.
+    #[inline]
     pub fn eat(&mut self, word: &str) -> Option<()> {
         // Most tries fail at once, and a large source has millions of them.
         if !self.text.as_bytes().get(self.at)?.eq_ignore_ascii_case(word.as_bytes().first()?) {

@@ -1,10 +1,12 @@
 //! Walks a folded text, and hands each place where a value may start to the readers of values.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use super::scanner::{Scanner, is_word};
 use super::{Reading, calendar, literal, number, numerals, structure};
+use crate::text::words::{LEADING_UNITS, MINUS, MONTHS, ORDINALS, SMALL, TENS};
 
 pub(super) struct Token {
     pub range: Range<usize>,
@@ -16,14 +18,13 @@ pub(super) struct Token {
 pub(super) fn find(text: &str) -> impl Iterator<Item = Token> {
     let mut scanner = Scanner::new(text, 0);
     let mut last_end = None;
-    let mut openers = HashMap::new();
     std::iter::from_fn(move || {
         loop {
             let next = scanner.rest().chars().next()?;
             // A dash that touches the value before it makes a range, and is no minus sign.
             let is_range = next == '-' && last_end == Some(scanner.at);
             if !is_range
-                && may_start_value(scanner, &mut openers)
+                && may_start_value(scanner)
                 && let Some(token) = read(&mut scanner)
             {
                 last_end = Some(scanner.at);
@@ -39,19 +40,29 @@ pub(super) fn find(text: &str) -> impl Iterator<Item = Token> {
     })
 }
 
-/// Rules out most of a text cheaply. `openers` remembers which words can stand before a number, as
-/// "May" and "minus" can, or are one.
-fn may_start_value<'a>(mut ahead: Scanner<'a>, openers: &mut HashMap<&'a str, bool>) -> bool {
+/// Rules out most of a text cheaply: the gaps, and each plain word that is no opener.
+fn may_start_value(mut ahead: Scanner<'_>) -> bool {
     let word = ahead.take_while(|c| c.is_ascii_alphabetic());
     if word.is_empty() {
         return !ahead
             .rest()
             .starts_with([' ', '\n', '\t', ',', '"', ':', '(', ')', '[', ']', '{', '}', '|']);
     }
-    !ahead.rest().starts_with([' ', ',', '"', '\n'])
-        || *openers
-            .entry(word)
-            .or_insert_with(|| read(&mut Scanner::new(&format!("{word} 1"), 0)).is_some())
+    ahead.eat(".");
+    let is_plain = matches!(ahead.rest().as_bytes(), [] | [b' ' | b',' | b'"' | b'\n', ..]);
+    !is_plain || is_opener(word)
+}
+
+/// Whether the word can stand before a number, as "May" and "minus" can, or is one.
+fn is_opener(word: &str) -> bool {
+    static OPENERS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
+        let lists = [MINUS, LEADING_UNITS, SMALL, TENS, ORDINALS, numerals::IN_PASSING];
+        lists.into_iter().chain(MONTHS).flatten().map(|word| word.trim_end()).collect()
+    });
+    match word.contains(|c: char| c.is_ascii_uppercase()) {
+        true => OPENERS.contains(&*word.to_ascii_lowercase()),
+        false => OPENERS.contains(word),
+    }
 }
 
 fn read(scanner: &mut Scanner<'_>) -> Option<Token> {
@@ -71,4 +82,26 @@ fn read(scanner: &mut Scanner<'_>) -> Option<Token> {
         None => scanner.attempt(numerals::casual).map(|readings| (readings, true))?,
     };
     Some(Token { range: start..scanner.at, readings, is_casual })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_word_that_a_reader_starts_at_is_an_opener() {
+        let sources = [
+            include_str!("../words.rs"),
+            include_str!("calendar.rs"),
+            include_str!("literal.rs"),
+            include_str!("number.rs"),
+            include_str!("numerals.rs"),
+            include_str!("units.rs"),
+        ];
+        let words = sources.iter().flat_map(|text| text.split(|c: char| !c.is_ascii_alphabetic()));
+        for word in words.filter(|word| !word.is_empty()).collect::<HashSet<_>>() {
+            let is_read = read(&mut Scanner::new(&format!("{word} 1"), 0)).is_some();
+            assert!(!is_read || is_opener(word), "{word}");
+        }
+    }
 }

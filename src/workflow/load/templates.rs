@@ -109,7 +109,7 @@ pub(super) fn from_segments(
     }
 }
 
-pub(super) fn compile(loader: &Loader<'_>, text: &str, place: &Place) -> Option<Template> {
+fn compile(loader: &Loader<'_>, text: &str, place: &Place) -> Option<Template> {
     let compiled = Template::compile(text, Arc::new(place.clone()));
     loader.ok_or_report(compiled.map_err(|error| Diagnostic::in_template(place.clone(), error)))
 }

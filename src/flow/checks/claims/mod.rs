@@ -8,6 +8,7 @@ pub(in crate::flow) mod tables;
 mod totals;
 pub(in crate::flow) mod working;
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -96,6 +97,9 @@ fn stated(evidence: &Evidence<'_>, answer: &Value) -> String {
         Some(schema) => format!("| {} |", fields::stated(answer, &schema.json).join(" |\n| ")),
         None => answer.as_str().unwrap_or_default().to_owned(),
     };
+    if !text.contains('`') {
+        return text;
+    }
     let blanked = |code: &Captures<'_>| match code.name("span") {
         Some(span) if !is_code(span.as_str()) => code[0].to_owned(),
         _ => " ".repeat(code[0].len()),
@@ -122,7 +126,7 @@ fn quoted_or_not(evidence: &Evidence<'_>, text: &str) -> Vec<Claim> {
     }
     .into_iter()
     .peekable();
-    let (in_task, mut claims) = (Index::of(evidence.task), Vec::new());
+    let (in_task, mut claims) = (LazyCell::new(|| Index::of(evidence.task)), Vec::new());
     for clause in sentences(text).into_iter().flat_map(|piece| clauses::clauses(piece.text)) {
         let start = clause.as_ptr().addr() - text.as_ptr().addr();
         let sentence = start..start + clause.len();

@@ -1,7 +1,7 @@
 //! Where a source is records, a claim must be in the record that its sentence or the task names.
 //! The total of one order is not the total of another.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use serde_json::{Value, json};
@@ -11,12 +11,10 @@ use super::clauses::ids_in;
 use crate::flow::checks::leads::{has_id_like, is_key};
 use crate::flow::run::{Source, Sources};
 use crate::text::denial::is_denied;
-use crate::text::records::{List, Record};
+use crate::text::records::{Cell, LONGEST_CELL, List, Record};
 use crate::text::values::{Form, Index, Mention, sole_value};
 use crate::text::{cut_middle, names};
 
-/// A longer cell is a remark, and neither names its record nor is a status.
-const LONGEST_CELL: usize = 60;
 /// A longer task has a document in it, whose ids are not what it asks about.
 const LONGEST_QUESTION: usize = 600;
 
@@ -70,12 +68,7 @@ impl Place {
     }
 
     fn rows_that_must_have<'l>(&self, list: &'l List, mention: &Mention) -> Vec<&'l Record> {
-        let own = names::fold(&mention.text);
-        let is_own = |cell: &Value| cell.as_str().is_some_and(|cell| names::fold(cell) == own);
-        let cells = list.rows.iter().flatten();
-        let own_columns: BTreeSet<_> =
-            cells.filter(|(_, cell)| is_own(cell)).map(|(name, _)| name).collect();
-        let is_other = |column: &String| !own_columns.contains(column);
+        let is_other = |column: &String| !list.cells().has_in(column, &mention.text);
         // "A-2 is not open" names A-2 by itself, and not by a status.
         match self.rows_by_key(list, is_other) {
             rows if rows.is_empty() && !is_key(&mention.text) => self.rows_by_kind(list, is_other),
@@ -92,16 +85,19 @@ impl Place {
     /// Those whose id or name is in the sentence or, failing that, in the task.
     fn rows_by_key<'l>(&self, list: &'l List, counts: impl Fn(&String) -> bool) -> Vec<&'l Record> {
         let named_in = |text: &str| -> Vec<_> {
-            let names = |(column, cell): (&String, &Value)| {
-                let key =
-                    cell.as_str().map_or_else(|| numbered_key(column, cell), |it| Some(it.into()));
+            let names = |Cell { column, value, .. }: &&Cell| {
+                let key = value
+                    .as_str()
+                    .map_or_else(|| numbered_key(column, value), |it| Some(it.into()));
                 key.is_some_and(|key| {
-                    counts(column)
-                        && find(text, &key).is_some()
-                        && (is_key(&key) || cell.is_number())
+                    find(text, &key).is_some()
+                        && counts(column)
+                        && (is_key(&key) || value.is_number())
                 })
             };
-            list.rows.iter().filter(|row| row.iter().any(names)).collect()
+            let keys = list.cells().within(text).into_iter().filter(names);
+            let positions: BTreeSet<_> = keys.flat_map(|cell| &cell.rows).collect();
+            positions.into_iter().map(|position| &list.rows[*position]).collect()
         };
         Some(named_in(&self.sentence))
             .filter(|rows| !rows.is_empty())
@@ -115,19 +111,16 @@ impl Place {
         list: &'l List,
         counts: impl Fn(&String) -> bool,
     ) -> Vec<&'l Record> {
-        let is_said = |cell: &Value| {
-            word_of(cell).is_some_and(|word| {
-                [&self.sentence, &self.task].iter().any(|text| find(text, word).is_some())
-            })
-        };
-        let cells = list.rows.iter().flatten();
-        let columns: BTreeSet<_> = cells
-            .filter(|(column, cell)| counts(column) && is_said(cell))
-            .map(|(column, _)| column)
-            .collect();
-        let fits =
-            |row: &&Record| columns.iter().all(|column| row.get(*column).is_some_and(is_said));
-        list.rows.iter().filter(|row| !columns.is_empty() && fits(row)).collect()
+        let mut rows_by_column = BTreeMap::<_, BTreeSet<usize>>::new();
+        for text in [&self.sentence, &self.task] {
+            for Cell { column, value, rows } in list.cells().within(text) {
+                if word_of(value).is_some_and(|word| find(text, word).is_some()) && counts(column) {
+                    rows_by_column.entry(column).or_default().extend(rows);
+                }
+            }
+        }
+        let positions = rows_by_column.into_values().reduce(|one, other| &one & &other);
+        positions.into_iter().flatten().map(|position| &list.rows[position]).collect()
     }
 
     /// The words of the sentence that are a column's values, as a status is, where it speaks of
@@ -137,9 +130,10 @@ impl Place {
         for source in sources.results() {
             for list in source.records().into_iter().flat_map(|records| &records.lists) {
                 let named = self.rows_by_key(list, |_| true);
-                let cells = list.rows.iter().flatten().filter(|_| !named.is_empty());
+                let cells =
+                    list.cells().within(&self.sentence).into_iter().filter(|_| !named.is_empty());
                 let words: BTreeSet<_> =
-                    cells.filter_map(|(column, cell)| Some((column, word_of(cell)?))).collect();
+                    cells.filter_map(|cell| Some((&cell.column, word_of(&cell.value)?))).collect();
                 for (column, word) in words {
                     let Some(range) = find(&self.sentence, word) else { continue };
                     let own = || named.iter().filter_map(|row| word_of(row.get(column)?));

@@ -62,14 +62,11 @@ pub(in crate::flow) fn of(sources: &Sources) -> Vec<Table> {
                 );
             }
         }
-        tables.push(Table {
-            from: from.join(", "),
-            list: List { name: JOINED.into(), rows: vec![joined] },
-        });
+        tables.push(Table { from: from.join(", "), list: List::new(JOINED, vec![joined]) });
     }
     tables.extend(many.into_iter().map(|((tool, key), rows)| {
         let name = format!("{tool}_{key}").replace(|c: char| !c.is_alphanumeric(), "_");
-        Table { from: tool.into(), list: List { name: name.trim_end_matches('_').into(), rows } }
+        Table { from: tool.into(), list: List::new(name.trim_end_matches('_'), rows) }
     }));
     tables
 }

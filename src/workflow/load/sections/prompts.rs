@@ -1,11 +1,11 @@
 //! `prompts`, and the built-in ones that they replace.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 
 use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::Fields;
-use crate::workflow::load::loader::Loader;
-use crate::workflow::load::templates::{compile, prose};
+use crate::workflow::load::templates::prose;
 use crate::workflow::prompts::{BUILT_IN, names};
 use crate::workflow::yaml::{Place, SourceFile};
 use crate::workflow::{MAGENTIC_NAMES, Prompt, Prompts, Template};
@@ -19,10 +19,18 @@ pub(super) fn read(at: NodeCursor<'_>) -> Option<Prompts> {
     Some(Prompts { replaced: replaced.collect(), ..Prompts::default() })
 }
 
-pub(super) fn built_in(loader: &Loader<'_>) -> BTreeMap<Prompt, Template> {
-    let compiled = BUILT_IN.iter().filter_map(|built_in| {
-        let source = SourceFile::built_in(&built_in.file(), built_in.text);
-        Some((built_in.prompt, compile(loader, &source.text, &Place::start_of(&source))?))
+/// They are compiled once, since a server loads its workflow again for each task.
+pub(super) fn built_in() -> BTreeMap<Prompt, Template> {
+    static COMPILED: LazyLock<BTreeMap<Prompt, Template>> = LazyLock::new(|| {
+        let compiled = BUILT_IN.iter().map(|built_in| {
+            let source = SourceFile::built_in(&built_in.file(), built_in.text);
+            let template = Template::compile(&source.text, Arc::new(Place::start_of(&source)));
+            (
+                built_in.prompt,
+                template.map_err(|error| error.message).expect("a built-in prompt is valid"),
+            )
+        });
+        compiled.collect()
     });
-    compiled.collect()
+    COMPILED.clone()
 }

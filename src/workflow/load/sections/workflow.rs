@@ -42,7 +42,7 @@ pub(in crate::workflow::load) fn read(
         mcp_servers: mcp_servers::read_all(keys.mcp_servers),
         answer: keys.answer.read(|at| typed_prose(at, &["answer"])),
         fail_when: keys.fail_when.read(|at| condition(at, &["answer"])),
-        prompts: Prompts { built_in: prompts::built_in(root.file.loader), ..own_prompts },
+        prompts: Prompts { built_in: prompts::built_in(), ..own_prompts },
         limits: keys.limits.read(limits::read).unwrap_or_default(),
         flow: flows::read(
             keys.flow.need()?,

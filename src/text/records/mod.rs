@@ -1,14 +1,19 @@
 //! The records in a tool's result: JSON, JSON Lines, CSV or a Markdown table.
 
+mod cells;
+
+use std::cell::OnceCell;
+
 use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
 use super::{csv, json};
+pub(crate) use cells::{Cell, Cells, LONGEST_CELL};
 
 /// Its fields are plain values. A nested object's are named `outer_inner`.
 pub(crate) type Record = Map<String, Value>;
 
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default)]
 pub(crate) struct Records {
     /// Each has at least two records.
     pub lists: Vec<List>,
@@ -18,11 +23,12 @@ pub(crate) struct Records {
     pub prose: String,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) struct List {
     /// The key that it stands under, or nothing.
     pub name: String,
     pub rows: Vec<Record>,
+    cells: OnceCell<Cells>,
 }
 
 impl Records {
@@ -40,6 +46,14 @@ impl Records {
 }
 
 impl List {
+    pub fn new(name: &str, rows: Vec<Record>) -> Self {
+        Self { name: name.into(), rows, cells: OnceCell::new() }
+    }
+
+    pub fn cells(&self) -> &Cells {
+        self.cells.get_or_init(|| Cells::of(&self.rows))
+    }
+
     pub fn columns(&self) -> IndexSet<&str> {
         self.rows.iter().flat_map(Map::keys).map(String::as_str).collect()
     }
@@ -80,7 +94,7 @@ fn list(name: &str, items: Vec<Value>) -> List {
         add(&mut row, None, "", item);
         row
     };
-    List { name: name.into(), rows: items.into_iter().map(row).collect() }
+    List::new(name, items.into_iter().map(row).collect())
 }
 
 /// As in `{"Oslo": {"high": 2}, "Rome": {"high": 19}}`.
@@ -153,6 +167,6 @@ mod tests {
 
     #[test]
     fn prose_with_commas_is_no_table() {
-        assert_eq!(Records::of("Sunny, and warm.\nLater, rain.\nThen, snow."), None);
+        assert!(Records::of("Sunny, and warm.\nLater, rain.\nThen, snow.").is_none());
     }
 }
