@@ -10,6 +10,7 @@ use super::session::ticking;
 use crate::doctor::{Finding, examine_mcp_server, examine_model, mcp_servers};
 use crate::host::{EffectId, Event, Pulse, Status, Stop, Watcher};
 use crate::live::{Live, Person};
+use crate::model::{Embedder, Endpoint};
 use crate::report::{Progress, harmless};
 use crate::run::Opened;
 use crate::text::credentials;
@@ -37,7 +38,7 @@ pub(super) async fn run(args: DoctorArgs, interrupt: CancellationToken) -> Resul
         let _ = output::print(&harmless(&format!("  {mark} {}\n", text.replace('\n', "\n    "))));
     };
     let (models, servers) = (workflow.models(), mcp_servers(&workflow));
-    if models.is_empty() && servers.is_empty() {
+    if models.is_empty() && servers.is_empty() && workflow.embedders().is_empty() {
         output::note("this workflow has no model and no MCP server, so there is nothing to try");
     }
     let tick = || progress.0.tick();
@@ -50,6 +51,12 @@ pub(super) async fn run(args: DoctorArgs, interrupt: CancellationToken) -> Resul
         )))?;
         tell_failure(ticking(tick, examine_model(&live, model, &mut tell)).await, &mut tell)?;
     }
+    for embedder in workflow.embedders() {
+        output::print("search\n")?;
+        let endpoint = workflow.models().first().map(|model| &model.endpoint);
+        let examined = ticking(tick, examine_search(&live, embedder, endpoint)).await;
+        tell_failure(examined.map(&mut tell), &mut tell)?;
+    }
     for (workflow, name) in servers {
         output::print(&harmless(&format!("{name}: an MCP server\n")))?;
         let examined = ticking(tick, examine_mcp_server(&live, workflow, name, &mut tell)).await;
@@ -57,6 +64,34 @@ pub(super) async fn run(args: DoctorArgs, interrupt: CancellationToken) -> Resul
         tell_failure(examined, &mut tell)?;
     }
     Ok(code)
+}
+
+/// `endpoint` is where to look for an embedder, if the tool names none.
+async fn examine_search(
+    live: &Live<'_>,
+    embedder: Option<&Embedder>,
+    endpoint: Option<&Endpoint>,
+) -> Result<Finding, Stop> {
+    let mut text = "it goes by words alone".to_owned();
+    if let Some(embedder) = embedder {
+        let Err(stop) = live.try_embedder(embedder).await else {
+            text = format!("it goes by meaning too, with `{}`", embedder.name);
+            return Ok(Finding { status: Status::Answered, text });
+        };
+        let names = live.embedders_at(&embedder.endpoint).await?;
+        let listed = names.first().map(|_| format!("\nthe server has: {}", names.join(", ")));
+        return Ok(Finding {
+            status: stop.status(),
+            text: format!("{stop}{}", listed.unwrap_or_default()),
+        });
+    } else if let Some(endpoint) = endpoint
+        && let Some(name) = live.embedders_at(endpoint).await?.first()
+    {
+        text += &format!(
+            "; the server has the embedder `{name}`, so name that as its `embedding_model` to go by meaning too"
+        );
+    }
+    Ok(Finding { status: Status::Answered, text })
 }
 
 /// One server that fails does not keep the others from being tried.

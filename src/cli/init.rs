@@ -25,7 +25,9 @@ enum Example {
     Tokyo,
     /// Answers from a folder of documents
     Ask,
-    /// Answers from a CSV, xlsx or SQLite file
+    /// Summarises a document of any length
+    Summarise,
+    /// Answers from a CSV, workbook or SQLite file
     Table,
     /// Edits files until a test command passes
     Fix,
@@ -52,6 +54,11 @@ const ASK: &[(&str, &str)] = files![
     "workflows/samples/handbook/releases.md",
     "workflows/samples/handbook/storage.md"
 ];
+const SUMMARISE: &[(&str, &str)] = files![
+    "workflows/summarise.yaml",
+    "workflows/recordings/summarise.jsonl",
+    "workflows/samples/handbook/storage.md"
+];
 const TABLE: &[(&str, &str)] = files![
     "workflows/table.yaml",
     "workflows/recordings/table.jsonl",
@@ -65,6 +72,7 @@ pub(super) fn run(args: &InitArgs) -> Result<u8, Stop> {
         Example::Starter => STARTER,
         Example::Tokyo => TOKYO,
         Example::Ask => ASK,
+        Example::Summarise => SUMMARISE,
         Example::Table => TABLE,
         Example::Fix => FIX,
     };

@@ -8,14 +8,14 @@ use serde_json::Value;
 use similar::TextDiff;
 
 use super::WriteGuard;
+use crate::model::Embedder;
+use crate::text::csv::TableSettings;
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
 pub(crate) enum LocalAction {
     /// Reads a picture for the task.
-    Attach {
-        path: String,
-    },
+    Attach { path: String },
     ReadFile {
         root: String,
         path: String,
@@ -63,6 +63,8 @@ pub(crate) enum LocalAction {
         root: String,
         query: String,
         top: usize,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        embedder: Option<Box<Embedder>>,
     },
     DescribeTables {
         #[serde(flatten)]
@@ -78,10 +80,7 @@ pub(crate) enum LocalAction {
         time: Option<Duration>,
     },
     /// A model's working, over the results of its tools.
-    QueryResults {
-        tables: Vec<InlineTable>,
-        query: String,
-    },
+    QueryResults { tables: Vec<InlineTable>, query: String },
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -103,10 +102,8 @@ pub(crate) enum Serving {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct TableFiles {
     pub files: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub sep: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub skip: Option<usize>,
+    #[serde(flatten)]
+    pub settings: TableSettings,
 }
 
 impl LocalAction {

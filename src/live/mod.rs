@@ -23,6 +23,7 @@ use async_trait::async_trait;
 use tokio_util::sync::CancellationToken;
 
 use crate::host::{Done, Effect, EffectId, Event, Host, Moment, Output, Pulse, Stop, Watcher};
+use crate::model::{Embedder, Endpoint};
 pub(crate) use documents::{Document, Format, act_as_reader};
 pub(crate) use draft::replace_file;
 pub(crate) use dry::Dry;
@@ -82,6 +83,18 @@ impl<'a> Live<'a> {
         self.tools.close(&self.vault).await;
     }
 
+    /// The models of a server that make vectors, going by their names.
+    pub async fn embedders_at(&self, endpoint: &Endpoint) -> Result<Vec<String>, Stop> {
+        model::embedders_at(endpoint, &self.clients, &self.vault).await
+    }
+
+    pub async fn try_embedder(&self, embedder: &Embedder) -> Result<(), Stop> {
+        let caller =
+            model::EmbeddingCaller { embedder, clients: &self.clients, vault: &self.vault };
+        let embedded = caller.embed(&["Hello."], model::TextRole::Query, None).await;
+        embedded.map(drop).map_err(|stop| self.vault.mask_stop(stop))
+    }
+
     async fn carry_out(&self, id: &EffectId, effect: &Effect) -> Result<Output, Stop> {
         if let Some(item) = effect.item() {
             item.admit()?;
@@ -101,8 +114,9 @@ impl<'a> Live<'a> {
                 self.person.answer(id, question, &self.vault, show).await
             }
             Effect::Tool(job) => {
-                self.watcher.pulse(id, Pulse::Running { label: &job.tool });
-                self.tools.run(job, &self.clients, &self.vault).await
+                let show = |label: &str| self.watcher.pulse(id, Pulse::Running { label });
+                show(&job.tool);
+                self.tools.run(job, &self.clients, &self.vault, show).await
             }
             Effect::ToolList(connection) => {
                 self.watcher.pulse(id, Pulse::Running { label: &connection.server });

@@ -8,7 +8,7 @@ use super::paths::followed;
 use super::secret_files;
 
 /// The folders in `.runner` that hold what runs have read.
-const OWN_FOLDERS: [&str; 3] = ["index", "runs", "undo"];
+const OWN_FOLDERS: [&str; 4] = ["index", "tables", "runs", "undo"];
 
 #[derive(Clone)]
 pub(crate) struct Protected {

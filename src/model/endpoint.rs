@@ -31,6 +31,14 @@ pub(crate) struct Endpoint {
     pub timeout: Duration,
 }
 
+/// A model that turns texts into vectors.
+#[derive(Clone, Debug, serde::Serialize)]
+pub(crate) struct Embedder {
+    pub name: String,
+    #[serde(skip)]
+    pub endpoint: Endpoint,
+}
+
 impl Endpoint {
     /// OpenAI's and Azure's own services, which publish no window and name the cap differently.
     pub fn is_hosted(&self) -> bool {

@@ -21,7 +21,7 @@ mod stray_call;
 mod written;
 
 pub(crate) use content::{ContentPart, MessageContent};
-pub(crate) use endpoint::{Api, Endpoint, is_http, is_loopback};
+pub(crate) use endpoint::{Api, Embedder, Endpoint, is_http, is_loopback};
 pub(crate) use entry::{Entry, Layout, Priority, assemble, opening_reply};
 pub(crate) use fit::{Room, Trimmed, estimate_tokens, fit, forget_beyond};
 pub(crate) use history::EarlierMessage;

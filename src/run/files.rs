@@ -28,14 +28,17 @@ pub(crate) fn read_text(path: &Path) -> Result<String, Stop> {
     text_of(&path.display().to_string(), read_at_most(path, MAX_INPUT + 1))
 }
 
-/// The same for an input, which may be a PDF, docx or xlsx file.
+/// The same for an input, which may be any document.
 pub(super) fn read_document(path: &Path, notices: &mut Vec<String>) -> Result<String, Stop> {
     let (name, format) = (path.display().to_string(), Format::of(path, true));
-    if format == Format::Plain {
-        return read_text(path);
-    }
-    let read = File::open(path).and_then(|file| Document::read(file, format));
-    notices.extend(read.iter().flat_map(|read| &read.gap).map(|gap| format!("{name} {gap}")));
+    let read = match format {
+        Format::Plain => match read_at_most(path, MAX_INPUT + 1) {
+            Ok(bytes) if bytes.len() as u64 <= MAX_INPUT => Document::of_bytes(bytes, format),
+            refused => return text_of(&name, refused),
+        },
+        _ => File::open(path).and_then(|file| Document::read(file, format)),
+    };
+    notices.extend(read.iter().flat_map(|read| read.warnings(&name)));
     text_of(&name, read.map(|read| read.text().into_bytes()))
 }
 

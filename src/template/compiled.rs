@@ -136,6 +136,16 @@ impl Template {
         self.paths().any(|read| is_within(read, path))
     }
 
+    /// Whether it uses the filter `chunks` with no size.
+    pub fn needs_window(&self) -> bool {
+        let mut filters = self.measured.split('|').skip(1);
+        filters.any(|rest| {
+            rest.trim_start()
+                .strip_prefix("chunks")
+                .is_some_and(|rest| !rest.starts_with('(') || rest.starts_with("()"))
+        })
+    }
+
     pub fn needs_moment(&self) -> bool {
         self.reads("now") || self.reads("random")
     }

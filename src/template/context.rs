@@ -111,6 +111,11 @@ impl TemplateContext {
         self
     }
 
+    /// For the filter `chunks`.
+    pub fn with_window(self, tokens: Option<u64>) -> Self {
+        self.with(super::filters::WINDOW, tokens)
+    }
+
     pub(super) fn with_object(mut self, name: &'static str, object: Value) -> Self {
         self.0.push((name, object));
         self

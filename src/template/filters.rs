@@ -6,9 +6,16 @@ use minijinja::{Environment, Error, ErrorKind, State, Value};
 use super::error::invalid;
 use super::notes::Notes;
 use super::output;
-use crate::text::csv;
 use crate::text::json::{self, unfenced, without_half_characters};
 use crate::text::percent_encoded;
+use crate::text::{chunks, csv};
+
+/// The name under which `chunks` finds the window, in tokens. No template can write it.
+pub(super) const WINDOW: &str = "the window";
+/// What a server loads a model with, unless it is told otherwise.
+const USUAL_WINDOW: usize = 4096;
+/// In bytes. Of a longer text, a small model passes over the middle.
+const LARGEST_CHUNK: usize = 32_000;
 
 pub(super) fn register(engine: &mut Environment<'_>) {
     engine.add_filter("urlencode", |value: &Value| url_encoded(value).map(Value::from_safe_string));
@@ -18,6 +25,9 @@ pub(super) fn register(engine: &mut Environment<'_>) {
         lines.map(|(line, number)| from_json(line, Some(number))).collect::<Result<Vec<_>, _>>()
     });
     engine.add_filter("from_csv", from_csv);
+    engine.add_filter("chunks", chunks);
+    engine.add_filter("dirname", |path: &str| split_path(path).0.to_owned());
+    engine.add_filter("basename", |path: &str| split_path(path).1.to_owned());
     engine.add_filter("tojson", to_json);
 }
 
@@ -54,6 +64,31 @@ fn from_csv(state: &State<'_, '_>, text: &str, given: Kwargs) -> Result<Value, E
     let rows = csv::parse(text, options, &mut notes).map_err(invalid)?;
     Notes::add(state, notes);
     Ok(Value::from(Serde(rows)))
+}
+
+/// `size` is in characters. Without it, a part takes under half of the window, in any script.
+fn chunks(
+    state: &State<'_, '_>,
+    text: &str,
+    size: Option<usize>,
+    named: Kwargs,
+) -> Result<Vec<String>, Error> {
+    let size = size.or(named.get("size")?);
+    named.assert_all_used()?;
+    let parts = match size {
+        Some(0) => return Err(invalid("the size of chunks must be 1 or more")),
+        Some(size) => chunks::chunks(text, size, |text| text.chars().count()),
+        None => {
+            let window = state.lookup(WINDOW).and_then(|window| window.as_usize());
+            chunks::chunks(text, window.unwrap_or(USUAL_WINDOW).min(LARGEST_CHUNK).max(1), str::len)
+        }
+    };
+    Ok(parts.into_iter().map(String::from).collect())
+}
+
+/// A folder and a name. Either slash parts them, so that a recording replays on any system.
+fn split_path(path: &str) -> (&str, &str) {
+    path.rfind(['/', '\\']).map_or((".", path), |slash| path.split_at(slash + 1))
 }
 
 /// The built-in filter escapes for HTML, which a prompt has no use for.

@@ -1,5 +1,6 @@
 //! Plain text: cutting it, decoding it, and finding names and JSON in it. Pure.
 
+pub(crate) mod chunks;
 pub(crate) mod command_line;
 pub(crate) mod credentials;
 pub(crate) mod csv;

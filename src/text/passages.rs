@@ -1,5 +1,6 @@
 //! Splitting prose into sentences, and into passages that are short enough for a small model.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
@@ -23,7 +24,11 @@ pub(crate) fn passages(text: &str) -> Vec<Piece<'_>> {
     for paragraph in paragraphs(text) {
         let is_heading = text[paragraph.clone()].starts_with('#');
         let parts = if paragraph.len() > LONGEST {
-            let sentences = sentence_ranges(&text[paragraph.clone()]).into_iter();
+            // A table's row stays whole, however many sentences it has.
+            let is_table = text[paragraph.clone()].starts_with('|');
+            let own = &text[paragraph.clone()];
+            let sentences =
+                if is_table { line_ranges(own) } else { sentence_ranges(own) }.into_iter();
             let shifted = sentences.map(|at| at.start + paragraph.start..at.end + paragraph.start);
             shifted.flat_map(|sentence| chopped(text, sentence)).collect()
         } else {
@@ -42,11 +47,53 @@ pub(crate) fn passages(text: &str) -> Vec<Piece<'_>> {
     pieces(text, ranges)
 }
 
+/// The passages with the number of lines above each. One from the middle of a table starts with the
+/// table's header, which counts as the lines just above it. `is_table` says that all of `text` is one.
+pub(crate) fn with_headers(text: &str, is_table: bool) -> Vec<(usize, Cow<'_, str>)> {
+    if is_table {
+        let (header, rows) = text.split_once('\n').unwrap_or((text, ""));
+        let pieces = pieces(rows, chopped(rows, 0..rows.len())).into_iter();
+        let header = &header[..header.floor_char_boundary(LONGEST)];
+        return pieces
+            .map(|it| (it.lines_above, format!("{header}\n{}", it.text).into()))
+            .collect();
+    }
+    let mut header = None;
+    let headed = passages(text).into_iter().map(|Piece { lines_above, text }| {
+        let goes_on = text.starts_with('|') && header_in(text).is_none_or(|(at, _)| at > 0);
+        let headed = match header.filter(|_| goes_on) {
+            Some(header) => (lines_above.saturating_sub(2), format!("{header}\n{text}").into()),
+            None => (lines_above, text.into()),
+        };
+        header = header_in(text).map(|(_, lines)| lines).or(header.filter(|_| goes_on));
+        headed
+    });
+    headed.collect()
+}
+
+/// Where the last header of a Markdown table starts, and its two lines.
+fn header_in(text: &str) -> Option<(usize, &str)> {
+    if !text.contains("--") {
+        return None;
+    }
+    let is_rule = |line: &str| line.contains("--") && line.chars().all(|c| "|-: \n".contains(c));
+    let lines = line_ranges(text);
+    let two = lines
+        .windows(2)
+        .rfind(|two| text[two[0].clone()].starts_with('|') && is_rule(&text[two[1].clone()]))?;
+    Some((two[0].start, text[two[0].start..two[1].end].trim_end()))
+}
+
+fn line_ranges(text: &str) -> Vec<Range<usize>> {
+    let lengths = text.split_inclusive('\n').map(str::len);
+    lengths.scan(0, |end, length| Some(std::mem::replace(end, *end + length)..*end)).collect()
+}
+
 pub(crate) fn sentences(text: &str) -> Vec<Piece<'_>> {
     pieces(text, sentence_ranges(text))
 }
 
-fn paragraphs(text: &str) -> Vec<Range<usize>> {
+pub(super) fn paragraphs(text: &str) -> Vec<Range<usize>> {
     let (mut ranges, mut start, mut is_open) = (Vec::<Range<usize>>::new(), 0, false);
     for line in text.split_inclusive('\n') {
         let (end, is_blank) = (start + line.len(), line.trim().is_empty());
@@ -60,7 +107,7 @@ fn paragraphs(text: &str) -> Vec<Range<usize>> {
     ranges
 }
 
-fn sentence_ranges(text: &str) -> Vec<Range<usize>> {
+pub(super) fn sentence_ranges(text: &str) -> Vec<Range<usize>> {
     let (unwrapped, mut ranges) = (unwrapped(text), Vec::<Range<usize>>::new());
     let mut start = 0;
     for stretch in stretches(&unwrapped) {

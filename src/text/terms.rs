@@ -12,8 +12,13 @@ use super::script::Script;
 use super::words::COMMON;
 
 /// `text` as an index takes it, which itself splits at spaces and punctuation.
+/// A word that a hyphen breaks over two lines is there in both readings: whole, and as two.
 pub(crate) fn for_index(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() {
+    if text.contains("-\n") {
+        return for_index(&format!("{} {}", text.replace("-\n", " "), broken_words(text)))
+            .into_owned()
+            .into();
+    } else if text.is_ascii() {
         return text.into();
     }
     let (folded, mut terms) = (folded(text), Vec::new());
@@ -27,6 +32,15 @@ pub(crate) fn for_index(text: &str) -> Cow<'_, str> {
         }
     }
     terms.join(" ").into()
+}
+
+fn broken_words(text: &str) -> String {
+    let whole = |(at, _): (usize, &str)| {
+        let start = text[..at].rsplit(|c: char| !c.is_alphabetic()).next()?;
+        let end = text[at + 2..].split(|c: char| !c.is_alphabetic()).next()?;
+        (!start.is_empty() && end.starts_with(char::is_lowercase)).then(|| format!("{start}{end} "))
+    };
+    text.match_indices("-\n").filter_map(whole).collect()
 }
 
 /// The terms of `text` without the commonest words, unless it has no others.
@@ -48,7 +62,8 @@ pub(crate) fn for_each_stem(text: &str, mut take: impl FnMut(&str)) {
     let is_ending = |c| matches!(c, '\u{3041}'..='\u{309f}');
     let has_both =
         !text.is_ascii() && text.contains(|c: char| c.is_alphanumeric() && !is_ending(c));
-    let folded = if has_both { folded(&text.replace(is_ending, " ")) } else { folded(text) };
+    let mut folded = if has_both { folded(&text.replace(is_ending, " ")) } else { folded(text) };
+    folded += &format!(" {}", broken_words(&folded));
     for term in telling_terms(&folded) {
         if term.contains(char::is_numeric) {
             take(term);

@@ -92,6 +92,11 @@ pub(crate) const LEADING_UNITS: &[&str] = &["$", "us$", "€", "£", "¥", "usd"
 
 // Dates
 
+/// What a table calls a row of totals, as patterns.
+pub(crate) const ROW_OF_TOTALS: &[&str] = &[
+    "(?:sub|grand|sous)?[ -]?totals?", "sum", "(?:zwischen|gesamt)?summe", "(?:ins)?gesamt", "(?:sub)?totale", "(?:sub)?totaal", "suma",
+];
+
 /// Each in English, French, German, Spanish, Italian, Portuguese and Dutch.
 pub(crate) const MONTHS: [&[&str]; 12] = [
     &["january", "jan", "janvier", "januar", "enero", "gennaio", "janeiro", "januari"],

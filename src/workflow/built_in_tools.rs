@@ -3,16 +3,18 @@
 use serde_json::{Value, json};
 
 use super::Template;
+use crate::model::Embedder;
+use crate::text::csv::TableSettings;
 
 pub(crate) enum BuiltInTool {
     Search {
         root: Option<Template>,
         top: usize,
+        embedder: Option<Box<Embedder>>,
     },
     Sql {
         files: Vec<Template>,
-        sep: Option<String>,
-        skip: Option<usize>,
+        settings: TableSettings,
     },
     /// One of a set. `keeps_markup` holds if the set can change files, as HTML is then source code.
     Files {

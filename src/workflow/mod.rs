@@ -27,6 +27,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::{Value, json};
 
+use crate::model::Embedder;
 pub(crate) use crate::model::Schema;
 pub(crate) use crate::template::{Template, TemplateContext};
 pub(crate) use action::{ActionTemplate, CommandTemplate, HttpTemplate};
@@ -170,6 +171,16 @@ impl Workflow {
         self.tools.iter().filter(move |(name, _)| {
             name.strip_prefix(key).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
         })
+    }
+
+    /// For each `search` tool, of included workflows too, its embedder if it has one.
+    pub fn embedders(&self) -> Vec<Option<&Embedder>> {
+        let tools = self.with_included().into_iter().flat_map(|one| one.tools.values());
+        let embedders = tools.filter_map(|tool| match tool.kind.built_in()? {
+            BuiltInTool::Search { embedder, .. } => Some(embedder.as_deref()),
+            _ => None,
+        });
+        embedders.collect()
     }
 
     /// Each model that an agent uses, once. Those of included workflows count too.

@@ -15,6 +15,8 @@ mod comparing;
 mod credentials;
 mod data;
 mod doctor;
+#[cfg(feature = "documents")]
+mod documents;
 mod eval;
 mod examples;
 mod extraction;
@@ -35,6 +37,7 @@ mod loading;
 mod magentic;
 mod manual;
 mod mcp;
+mod meaning;
 mod model_lists;
 #[cfg(feature = "a2a")]
 mod openai;
@@ -70,6 +73,7 @@ mod slips;
 mod sql;
 mod steering;
 mod support;
+mod tables;
 mod testing;
 mod tool_calls;
 #[cfg(feature = "otel")]

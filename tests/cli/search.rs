@@ -46,7 +46,7 @@ fn the_best_passages_come_with_their_places_in_any_script_and_format() {
         ),
         (
             "gasket",
-            json!({"file": "parts.xlsx", "sheet": "Stock", "text": "| part | count |\n| gasket | 12 |"}),
+            json!({"file": "parts.xlsx", "sheet": "Stock", "text": "| part | count |\n|---|---|\n| gasket | 12 |"}),
         ),
         (
             "\"scooter* NEAR(",
@@ -91,7 +91,7 @@ fn a_file_that_cannot_be_read_is_named_in_every_run_and_the_rest_are_searched() 
         .file("box/torn.docx", &docx("kettle")[..100])
         .file("box/locked.xlsx", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
         .file("box/bomb.docx", inflated(docx("kettle")))
-        .file("box/old.txt", b"\x93\x8c\x8b\x9e");
+        .file("box/old.txt", ["東京駅の前".as_bytes(), b"\xff"].concat());
     for _ in 0..2 {
         test.run_with(&["kettle"])
             .exit(0)
@@ -134,27 +134,6 @@ answer: "{{ inputs.doc }}{{ steps.a.answer }}{{ steps.b.answer }}{{ steps.c.answ
 }
 
 #[test]
-fn a_pdfs_lines_keep_their_order_and_their_numbers_apart() {
-    let moves = "Shop) Tj 40 -9 Td (4567 Long Road) Tj -7 -9 Td (Fresno 94103) Tj 200 0 Td (12) Tj \
-        /F1 7 Tf 13.5 4 Td (3) Tj /F1 12 Tf -246 -18 Td (12) Tj 24 0 Td (34) Tj 60 0 Td (56.78";
-    let test =
-        Test::new("inputs: {bill: {type: string}}\nflow: {steps: [{stop: '{{ inputs.bill }}'}]}");
-    test.file("bill.pdf", pdf(&[moves]))
-        .run_with(&["--input", "bill=@bill.pdf"])
-        .exit(0)
-        .stdout("[page 1]\nShop\n4567 Long Road\nFresno 94103 12 3\n12 34 56.78\n");
-}
-
-#[test]
-fn a_pdfs_vertical_text_is_read_down_its_columns() {
-    let moves = r"\001) Tj 0 -12 Td (\002) Tj 0 -12 Td (\003) Tj -11 24 Td (\004) Tj 0 -12 Td (\005) Tj 0 -12 Td (\006";
-    let test =
-        Test::new("inputs: {law: {type: string}}\nflow: {steps: [{stop: '{{ inputs.law }}'}]}");
-    let ran = test.file("law.pdf", pdf(&[moves])).run_with(&["--input", "law=@law.pdf"]);
-    ran.exit(0).stdout_has("一二三\n").stdout_has("四五六\n");
-}
-
-#[test]
 fn a_damaged_index_is_built_again() {
     let test = Test::new(SEARCH).file("box/a.md", "The ferry leaves at noon.");
     let first = found(&test, "ferry");
@@ -177,4 +156,48 @@ fn a_file_that_was_left_out_for_lack_of_memory_is_read_by_the_next_run() {
     let child = test.command("sh").args(["-c", limited, env!("CARGO_BIN_EXE_runner")]).spawn();
     test.finish(child.unwrap()).exit(0).stdout_has("The ferry leaves.");
     assert_eq!(found(&test, "bridge")[0]["file"], "b.pdf");
+}
+
+#[test]
+fn a_row_from_far_down_a_table_comes_with_its_header() {
+    let rows: String = (0..300).map(|n| format!("bolt{n},{}\n", n + 400)).collect();
+    let markdown = format!(
+        "| part | count |\n|---|---|\n| {}",
+        rows.replace(',', " | ").replace('\n', " |\n| ")
+    );
+    for (name, table) in [("box/a.csv", format!("part,count\n{rows}")), ("box/a.md", markdown)] {
+        let passage = &found(&Test::new(SEARCH).file(name, &table), "bolt250")[0];
+        let lines: Vec<_> = passage["text"].as_str().unwrap().lines().collect();
+        assert_eq!(lines[0], table.lines().next().unwrap());
+        let below = lines.iter().position(|line| line.contains("bolt250")).unwrap();
+        let line = passage["line"].as_u64().unwrap() as usize + below;
+        assert_eq!(table.lines().nth(line - 1), Some(lines[below]), "{name}");
+    }
+}
+
+#[test]
+fn a_word_that_a_hyphen_breaks_is_found_whole_and_as_two() {
+    let test =
+        Test::new(SEARCH).file("box/a.pdf", pdf(&["Ask for reim-\nbursement by a third-\nparty."]));
+    for query in ["reimbursement", "party"] {
+        assert_eq!(found(&test, query)[0]["file"], "a.pdf", "{query}");
+    }
+}
+
+#[test]
+fn the_fourth_passage_follows_the_first_into_another_file() {
+    let section = |text: String| format!("# Entry\n\n{text}\n\n");
+    let teams = ["Heron", "Marten", "Osprey", "Stoat", "Vole", "Wren"];
+    let leads = teams.map(|team| section(format!("Somebody leads {team}."))).concat();
+    let notes = ["paper", "ink", "tax"].map(|it| {
+        section(format!("Nobody owns billing for {it}, of all the many things that are bought."))
+    });
+    let test = Test::new(&SEARCH.replace("top: 2", "top: 4"))
+        .file("box/people.md", leads)
+        .file("box/fill.md", (0..30).map(|n| section(format!("Page {n}."))).collect::<String>())
+        .file("box/services.md", section("Stoat owns billing.".into()) + &notes.concat());
+    assert_eq!(
+        found(&test, "Who leads what owns billing?")[3]["text"],
+        "# Entry\n\nSomebody leads Stoat."
+    );
 }

@@ -116,7 +116,7 @@ fn a_table_that_cannot_be_read_whole_is_refused_by_its_line() {
         (&b"a,b\n1,2\n3,4,5\n6,7\n"[..], "line 3 has more cells"),
         (b"a,b\n1,\"2\n3,4\n", "line 2 of the CSV opens a quote"),
         (b"a,b;c\n1,2;3\n", "`sep: ','`"),
-        (b"a,b\n\x93\x8c,2\n", "not UTF-8"),
+        (b"a,b\n\xe6\x9d\xb1\xe4\xba\xac\xe9\xa7\x85\xff,2\n", "not UTF-8"),
     ] {
         stepping()
             .file("sales.csv", table)

@@ -191,12 +191,27 @@ impl Renderer<'_, '_> {
         template: &Template,
         extra: &TemplateContext,
     ) -> Result<TemplateContext, Stop> {
-        let names = self.store.names().and(&self.scope.names).and(extra);
+        let mut names = self.store.names().and(&self.scope.names).and(extra);
+        if template.needs_window() {
+            names = names.with_window(self.smallest_window().await?);
+        }
         if !template.needs_moment() {
             return Ok(names);
         }
         let moment = self.effects.moment().await?;
         Ok(names.at_moment(&moment.time, moment.seed))
+    }
+
+    /// Of those that are known.
+    async fn smallest_window(&mut self) -> Result<Option<u64>, Stop> {
+        let mut windows = Vec::new();
+        for model in self.scope.workflow.models() {
+            windows.extend(match model.context_length {
+                None => self.effects.probe(model).await?.window,
+                stated => stated,
+            });
+        }
+        Ok(windows.into_iter().min())
     }
 
     /// Once a reply has failed its answer is null, and reading a field of that is the model's

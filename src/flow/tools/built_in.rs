@@ -7,6 +7,7 @@ use super::terms::Terms;
 use crate::flow::run::Renderer;
 use crate::host::{Job, LocalAction, Stop, TableFiles, ToolOutput, WriteGuard, diff};
 use crate::template::TemplateContext;
+use crate::text::csv::TableSettings;
 use crate::text::cut_middle;
 use crate::text::json::{count, text_of};
 use crate::workflow::{BuiltInTool, FileOperation, Prompt, Template, Tool};
@@ -22,13 +23,14 @@ pub(super) async fn action(
 ) -> Result<LocalAction, Stop> {
     let arg = |name: &str| text_of(&args[name]);
     Ok(match tool {
-        BuiltInTool::Search { root, top } => LocalAction::Search {
+        BuiltInTool::Search { root, top, embedder } => LocalAction::Search {
             root: folder(renderer, root.as_ref()).await?,
             query: arg("query"),
             top: *top,
+            embedder: embedder.clone(),
         },
-        BuiltInTool::Sql { files, sep, skip } => {
-            let tables = table_files(renderer, files, sep, *skip).await?;
+        BuiltInTool::Sql { files, settings } => {
+            let tables = table_files(renderer, files, settings).await?;
             LocalAction::Query { tables, query: arg("query"), time: terms.timeout }
         }
         BuiltInTool::Files { root, operation, keeps_markup, protect } => {
@@ -74,9 +76,9 @@ pub(super) async fn describe(
     tool: &BuiltInTool,
 ) -> Result<String, Stop> {
     let mut tables = None;
-    if let BuiltInTool::Sql { files, sep, skip } = tool {
+    if let BuiltInTool::Sql { files, settings } = tool {
         let action = LocalAction::DescribeTables {
-            tables: table_files(renderer, files, sep, *skip).await?,
+            tables: table_files(renderer, files, settings).await?,
             question: cut_middle(&renderer.scope.task, LONGEST_QUESTION),
         };
         let job =
@@ -122,9 +124,8 @@ fn aside(renderer: &Renderer<'_, '_>, key: &str, purpose: &str, action: LocalAct
 async fn table_files(
     renderer: &mut Renderer<'_, '_>,
     files: &[Template],
-    sep: &Option<String>,
-    skip: Option<usize>,
+    settings: &TableSettings,
 ) -> Result<TableFiles, Stop> {
     let files = argv(renderer, files, &TemplateContext::default()).await?;
-    Ok(TableFiles { files, sep: sep.clone(), skip })
+    Ok(TableFiles { files, settings: settings.clone() })
 }

@@ -36,7 +36,7 @@ pub(super) fn parts_of(tool: &Offered<'_>, used: &ToolUse) -> Vec<Quotable> {
 
 fn passage(passage: &Value) -> Quotable {
     let mut place = text_of(&passage["file"]);
-    for part in ["page", "sheet"] {
+    for part in ["page", "slide", "sheet"] {
         place.extend(passage.get(part).map(|which| format!(", {part} {}", text_of(which))));
     }
     Quotable { place, line: count(&passage["line"]), text: text_of(&passage["text"]) }

@@ -9,11 +9,16 @@ use std::sync::{Once, OnceLock};
 use std::time::Duration;
 use std::{env, panic, thread};
 
-use super::{Format, Parsed, damaged, parse};
+use super::{Parsed, Request, damaged, parse};
 
 const PARSING_TIME: Duration = Duration::from_secs(30);
+/// With this much, one file cannot take all of a small machine's memory.
+#[cfg(target_os = "linux")]
+const READER_MEMORY: u64 = 1280 << 20;
+/// In bytes. A small file can stand for a very long text, which the run would have to hold.
+const LONGEST_REPLY: usize = 192 << 20;
 const PARSER_THREAD: &str = "document parser";
-/// Makes the program parse its standard input, in the format that the next argument gives.
+/// Makes the program parse its standard input, as the next argument asks.
 const READER_FLAG: &str = "--document-reader";
 
 /// Unset where runner is a library in another program, which would not know the flag.
@@ -31,22 +36,36 @@ pub(crate) fn act_as_reader() -> Option<ExitCode> {
         let _ = READER.set(own.or_else(|| env::current_exe().ok())?);
         return None;
     }
-    let format = serde_json::from_str(arguments.next()?.to_str()?).ok()?;
-    Some(if answer_as_reader(format).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let request = serde_json::from_str(arguments.next()?.to_str()?).ok()?;
+    Some(if answer_as_reader(request).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn answer_as_reader(format: Format) -> io::Result<()> {
+fn answer_as_reader(request: Request) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::process::{Resource, Rlimit, setrlimit};
+        // This fails only where the limit is already lower.
+        let _ = setrlimit(
+            Resource::Data,
+            Rlimit { current: Some(READER_MEMORY), maximum: Some(READER_MEMORY) },
+        );
+    }
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes)?;
-    let reply: ReaderReply = on_thread(move || parse(format, bytes))
+    let reply: ReaderReply = on_thread(move || parse(request, bytes))
         .map_err(|error| (error.to_string(), error.kind() == ErrorKind::InvalidData));
-    io::stdout().write_all(&serde_json::to_vec(&reply)?)?;
+    let mut written = serde_json::to_vec(&reply)?;
+    if written.len() > LONGEST_REPLY {
+        let why = format!("its text is over the limit of {} MiB", LONGEST_REPLY >> 20);
+        written = serde_json::to_vec(&ReaderReply::Err((why, true)))?;
+    }
+    io::stdout().write_all(&written)?;
     io::stdout().flush()
 }
 
-pub(super) fn in_own_process(format: Format, bytes: Vec<u8>) -> io::Result<Parsed> {
-    let Some(mut reader) = start_reader(format) else {
-        return on_thread(move || parse(format, bytes));
+pub(super) fn in_own_process(request: Request, bytes: Vec<u8>) -> io::Result<Parsed> {
+    let Some(mut reader) = start_reader(request) else {
+        return on_thread(move || parse(request, bytes));
     };
     // A reader that dies early closes the pipe, and its silence tells of that.
     let _ = reader.stdin.take().map(|mut stdin| stdin.write_all(&bytes));
@@ -59,9 +78,9 @@ pub(super) fn in_own_process(format: Format, bytes: Vec<u8>) -> io::Result<Parse
     }
 }
 
-fn start_reader(format: Format) -> Option<Child> {
+fn start_reader(request: Request) -> Option<Child> {
     let mut reader = Command::new(READER.get()?);
-    reader.arg(READER_FLAG).arg(serde_json::to_string(&format).ok()?);
+    reader.arg(READER_FLAG).arg(serde_json::to_string(&request).ok()?);
     reader.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()
 }
 
@@ -85,7 +104,7 @@ pub(in crate::live) fn on_thread<T: Send + 'static>(
     });
     let (sender, receiver) = mpsc::channel();
     // Parsers recurse as deeply as a file nests.
-    let builder = thread::Builder::new().name(PARSER_THREAD.into()).stack_size(256 << 20);
+    let builder = thread::Builder::new().name(PARSER_THREAD.into()).stack_size(64 << 20);
     builder.spawn(move || _ = sender.send(parse()))?;
     match receiver.recv_timeout(PARSING_TIME) {
         Ok(parsed) => parsed.map_err(faulty),

@@ -1,38 +1,43 @@
-//! The text of a file: PDF, docx, xlsx, HTML or plain.
+//! The one way from any file to its text: Markdown, with the place of each part.
 
 mod apart;
-mod office;
-mod pdf;
+mod plain;
+#[cfg(feature = "documents")]
+mod readers;
+mod sheet;
 
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use html2text::render::TrivialDecorator;
 use serde::{Deserialize, Serialize};
 
-use crate::text::decode;
 pub(crate) use apart::act_as_reader;
 use apart::faulty;
 pub(super) use apart::on_thread;
-pub(super) use office::Sheet;
+#[cfg(feature = "documents")]
+use readers::parse;
+pub(super) use sheet::{NO_RESULT, Sheet, Workbook};
 
 pub(super) const MAX_FILE: u64 = 256 << 20;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Format {
     Pdf,
-    Docx,
-    Xlsx,
+    /// A text, slides or a book.
+    Office,
+    Workbook,
     Html,
+    Email,
+    Outlook,
     Plain,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Document {
     pub(super) parts: Vec<(Place, String)>,
-    /// What could not be read of it.
-    pub gap: Option<String>,
+    /// What could not be read of it, each as words to follow its name.
+    pub(super) gaps: Vec<String>,
 }
 
 /// Where in its file a text is.
@@ -42,14 +47,21 @@ pub(super) enum Place {
     /// For all but plain text, a line of the text that runner makes of the file.
     Line(usize),
     Page(usize),
+    Slide(usize),
     Sheet(String),
 }
 
-/// What a parser makes of a file.
+/// What a reader is to make of a file.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum Request {
+    Text(Format),
+    Cells { with_hidden: bool },
+}
+
 #[derive(Serialize, Deserialize)]
 enum Parsed {
     Text(Document),
-    Workbook(Vec<Sheet>),
+    Cells(Workbook),
 }
 
 impl Format {
@@ -57,9 +69,12 @@ impl Format {
     pub fn of(path: &Path, keeps_markup: bool) -> Self {
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
             Some("pdf") => Self::Pdf,
-            Some("docx") => Self::Docx,
-            Some("xlsx" | "xlsm") => Self::Xlsx,
-            Some("html" | "htm") if !keeps_markup => Self::Html,
+            Some("docx" | "docm" | "doc" | "odt" | "rtf" | "epub") => Self::Office,
+            Some("pptx" | "pptm" | "ppsx" | "odp") => Self::Office,
+            Some("xlsx" | "xlsm" | "xlsb" | "xls" | "ods") => Self::Workbook,
+            Some("html" | "htm" | "xhtml") if !keeps_markup => Self::Html,
+            Some("eml") => Self::Email,
+            Some("msg") => Self::Outlook,
             _ => Self::Plain,
         }
     }
@@ -68,72 +83,69 @@ impl Format {
 impl Document {
     /// An error of the kind `InvalidData` is the file's own fault. Any other may pass.
     pub fn read(file: File, format: Format) -> io::Result<Self> {
-        let bytes = bytes_of(file)?;
-        let parsed = match format {
-            Format::Plain => parse(format, bytes).map_err(faulty)?,
-            _ => apart::in_own_process(format, bytes)?,
-        };
-        Ok(match parsed {
-            Parsed::Text(document) => document,
-            Parsed::Workbook(sheets) => office::as_document(sheets),
-        })
+        Self::of_bytes(bytes_of(file)?, format)
+    }
+
+    pub fn of_bytes(bytes: Vec<u8>, format: Format) -> io::Result<Self> {
+        if format == Format::Plain {
+            return plain::read(&bytes).map_err(faulty);
+        }
+        match apart::in_own_process(Request::Text(format), bytes)? {
+            Parsed::Text(document) => Ok(document),
+            Parsed::Cells(_) => Err(io::Error::other("its reader gave no text")),
+        }
     }
 
     fn of_text(text: String) -> Self {
-        Self { parts: vec![(Place::Line(1), text)], gap: None }
+        Self { parts: vec![(Place::Line(1), text)], gaps: Vec::new() }
     }
 
     pub fn text(&self) -> String {
         let labelled = |(place, text): &(Place, String)| match place {
             Place::Line(_) => text.clone(),
-            Place::Page(page) => format!("[page {page}]\n{}\n", text.trim_end()),
-            Place::Sheet(name) => format!("[sheet {name}]\n{text}"),
+            Place::Page(page) => format!("[page {page}]\n{text}\n"),
+            Place::Slide(slide) => format!("[slide {slide}]\n{text}\n"),
+            Place::Sheet(name) => format!("[sheet {name}]\n{text}\n"),
         };
         self.parts.iter().map(labelled).collect::<Vec<_>>().join("\n")
     }
-}
 
-/// The sheets of an xlsx file that are not empty.
-pub(super) fn sheets(bytes: Vec<u8>) -> io::Result<Vec<Sheet>> {
-    match apart::in_own_process(Format::Xlsx, bytes)? {
-        Parsed::Workbook(sheets) => Ok(sheets),
-        Parsed::Text(_) => Err(faulty("it is no workbook".into())),
+    /// The same without a copy, where it has no places.
+    pub fn into_text(mut self) -> String {
+        match &mut self.parts[..] {
+            [(Place::Line(_), text)] => std::mem::take(text),
+            _ => self.text(),
+        }
+    }
+
+    /// A warning for each thing that could not be read of the file with this name.
+    pub fn warnings(&self, name: &str) -> impl Iterator<Item = String> {
+        self.gaps.iter().map(move |gap| format!("{name} {gap}"))
     }
 }
 
-fn parse(format: Format, bytes: Vec<u8>) -> Result<Parsed, String> {
-    Ok(match format {
-        Format::Plain => Parsed::Text(Document::of_text(plain(&bytes)?)),
-        Format::Html => Parsed::Text(Document::of_text(html(&plain(&bytes)?)?)),
-        Format::Pdf => Parsed::Text(pdf::read(bytes)?),
-        Format::Docx => Parsed::Text(office::docx(bytes)?),
-        Format::Xlsx => Parsed::Workbook(office::sheets(bytes)?),
-    })
+impl Workbook {
+    pub fn of_bytes(bytes: Vec<u8>, with_hidden: bool) -> io::Result<Self> {
+        match apart::in_own_process(Request::Cells { with_hidden }, bytes)? {
+            Parsed::Cells(workbook) => Ok(workbook),
+            Parsed::Text(_) => Err(io::Error::other("its reader gave no cells")),
+        }
+    }
+}
+
+#[cfg(not(feature = "documents"))]
+fn parse(_: Request, _: Vec<u8>) -> Result<Parsed, String> {
+    Err("this runner was built without the cargo feature `documents`".into())
 }
 
 pub(super) fn bytes_of(file: File) -> io::Result<Vec<u8>> {
-    if file.metadata().is_ok_and(|found| found.len() > MAX_FILE) {
+    let length = file.metadata().map_or(0, |found| found.len());
+    if length > MAX_FILE {
         return Err(faulty(format!("it is over the limit of {} MiB", MAX_FILE >> 20)));
     }
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(length as usize + 1);
     file.take(MAX_FILE).read_to_end(&mut bytes)?;
     Ok(bytes)
-}
-
-pub(super) fn plain(bytes: &[u8]) -> Result<String, String> {
-    match decode(bytes) {
-        Ok(text) if !text.contains('\0') => Ok(text),
-        Err(why) if !bytes.contains(&0) => Err(why.into()),
-        _ => Err("it is not text, PDF, docx or xlsx".into()),
-    }
-}
-
-fn html(source: &str) -> Result<String, String> {
-    /// Wide enough that no paragraph is wrapped.
-    const WIDTH: usize = 10_000;
-    let config = html2text::config::with_decorator(TrivialDecorator::new());
-    (config.raw_mode(true).allow_width_overflow().string_from_read(source.as_bytes(), WIDTH))
-        .map_err(damaged)
 }
 
 pub(super) fn damaged(error: impl std::fmt::Display) -> String {

@@ -92,7 +92,7 @@ fn lacks_file_handles(error: &(dyn Error + 'static)) -> bool {
         .any(|code| codes.contains(&code))
 }
 
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+pub(super) fn retry_after(headers: &HeaderMap) -> Option<Duration> {
     let text = |name| headers.get(name)?.to_str().ok().map(str::trim);
     let number = |name| text(name)?.parse::<f64>().ok();
     let until_date = || {

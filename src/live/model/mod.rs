@@ -2,6 +2,7 @@
 
 mod attempt;
 mod caller;
+mod embeddings;
 mod gate;
 pub(super) mod openai;
 mod probe;
@@ -9,4 +10,5 @@ mod retries;
 mod verdict;
 
 pub(super) use caller::{ModelCaller, Servers};
+pub(super) use embeddings::{EmbeddingCaller, TextRole, embedders_at};
 pub(super) use probe::probe;

@@ -87,7 +87,9 @@ impl LocalCall {
             LocalAction::ReadLines { root, path, from_line, keeps_markup, serving } => {
                 files::read_lines(&open(root)?, path, *from_line, *keeps_markup, *serving, vault)
             }
-            LocalAction::Search { root, query, top } => search(&open(root)?, query, *top, cancel),
+            LocalAction::Search { root, query, top, .. } => {
+                search(&open(root)?, query, *top, cancel)
+            }
             LocalAction::QueryResults { tables, query } => {
                 let bounds = Bounds { time: WORKING_TIME, size: self.max_output };
                 sql::query_inline(tables, query, bounds)

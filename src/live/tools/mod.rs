@@ -20,9 +20,11 @@ use tokio::time::timeout;
 
 use super::Vault;
 use super::http::Clients;
-use crate::host::{Action, Connection, Job, Output, Stop, ToolError, ToolErrorKind};
+use super::model::EmbeddingCaller;
+use crate::host::{Action, Connection, Job, LocalAction, Output, Stop, ToolError, ToolErrorKind};
 #[cfg(feature = "a2a")]
 pub(crate) use a2a::protojson;
+use search::meaning;
 
 /// Ends every program that tools have started, for a process that cannot end in order.
 pub(crate) fn end_all_programs() {
@@ -37,16 +39,43 @@ const GOODBYE: Duration = Duration::from_secs(1);
 #[derive(Default)]
 pub(super) struct ToolRunner {
     pub local: local::LocalTools,
+    /// Searches take turns, so that no two embed the same passages.
+    embedding: tokio::sync::Mutex<()>,
     sessions: mcp::Sessions,
     #[cfg(feature = "a2a")]
     remote_tasks: a2a::Tasks,
 }
 
 impl ToolRunner {
-    pub async fn run(&self, job: &Job, clients: &Clients, vault: &Vault) -> Result<Output, Stop> {
+    /// `show` is told what a long job is doing.
+    pub async fn run(
+        &self,
+        job: &Job,
+        clients: &Clients,
+        vault: &Vault,
+        show: impl Fn(&str),
+    ) -> Result<Output, Stop> {
         // A secret that is not set is the user's to mend, not the model's.
         for text in job.action.sealed_texts() {
             vault.open(&text)?;
+        }
+        // Embedding a folder takes as long as it takes, and a failure of the embedder is the server's.
+        if let Action::Local(LocalAction::Search { root, query, top, embedder: Some(embedder) }) =
+            &job.action
+        {
+            let _turn = self.embedding.lock().await;
+            let embedder = EmbeddingCaller { embedder, clients, vault };
+            let progress =
+                |done, all| show(&format!("{}: embedded {done} of {all} passages", job.tool));
+            let searched = match files::Root::open(root, &self.local.protected) {
+                Ok(root) => meaning::search(root, (query, *top), &embedder, progress).await,
+                Err(why) => Err(meaning::Failure::Tool(why)),
+            };
+            return match searched {
+                Ok(output) => Ok(Output::Tool(output)),
+                Err(meaning::Failure::Tool(why)) => job.failure(ToolError::rejected(why)),
+                Err(meaning::Failure::Embedder(stop)) => Err(stop),
+            };
         }
         self.act(job, clients, vault).await.or_else(|error| job.failure(error))
     }
@@ -130,6 +159,14 @@ fn stamp(file: &std::fs::Metadata) -> String {
     #[cfg(not(unix))]
     let changed = file.created().ok();
     format!("{} {:?} {changed:?}", file.len(), file.modified().ok())
+}
+
+/// What is kept there holds the text of other files, so it is for its owner alone.
+fn private_folder(folder: &str) -> std::io::Result<&std::path::Path> {
+    std::fs::create_dir_all(folder)?;
+    #[cfg(unix)]
+    std::fs::set_permissions(folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    Ok(folder.as_ref())
 }
 
 fn overdue(limit: Duration) -> ToolError {

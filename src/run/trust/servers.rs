@@ -37,6 +37,7 @@ pub(in crate::run) fn foreign_servers(
 /// Each origin, with whether a key or a header goes to it.
 fn servers_of(workflow: &Workflow) -> BTreeMap<String, bool> {
     let models = workflow.models().into_iter().map(|model| &model.endpoint);
+    let models = models.chain(workflow.embedders().into_iter().flatten().map(|it| &it.endpoint));
     let models = models.map(|at| (&at.base_url, at.api_key.is_some() || !at.headers.is_empty()));
     let agents = workflow.with_included().into_iter().flat_map(|one| one.agents.values());
     let remote = agents.filter_map(|agent| match agent {

@@ -3,6 +3,7 @@
 
 mod layout;
 mod rows;
+mod settings;
 mod stream;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ use indexmap::IndexMap;
 use super::json::unfenced;
 use layout::TableLayout;
 use rows::Row;
+pub(crate) use settings::{DateOrder, DecimalMark, TableSettings};
 pub(crate) use stream::Table;
 
 type Record = IndexMap<String, String>;
@@ -209,7 +211,7 @@ fn note_on<'a>(mut rows: impl Iterator<Item = &'a Row<'a>>, what: &str) -> Optio
 fn record(row: &Row<'_>, columns: &[Column], header_line: usize) -> Result<Record, String> {
     let mut record = Record::new();
     for position in 0..columns.len().max(row.cells.len()) {
-        let cell = row.cells.get(position).map_or("", String::as_str);
+        let cell = row.cells.get(position).map_or("", |cell| cell);
         match columns.get(position).unwrap_or(&Column::Unnamed) {
             Column::Named(name) => {
                 record.insert(name.clone(), cell.to_owned());

@@ -1,12 +1,14 @@
 //! Splits a table into rows and cells. Readers that never fail drop a stray quote, or run rows
 //! together; this one keeps every character or marks the row.
 
+use std::borrow::Cow;
+
 pub(super) struct Row<'a> {
     /// The line on which it starts, from 1.
     pub line: usize,
     /// The row as it is written.
     pub text: &'a str,
-    pub cells: Vec<String>,
+    pub cells: Vec<Cow<'a, str>>,
     /// An empty row stands above it.
     pub is_after_gap: bool,
     /// A quote opens a cell, and does not close it.
@@ -14,6 +16,10 @@ pub(super) struct Row<'a> {
 }
 
 impl Row<'_> {
+    fn is_empty(&self) -> bool {
+        self.cells.iter().all(|cell| cell.trim().is_empty())
+    }
+
     pub fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
     }
@@ -30,17 +36,17 @@ pub(super) fn split(
         let row = Row { line, is_after_gap, ..first_row(rest, separator)? };
         rest = &rest[row.text.len()..];
         line += row.text.matches('\n').count();
-        is_after_gap = row.filled() == 0;
+        is_after_gap = row.is_empty();
         Some(row)
     });
-    all.filter(|row| row.filled() > 0)
+    all.filter(|row| !row.is_empty())
 }
 
 fn first_row(text: &str, separator: Option<char>) -> Option<Row<'_>> {
     if text.is_empty() {
         return None;
     }
-    let (mut rest, mut cells, mut has_stray_quote) = (text, Vec::new(), false);
+    let (mut rest, mut cells, mut has_stray_quote) = (text, Vec::with_capacity(8), false);
     loop {
         let (cell, after) = cell(rest, separator).unwrap_or_else(|| {
             has_stray_quote = true;
@@ -58,7 +64,7 @@ fn first_row(text: &str, separator: Option<char>) -> Option<Row<'_>> {
 }
 
 /// The cell that `text` starts with, and what follows it. `None` if it is unclear where it ends.
-fn cell(text: &str, separator: Option<char>) -> Option<(String, &str)> {
+fn cell(text: &str, separator: Option<char>) -> Option<(Cow<'_, str>, &str)> {
     let ends_cell = |c: char| c == '\n' || Some(c) == separator;
     let is_padding = |c: char| c.is_whitespace() && !ends_cell(c);
     let Some(opened) = text.trim_start_matches(is_padding).strip_prefix('"') else {
@@ -70,7 +76,10 @@ fn cell(text: &str, separator: Option<char>) -> Option<(String, &str)> {
     }
     let (inner, after) = (&opened[..end], opened[end + 1..].trim_start_matches(is_padding));
     if after.is_empty() || after.starts_with(ends_cell) {
-        Some((inner.replace("\"\"", "\""), after))
+        Some((
+            if inner.contains('"') { inner.replace("\"\"", "\"").into() } else { inner.into() },
+            after,
+        ))
     } else if inner.contains(ends_cell) {
         None
     } else {
@@ -79,7 +88,7 @@ fn cell(text: &str, separator: Option<char>) -> Option<(String, &str)> {
     }
 }
 
-fn bare(text: &str, separator: Option<char>) -> (String, &str) {
+fn bare(text: &str, separator: Option<char>) -> (Cow<'_, str>, &str) {
     let end = text.find(|c| c == '\n' || Some(c) == separator).unwrap_or(text.len());
-    (text[..end].trim().to_owned(), &text[end..])
+    (text[..end].trim().into(), &text[end..])
 }

@@ -1,5 +1,7 @@
 //! A table that may be too long to hold as cells, read a row at a time.
 
+use std::borrow::Cow;
+
 use super::layout::TableLayout;
 use super::rows::{Row, split};
 use super::{Options, body_of, stray_quote};
@@ -10,7 +12,7 @@ const SAMPLE: usize = 256 << 10;
 pub(crate) struct Table<'a> {
     /// From the header on.
     text: &'a str,
-    separator: Option<char>,
+    pub separator: Option<char>,
     header: Row<'a>,
 }
 
@@ -27,20 +29,15 @@ impl<'a> Table<'a> {
     }
 
     /// The header and the rows under it, each with its line.
-    pub fn rows(&self) -> impl Iterator<Item = Result<(usize, Vec<String>), String>> {
+    pub fn rows(&self) -> impl Iterator<Item = Result<(usize, Vec<Cow<'a, str>>), String>> {
         let header = &self.header;
         let is_header_again = |row: &Row<'_>| {
-            row.line > header.line && header.filled() > 1 && row.cells == header.cells
+            row.line > header.line && row.cells == header.cells && header.filled() > 1
         };
         split(self.text, header.line, self.separator).filter(move |row| !is_header_again(row)).map(
             |row| {
                 if row.has_stray_quote { Err(stray_quote(&row)) } else { Ok((row.line, row.cells)) }
             },
         )
-    }
-
-    /// Where cells are parted by semicolons, `1,234` is most likely a fraction.
-    pub fn may_group_by_commas(&self) -> bool {
-        self.separator != Some(';')
     }
 }

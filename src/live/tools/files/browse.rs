@@ -72,19 +72,19 @@ pub(in crate::live::tools) fn grep(
             break;
         }
         let (name, inner) = (&file.name, Path::new(&file.name));
-        let (text, note) = match document(root, inner, Format::of(inner, keeps_markup)) {
-            Ok(document) => (document.text(), document.gap.map(|gap| format!("{name} {gap}"))),
-            Err(why) => (String::new(), Some(format!("{name} was left out: {why}"))),
+        let (text, warnings) = match document(root, inner, Format::of(inner, keeps_markup)) {
+            Ok(document) => (document.text(), document.warnings(name).collect()),
+            Err(why) => (String::new(), vec![format!("{name} was left out: {why}")]),
         };
         let mut matching = (1..)
             .zip(text.lines())
             .filter_map(|(number, line)| Some((number, line, regex.find(line)?)))
             .peekable();
         // Telling a secret costs more than searching it, so only a file that would be named is judged.
-        if (note.is_none() && matching.peek().is_none()) || root.withholds(&file) {
+        if (warnings.is_empty() && matching.peek().is_none()) || root.withholds(&file) {
             continue;
         }
-        notes.extend(note);
+        notes.extend(warnings);
         for (number, line, found) in matching {
             let shown = match serving {
                 Serving::Portion => around(line, found.start()),
@@ -137,7 +137,7 @@ pub(in crate::live::tools) fn read_lines(
         Format::Plain => Extent::Lines { first: skipped + 1, last: skipped + shown, total },
         _ => Extent::Excerpt,
     };
-    let notes = Vec::from_iter(document.gap.as_ref().map(|gap| format!("{path} {gap}")));
+    let notes = document.warnings(path).collect();
     let view = Some(view::of(file, whole.as_bytes(), extent, vault));
     Ok(ToolOutput { text, notes, view, ..ToolOutput::default() })
 }

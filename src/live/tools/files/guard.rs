@@ -44,6 +44,11 @@ pub(super) fn may_replace(
     if old.is_empty() || (readings.is_empty() && guard.replaces != Replaces::OnlyRead) {
         return Ok(());
     }
+    if decode(old).is_err() {
+        return refuse(
+            "that file is not UTF-8 text, so it cannot be written as it was; use another name",
+        );
+    }
     let now = view::version(old, vault);
     if readings.iter().any(|reading| reading.is_whole && reading.version == now) {
         Ok(())

@@ -32,19 +32,23 @@ pub(super) fn read(
     vault: &Vault,
 ) -> Result<ToolOutput, String> {
     root.on_file(path, Access::Read, |inner| {
-        let (mut capture, mut notes) = (Capture::new(limit), Vec::new());
-        if format == Format::Plain {
-            fill(&mut capture, root.file(inner)?)?;
-        } else {
-            let document = document(root, inner, format)?;
-            fill(&mut capture, document.text().as_bytes())?;
-            notes.extend(document.gap.map(|gap| format!("{path} {gap}")));
-        }
-        let output = capture.output(vault).map_err(|_| io::Error::other("it is not UTF-8 text"))?;
+        // Most files are UTF-8, which is read at any length without being held.
+        let streamed = match format {
+            Format::Plain => captured(root.file(inner)?, limit)?.output(vault).ok(),
+            _ => None,
+        };
+        let output = match streamed {
+            Some(output) => output,
+            None => {
+                let document = document(root, inner, format)?;
+                let output = captured(document.text().as_bytes(), limit)?.lossy(vault);
+                ToolOutput { notes: document.warnings(path).collect(), ..output }
+            }
+        };
         let is_whole = format == Format::Plain && !output.was_cut;
         let extent = if is_whole { Extent::Whole } else { Extent::Excerpt };
         let view = Some(view::of(view::file(root, inner), output.text.as_bytes(), extent, vault));
-        Ok(ToolOutput { text: output.text.replace("\r\n", "\n"), notes, view, ..output })
+        Ok(ToolOutput { text: output.text.replace("\r\n", "\n"), view, ..output })
     })
 }
 
@@ -80,13 +84,13 @@ pub(super) fn abridged(mut notes: Vec<String>) -> Vec<String> {
     notes
 }
 
-fn fill(capture: &mut Capture, mut source: impl Read) -> io::Result<()> {
-    let mut chunk = vec![0; CHUNK];
+fn captured(mut source: impl Read, limit: usize) -> io::Result<Capture> {
+    let (mut capture, mut chunk) = (Capture::new(limit), vec![0; CHUNK]);
     loop {
         let length = source.read(&mut chunk)?;
         capture.push(&chunk[..length]);
         if length == 0 {
-            return Ok(());
+            return Ok(capture);
         }
     }
 }

@@ -1,17 +1,24 @@
-//! The `search` tool: the passages of a folder that best match a query, by BM25.
+//! The `search` tool: the passages of a folder that best match a query, by words and by meaning.
 
 mod index;
+pub(super) mod meaning;
+mod ranking;
+mod refresh;
+mod vectors;
 
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::files::{Root, abridged};
 use crate::host::ToolOutput;
-use crate::text::terms;
 use index::Index;
+use ranking::Query;
 
-/// A longer query would only be slower.
-const MOST_TERMS: usize = 200;
+/// An index that has just been brought up to date.
+struct Current {
+    index: Index,
+    notes: Vec<String>,
+}
 
 pub(super) fn search(
     root: &Root,
@@ -19,50 +26,62 @@ pub(super) fn search(
     top: usize,
     cancel: &CancellationToken,
 ) -> Result<ToolOutput, String> {
-    let expression = expression(query).ok_or("the query has no words to search for")?;
-    let mut notes = Vec::new();
-    let files = root.walk(".", &mut notes)?;
-    let consult = || {
-        let mut notes = notes.clone();
-        let mut index = Index::open(&root.path, &mut notes)?;
-        index.refresh(root, &files, cancel)?;
-        notes.extend(index.problems()?);
-        Ok((index.best(&expression, top)?, index.is_empty()?, abridged(notes)))
-    };
-    let consulted = consult().or_else(|error| {
-        if !Index::is_damage(&error) {
-            return Err(error);
-        }
-        Index::discard(&root.path);
-        consult()
-    });
-    let (best, is_empty, notes) = consulted
-        .map_err(|error| format!("the search index in {} failed: {error}", index::FOLDER))?;
-    if is_empty {
-        let why = match &notes[..] {
-            [] => "hidden files and those in .gitignore are left out".to_owned(),
-            notes => notes.join("; "),
-        };
-        return Err(format!("`{}` has no text to search: {why}", root.path.display()));
-    }
-    let passage = |(file, place, text): (String, Value, String)| {
-        let mut passage = json!({"file": file});
-        for (key, value) in place.as_object().into_iter().flatten() {
-            passage[key] = value.clone();
-        }
-        passage["text"] = text.into();
-        passage
-    };
-    let passages = best.into_iter().map(passage);
-    Ok(ToolOutput { data: Some(passages.collect()), notes, ..ToolOutput::default() })
+    let query = Query::of(query)?;
+    Current::consult(root, cancel, |current| current.best(&query, top))
 }
 
-/// Any of the query's terms, in the syntax of FTS5. A term holds only letters and digits.
-fn expression(query: &str) -> Option<String> {
-    let quoted = |term: &String| match term.parse() {
-        Ok(character) if terms::is_unspaced(character) => format!("\"{term}\"*"),
-        _ => format!("\"{term}\""),
-    };
-    let terms: Vec<_> = terms::keywords(query).iter().take(MOST_TERMS).map(quoted).collect();
-    (!terms.is_empty()).then(|| terms.join(" OR "))
+impl Current {
+    /// An index that turns out to be damaged is built again.
+    fn consult<T>(
+        root: &Root,
+        cancel: &CancellationToken,
+        work: impl Fn(Self) -> rusqlite::Result<T>,
+    ) -> Result<T, String> {
+        let mut notes = Vec::new();
+        let files = root.walk(".", &mut notes)?;
+        let attempt = || {
+            let mut notes = notes.clone();
+            let mut index = Index::open(&root.path, &mut notes)?;
+            index.refresh(root, &files, cancel)?;
+            notes.extend(index.problems()?);
+            let notes = abridged(notes);
+            if index.is_empty()? {
+                return Ok(Err(notes));
+            }
+            work(Self { index, notes }).map(Ok)
+        };
+        let consulted = attempt().or_else(|error| {
+            if !Index::is_damage(&error) {
+                return Err(error);
+            }
+            Index::discard(&root.path);
+            attempt()
+        });
+        consulted.map_err(failed)?.map_err(|notes| {
+            let why = match &notes[..] {
+                [] => "hidden files and those in .gitignore are left out".to_owned(),
+                notes => notes.join("; "),
+            };
+            format!("`{}` has no text to search: {why}", root.path.display())
+        })
+    }
+
+    fn best(self, query: &Query, top: usize) -> rusqlite::Result<ToolOutput> {
+        let shown = |id| {
+            let found = self.index.passage(id)?;
+            let mut passage = json!({"file": found.file});
+            for (key, value) in found.place.as_object().into_iter().flatten() {
+                passage[key] = value.clone();
+            }
+            passage["text"] = found.text.into();
+            Ok(passage)
+        };
+        let passages: rusqlite::Result<Value> =
+            query.best(&self.index, top)?.into_iter().map(shown).collect();
+        Ok(ToolOutput { data: Some(passages?), notes: self.notes, ..ToolOutput::default() })
+    }
+}
+
+fn failed(error: rusqlite::Error) -> String {
+    format!("the search index in {} failed: {error}", index::FOLDER)
 }

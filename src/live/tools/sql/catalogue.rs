@@ -2,6 +2,7 @@
 
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, Result};
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::quoted;
@@ -14,6 +15,14 @@ const FEW: usize = 6;
 const SAMPLES: usize = 3;
 const LONGEST_SAMPLE: usize = 80;
 
+#[derive(Serialize, Deserialize)]
+pub(super) struct Contents {
+    pub tables: Vec<Table>,
+    /// What was left out or in doubt when the files were read.
+    pub notes: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
 pub(super) struct Table {
     pub schema: String,
     pub name: String,
@@ -22,11 +31,24 @@ pub(super) struct Table {
     pub columns: Vec<Column>,
 }
 
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Column {
     pub name: String,
     pub declared: String,
     /// What stood beside each number in the file.
     pub unit: Option<char>,
+    /// Why its values may not be what the file shows.
+    pub doubt: Option<String>,
+    /// Why they may not sort as they should.
+    pub doubt_in_order: Option<String>,
+    /// One of its dates, if they are not in ISO form.
+    pub spelt_date: Option<String>,
+}
+
+impl Column {
+    pub fn named(name: String) -> Self {
+        Self { name, ..Self::default() }
+    }
 }
 
 pub(super) fn names_in(connection: &Connection, schema: &str) -> Result<Vec<String>> {
@@ -39,7 +61,7 @@ impl Table {
     pub fn read(connection: &Connection, schema: &str, name: &str) -> Result<Self> {
         let columns = (connection.prepare("SELECT name, type FROM pragma_table_info(?1, ?2)")?)
             .query_map([name, schema], |row| {
-                Ok(Column { name: row.get(0)?, declared: row.get(1)?, unit: None })
+                Ok(Column { declared: row.get(1)?, ..Column::named(row.get(0)?) })
             })?
             .collect::<Result<_>>()?;
         Ok(Self { schema: schema.into(), name: name.into(), is_hidden: false, columns })

@@ -1,13 +1,14 @@
 //! The ways in which a query runs, and gives a result that looks right and is not.
 
-use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 use rusqlite::Connection;
 
 use super::catalogue::{Column, Table};
-use super::quoted;
+use super::query::Selection;
+use super::{dates, quoted};
+use crate::text::csv::DateOrder;
 use crate::text::values::Index;
 
 const NAME: &str = r#""(?:[^"]|"")+"|`[^`]+`|\[[^\]]+\]|\w+"#;
@@ -46,22 +47,41 @@ static WORDED_BOUND: LazyLock<Regex> = LazyLock::new(|| {
 });
 static LITERAL: LazyLock<Regex> = LazyLock::new(|| Regex::new(TEXT).expect("the pattern is valid"));
 
+static DATE_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
+    let function =
+        format!(r"strftime\s*\(\s*{TEXT}\s*,|(?:date|datetime|julianday|unixepoch)\s*\(");
+    Regex::new(&format!(r"(?i)\b(?:{function})\s*(?:\w+\.)?(?<name>{NAME})"))
+        .expect("the pattern is valid")
+});
+/// What is quoted comes first, to be passed over. So does rounding down, as in `year / 10 * 10`.
+static DIVISION: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern =
+        format!(r#"{TEXT}|"[^"]*"|`[^`]*`|\[[^\]]*\]|/\*|\*/|/(?:\s*(\d+)[\s)]*\*\s*(\d+))?"#);
+    Regex::new(&pattern).expect("the pattern is valid")
+});
+
 pub(super) fn first(
     connection: &Connection,
     tables: &[Table],
-    sql: &str,
-    tables_read: &BTreeSet<String>,
+    selection: &Selection,
 ) -> Option<String> {
-    let is_read = |table: &&Table| tables_read.iter().any(|name| table.is_named(name));
+    let Selection { sql, read, .. } = selection;
+    let is_read = |table: &&Table| read.iter().any(|(name, _)| table.is_named(name));
     let tables: Vec<_> = tables.iter().filter(is_read).collect();
     if tables.is_empty() {
         return Some(READS_NO_TABLE.into());
     }
-    name_as_constant(&tables, sql)
+    let in_doubt = |(table, column): &(String, String)| {
+        let table = tables.iter().find(|known| known.is_named(table))?;
+        table.columns.iter().find(|known| known.name == *column)?.doubt.clone()
+    };
+    (read.iter().find_map(in_doubt))
+        .or_else(|| name_as_constant(&tables, sql))
+        .or_else(|| spelt_date_in_function(&tables, sql))
         .or_else(|| missing_text(connection, &tables, sql))
         .or_else(|| sum_of_text(connection, &tables, sql))
         .or_else(|| order_of_text(connection, &tables, sql))
-        .or_else(|| bound_in_words(sql))
+        .or_else(|| bound_in_words(&tables, sql))
 }
 
 /// `sql` with each text that no row has replaced by the one value that holds it as whole words, as
@@ -102,6 +122,46 @@ pub(super) fn with_real_values(
         found[0].replace(&found["texts"], &LITERAL.replace_all(&found["texts"], real))
     });
     (mended != sql).then(|| mended.into_owned())
+}
+
+/// `sql` with each division giving a fraction. `None` if it has none.
+pub(super) fn with_exact_division(sql: &str) -> Option<String> {
+    let exact = DIVISION.replace_all(sql, |found: &Captures<'_>| {
+        let rounds_down =
+            found.get(1).zip(found.get(2)).is_some_and(|(a, b)| a.as_str() == b.as_str());
+        let divides = found[0].starts_with('/') && &found[0] != "/*" && !rounds_down;
+        format!("{}{}", if divides { "* 1.0 " } else { "" }, &found[0])
+    });
+    (exact != sql).then(|| exact.into_owned())
+}
+
+/// To SQLite, 3 / 4 is 0.
+pub(super) fn of_division(plain: &Selection, exact: &Selection) -> Option<String> {
+    let cells = |selection: &'_ Selection| -> Vec<_> {
+        let cells =
+            selection.rows.iter().filter_map(|row| row.as_object()).flat_map(|row| row.values());
+        cells
+            .map(|cell| cell.as_f64().map_or(cell.to_string(), |number| number.to_string()))
+            .collect()
+    };
+    (cells(plain) != cells(exact)).then(|| {
+        format!(
+            "a division of whole numbers drops the fraction; to keep it, write: {}\nto drop it, put floor() around the division",
+            exact.sql
+        )
+    })
+}
+
+/// These functions give null for any date that is not in ISO form.
+fn spelt_date_in_function(tables: &[&Table], sql: &str) -> Option<String> {
+    DATE_FUNCTION.captures_iter(sql).find_map(|found| {
+        let (_, column) = *columns_named(tables, &found["name"]).first()?;
+        let (name, date) = (quoted(&column.name), column.spelt_date.as_ref()?);
+        Some(format!(
+            "{name} holds dates such as '{date}', which date functions do not take; it sorts by time \
+             as it is, so compare it, as in {name} >= '2020-01-01'"
+        ))
+    })
 }
 
 /// `WHERE 2008 > 600` holds for every row, also where a column is called 2008.
@@ -161,6 +221,9 @@ fn order_of_text(connection: &Connection, tables: &[&Table], sql: &str) -> Optio
     ORDERING.captures_iter(sql).filter(|found| found.name("joined").is_none()).find_map(|found| {
         let written = found.name("sorted").or(found.name("compared"))?.as_str();
         let (table, column) = *columns_named(tables, written).first()?;
+        if column.spelt_date.is_some() {
+            return column.doubt_in_order.clone();
+        }
         let values = table.values(connection, column).ok()?;
         let leading_digits = |value: &String| {
             Some(value.strip_prefix('\'')?.bytes().take_while(u8::is_ascii_digit).count())
@@ -182,8 +245,13 @@ fn order_of_text(connection: &Connection, tables: &[&Table], sql: &str) -> Optio
 }
 
 /// As text, "December 1" comes before "November 15".
-fn bound_in_words(sql: &str) -> Option<String> {
+fn bound_in_words(tables: &[&Table], sql: &str) -> Option<String> {
     let bound = &WORDED_BOUND.captures(sql)?[1];
+    let has_dates =
+        tables.iter().flat_map(|table| &table.columns).any(|it| it.spelt_date.is_some());
+    if has_dates && dates::read(bound.trim_matches('\''), DateOrder::DayFirst).is_some() {
+        return None;
+    }
     Some(format!(
         "{bound} is compared by the alphabet, not as a date or an amount; if the rows are in order, compare `rowid`"
     ))

@@ -1,7 +1,8 @@
-//! The `sql` tool: one statement that only reads, over SQLite, CSV and xlsx files.
+//! The `sql` tool: one statement that only reads, over SQLite, CSV and workbook files.
 
 mod catalogue;
-mod cells;
+mod converted;
+mod dates;
 mod doubts;
 mod load;
 mod math;
@@ -16,8 +17,9 @@ use serde_json::json;
 
 use super::stamp;
 use crate::host::{InlineTable, TableFiles, ToolOutput};
+use crate::live::protected::Access;
 use crate::live::{Protected, expand_home};
-use catalogue::Table;
+use catalogue::{Contents, Table};
 pub(super) use query::Bounds;
 
 /// The files of each tool, loaded once for as long as they do not change.
@@ -26,9 +28,7 @@ pub(super) struct Databases(Arc<Mutex<HashMap<TableFiles, Database>>>);
 
 struct Database {
     connection: Connection,
-    tables: Vec<Table>,
-    /// What was left out or in doubt when the files were read.
-    notes: Vec<String>,
+    contents: Contents,
     stamps: Vec<Option<String>>,
 }
 
@@ -42,7 +42,7 @@ impl Databases {
     ) -> Result<ToolOutput, String> {
         self.with(files, protected, |database| {
             let describe = |table: &Table| table.describe(&database.connection, question);
-            let tables: Result<Vec<_>, _> = database.tables.iter().map(describe).collect();
+            let tables: Result<Vec<_>, _> = database.contents.tables.iter().map(describe).collect();
             let data = json!(tables.map_err(|error| error.to_string())?);
             Ok(ToolOutput { data: Some(data), ..ToolOutput::default() })
         })
@@ -55,8 +55,8 @@ impl Databases {
         bounds: Bounds,
         protected: &Protected,
     ) -> Result<ToolOutput, String> {
-        self.with(files, protected, |Database { connection, tables, .. }| {
-            answer(connection, tables, sql, bounds)
+        self.with(files, protected, |Database { connection, contents, .. }| {
+            answer(connection, &contents.tables, sql, bounds)
         })
     }
 
@@ -66,19 +66,23 @@ impl Databases {
         protected: &Protected,
         work: impl FnOnce(&mut Database) -> Result<ToolOutput, String>,
     ) -> Result<ToolOutput, String> {
+        for file in &files.files {
+            if let Some(why) = protected.objection(&expand_home(file)?, Access::Read) {
+                return Err(format!("cannot read `{file}`: {why}"));
+            }
+        }
         let stamp_of = |file: &String| Some(stamp(&expand_home(file).ok()?.metadata().ok()?));
         let stamps: Vec<_> = files.files.iter().map(stamp_of).collect();
         let mut loaded = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut database = match loaded.remove(files) {
             Some(database) if database.stamps == stamps => database,
             _ => {
-                let mut notes = Vec::new();
-                let (connection, tables) = load::all(files, protected, &mut notes)?;
-                Database { connection, tables, notes, stamps }
+                let (connection, contents) = converted::open(files, &stamps)?;
+                Database { connection, contents, stamps }
             }
         };
         let output = work(&mut database);
-        let mut notes = database.notes.clone();
+        let mut notes = database.contents.notes.clone();
         loaded.insert(files.clone(), database);
         let mut output = output?;
         notes.append(&mut output.notes);
@@ -107,7 +111,11 @@ fn answer(
     if let Some(mended) = doubts::with_real_values(connection, tables, &answer.sql, &mut notes) {
         answer = query::run(connection, tables, &mended, bounds)?;
     }
-    let doubt = doubts::first(connection, tables, &answer.sql, &answer.tables_read);
+    let doubt = doubts::first(connection, tables, &answer).or_else(|| {
+        let exact =
+            query::run(connection, tables, &doubts::with_exact_division(&answer.sql)?, bounds);
+        doubts::of_division(&answer, &exact.ok()?)
+    });
     Ok(ToolOutput { data: Some(answer.rows.into()), doubt, notes, ..ToolOutput::default() })
 }
 

@@ -29,7 +29,8 @@ pub(super) struct Selection {
     /// As it was run.
     pub sql: String,
     pub rows: Vec<Value>,
-    pub tables_read: BTreeSet<String>,
+    /// Each table and column.
+    pub read: BTreeSet<(String, String)>,
 }
 
 pub(super) fn run(
@@ -40,8 +41,8 @@ pub(super) fn run(
 ) -> Result<Selection, String> {
     let (reads, read) = mpsc::channel();
     let authorize = move |context: AuthContext<'_>| match context.action {
-        AuthAction::Read { table_name, .. } => {
-            _ = reads.send(table_name.to_owned());
+        AuthAction::Read { table_name, column_name } => {
+            _ = reads.send((table_name.to_owned(), column_name.to_owned()));
             Authorization::Allow
         }
         AuthAction::Function { function_name: "load_extension" } => Authorization::Deny,
@@ -66,7 +67,7 @@ pub(super) fn run(
     // What follows is runner's own reading, which the query's time does not bound.
     _ = connection.progress_handler(0, None::<fn() -> bool>);
     match rows {
-        Ok(Some(rows)) => Ok(Selection { sql, rows, tables_read: read.try_iter().collect() }),
+        Ok(Some(rows)) => Ok(Selection { sql, rows, read: read.try_iter().collect() }),
         Ok(None) => Err(format!(
             "the result is over max_tool_output, {} bytes; select fewer columns, or add LIMIT",
             bounds.size

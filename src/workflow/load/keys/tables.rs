@@ -3,6 +3,7 @@
 use super::Shape::*;
 use super::{Key, Keys, Section, names};
 use crate::model::{Api, Role};
+use crate::text::csv::{DateOrder, DecimalMark};
 use crate::workflow::{FileOperation, Gather, Grounding, ToolCalls};
 use crate::workflow::load::fields::{Field, Fields};
 
@@ -13,6 +14,8 @@ pub const HTML_FORMS: &[(&str, bool)] = &[("source", false), ("text", true)];
 pub const GATHERS: &[(&str, Gather)] = &[("managed", Gather::Managed), ("first", Gather::First)];
 pub const GROUNDINGS: &[(&str, Grounding)] = &[("off", Grounding::Off), ("warn", Grounding::Warn), ("check", Grounding::Check), ("cite", Grounding::Cite)];
 pub const TOOL_CALLS: &[(&str, ToolCalls)] = &[("auto", ToolCalls::Auto), ("native", ToolCalls::Native), ("schema", ToolCalls::Schema)];
+pub const DECIMAL_MARKS: &[(&str, DecimalMark)] = &[(".", DecimalMark::Point), (",", DecimalMark::Comma)];
+pub const DATE_ORDERS: &[(&str, DateOrder)] = &[("day_first", DateOrder::DayFirst), ("month_first", DateOrder::MonthFirst)];
 pub const ROLES: &[(&str, Role)] = &[("user", Role::User), ("assistant", Role::Assistant), ("system", Role::System)];
 
 const APPROVAL: &str = "Whether a person must allow each call. Default: never.";
@@ -113,7 +116,7 @@ section! { ToolKeys "tool", one of ToolKindKey {
     read_file: Map(ReadFileKeys::section), "Gives a file's text." => ReadFile;
     write_file: Map(WriteFileKeys::section), "Writes a file." => WriteFile;
     search: Map(SearchKeys::section), "Gives the passages of a folder that best match a query." => Search;
-    sql: Map(SqlKeys::section), "Runs a query that only reads, over SQLite, CSV and xlsx files." => Sql;
+    sql: Map(SqlKeys::section), "Runs a query that only reads, over SQLite, CSV and workbook files." => Sql;
     files: Map(FilesKeys::section), "A set of tools that list, search, read and change a folder's files." => Files;
 }}
 
@@ -161,12 +164,17 @@ section! { ReadFileKeys "read_file" {
 section! { SearchKeys "search" {
     root: Prose, "The folder to search. Default: the current one.";
     top: Count, "How many passages to give. Default: 3.";
+    embedding_model: Text, "A model that ranks passages by meaning too: one under `models`, or one on the default server.";
 }}
 
 section! { SqlKeys "sql" {
-    files: Required(&List(&Prose)), "The SQLite, CSV and xlsx files.";
+    files: Required(&List(&Prose)), "The SQLite, CSV and workbook files.";
     sep: Text, "The character between a CSV file's cells. Default: the one that fits.";
     skip: Count, "The number of lines or rows above a header.";
+    header_rows: Count, "The number of rows that a header takes. Default: what the rows show.";
+    decimal: Choice(|| names(DECIMAL_MARKS)), "The decimal mark, for numbers such as 1.200 that do not show it.";
+    dates: Choice(|| names(DATE_ORDERS)), "Which comes first, in dates such as 3/4/2024 that do not show it.";
+    hidden: Flag, "Whether a workbook's hidden rows and sheets are read. Default: false.";
 }}
 
 section! { FilesKeys "files" {

@@ -3,18 +3,40 @@
 use ignore::gitignore::GitignoreBuilder;
 
 use super::actions::root;
-use crate::text::csv::Separator;
+use super::models::Models;
+use crate::model::Embedder;
+use crate::text::csv::{Separator, TableSettings};
 use crate::workflow::load::cursor::NodeCursor;
-use crate::workflow::load::keys::{FILE_OPERATIONS, FilesKeys, Keys, SearchKeys, SqlKeys};
-use crate::workflow::load::scalars::{choice, count, positive, text};
+use crate::workflow::load::keys::{
+    DATE_ORDERS, DECIMAL_MARKS, FILE_OPERATIONS, FilesKeys, Keys, SearchKeys, SqlKeys,
+};
+use crate::workflow::load::scalars::{choice, count, flag, positive, text};
 use crate::workflow::load::templates::prose;
 use crate::workflow::yaml::Node;
 use crate::workflow::{BuiltInTool, FileOperation, Template};
 
-pub(super) fn search(at: NodeCursor<'_>) -> Option<BuiltInTool> {
+pub(super) fn search(at: NodeCursor<'_>, models: &Models) -> Option<BuiltInTool> {
     let keys = SearchKeys::read(at)?;
     let top = keys.top.read(positive).map_or(3, size);
-    Some(BuiltInTool::Search { root: root(keys.root), top })
+    let embedder = keys.embedding_model.read(|at| embedder(at, models));
+    Some(BuiltInTool::Search { root: root(keys.root), top, embedder })
+}
+
+/// An entry under `models`, or else a model on the default one's server.
+fn embedder(at: NodeCursor<'_>, models: &Models) -> Option<Box<Embedder>> {
+    let name = text(at).filter(|name| !name.trim().is_empty())?;
+    let only = models.values().next().filter(|_| models.len() == 1);
+    let (name, model) = match (models.get(&name), models.get("default").or(only)) {
+        (Some(entry), _) => (entry.name.clone(), entry),
+        (None, Some(default)) => (name, default),
+        (None, None) => {
+            return at.refuse(
+                format!("`{name}` is not under `models`, and none there is called `default`"),
+                "add it there, with its `base_url`",
+            );
+        }
+    };
+    Some(Box::new(Embedder { name, endpoint: model.endpoint.clone() }))
 }
 
 /// Like a root, the files do not see `args`.
@@ -25,12 +47,19 @@ pub(super) fn sql(at: NodeCursor<'_>) -> Option<BuiltInTool> {
         Separator::parse(&sep)
             .map_or_else(|why| at.refuse(why, "write `sep: \";\"`"), |_| Some(sep))
     });
-    let skip = keys.skip.read(count).map(size);
+    let settings = TableSettings {
+        sep,
+        skip: keys.skip.read(count).map(size),
+        header_rows: keys.header_rows.read(positive).map(size),
+        decimal: keys.decimal.read(|at| choice(at, DECIMAL_MARKS)),
+        dates: keys.dates.read(|at| choice(at, DATE_ORDERS)),
+        hidden: keys.hidden.read(flag).unwrap_or(false),
+    };
     let files = keys.files.need()?;
     if files.list(Some).is_empty() {
-        files.report("there are no files", "list a SQLite, CSV or xlsx file");
+        files.report("there are no files", "list a SQLite, CSV or workbook file");
     }
-    Some(BuiltInTool::Sql { files: files.list(|at| prose(at, &[])), sep, skip })
+    Some(BuiltInTool::Sql { files: files.list(|at| prose(at, &[])), settings })
 }
 
 /// A tool for each operation that is allowed.

@@ -63,7 +63,7 @@ fn read(name: &str, at: NodeCursor<'_>, models: &Models) -> Option<Vec<(String, 
         ToolKindKey::Http => action(actions::http(at)?),
         ToolKindKey::ReadFile => action(actions::read_file(at)?),
         ToolKindKey::WriteFile => action(actions::write_file(at)?),
-        ToolKindKey::Search => built_in(built_in_tools::search(at)?),
+        ToolKindKey::Search => built_in(built_in_tools::search(at, models)?),
         ToolKindKey::Sql => built_in(built_in_tools::sql(at)?),
         ToolKindKey::Files => built_in_tools::files(at)?.into_iter().flat_map(built_in).collect(),
     };
