@@ -14,7 +14,7 @@ use super::{Recording, parts};
 #[cfg(any(feature = "a2a", feature = "mcp-server"))]
 use crate::host::Outcome;
 use crate::host::{Effect, Stop};
-use crate::model::{Picture, Request};
+use crate::model::{Message, Picture, Request};
 
 /// Added to the name of a journal that will replace another once its run has an answer.
 const PARTIAL: &str = "partial";
@@ -27,6 +27,8 @@ pub(crate) struct Writer {
     replaced: Option<File>,
     parts: HashMap<String, usize>,
     part_count: usize,
+    /// Those of the latest request, each with its part's number.
+    last_messages: Vec<(Message, usize)>,
     /// The digests of those that are stored.
     pictures: HashSet<String>,
 }
@@ -53,6 +55,7 @@ impl Writer {
             replaced,
             parts,
             part_count: 0,
+            last_messages: Vec::new(),
             pictures,
         };
         writer.write(header)?;
@@ -99,6 +102,7 @@ impl Writer {
                 replaced: None,
                 parts,
                 part_count,
+                last_messages: Vec::new(),
                 pictures,
             },
             recording,
@@ -167,15 +171,27 @@ impl Writer {
     pub(super) fn store_parts(&mut self, effect: &Effect) -> Result<Box<RawValue>, Stop> {
         let Effect::Chat(chat) = effect else { return raw(effect) };
         let Request { model, messages, tools, tool_choice, schema, sampling } = &chat.request;
-        let messages = messages.iter().map(|message| self.store_part(message));
+        let messages = self.store_messages(messages)?;
         raw(&parts::StoredChat {
             model,
-            messages: messages.collect::<Result<_, _>>()?,
+            messages,
             tools: (!tools.is_empty()).then(|| self.store_part(tools)).transpose()?,
             tool_choice: *tool_choice,
             schema: schema.as_ref().map(|schema| self.store_part(schema)).transpose()?,
             sampling,
         })
+    }
+
+    /// A request most often goes on from the one before it, whose messages need no second look.
+    fn store_messages(&mut self, messages: &[Message]) -> Result<Vec<usize>, Stop> {
+        let pairs = self.last_messages.iter().zip(messages);
+        let kept = pairs.take_while(|((last, _), message)| last == *message).count();
+        self.last_messages.truncate(kept);
+        for message in &messages[kept..] {
+            let number = self.store_part(message)?;
+            self.last_messages.push((message.clone(), number));
+        }
+        Ok(self.last_messages.iter().map(|(_, number)| *number).collect())
     }
 
     fn store_part(&mut self, part: &impl Serialize) -> Result<usize, Stop> {

@@ -1,7 +1,7 @@
 //! The distinct cells of a list, so that a sentence is held against a long one without reading every
 //! row.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use indexmap::IndexMap;
@@ -27,7 +27,7 @@ pub(crate) struct Cells {
     short: Vec<Cell>,
     /// Has a pattern for each of those. `None` if they are more than it can hold.
     finder: Option<AhoCorasick>,
-    columns_by_folded_text: HashMap<String, BTreeSet<String>>,
+    folded_by_column: HashMap<String, HashSet<String>>,
 }
 
 impl Cells {
@@ -38,11 +38,10 @@ impl Cells {
                 distinct.entry(cell).or_default().push(position);
             }
         }
-        let (mut short, mut columns_by_folded_text) =
-            (Vec::new(), HashMap::<_, BTreeSet<_>>::new());
+        let (mut short, mut folded_by_column) = (Vec::new(), HashMap::<_, HashSet<_>>::new());
         for ((column, value), rows) in distinct {
             if let Value::String(text) = value {
-                columns_by_folded_text.entry(names::fold(text)).or_default().insert(column.clone());
+                folded_by_column.entry(column.clone()).or_default().insert(names::fold(text));
             }
             if (2..=LONGEST_CELL).contains(&text_of(value).len()) {
                 short.push(Cell { column: column.clone(), value: value.clone(), rows });
@@ -53,7 +52,7 @@ impl Cells {
             .kind(Some(AhoCorasickKind::NoncontiguousNFA))
             .prefilter(false)
             .build(short.iter().map(|cell| text_of(&cell.value).to_ascii_lowercase()));
-        Self { short, finder: finder.ok(), columns_by_folded_text }
+        Self { short, finder: finder.ok(), folded_by_column }
     }
 
     /// Those that occur in `text`, which is in ASCII lower case, even as part of a word.
@@ -65,7 +64,6 @@ impl Cells {
 
     /// Whether `column` has `text` somewhere, in any case or width.
     pub fn has_in(&self, column: &str, text: &str) -> bool {
-        let columns = self.columns_by_folded_text.get(&names::fold(text));
-        columns.is_some_and(|columns| columns.contains(column))
+        self.folded_by_column.get(column).is_some_and(|texts| texts.contains(&names::fold(text)))
     }
 }

@@ -16,10 +16,11 @@ pub(super) async fn ask<'a>(
     turn: &mut Turn<'a, '_>,
     entries: Vec<Entry>,
 ) -> Result<Reply, Halt> {
-    let is_from_results = is_answered_from_results(run, turn);
+    if !is_answered_from_results(run, turn) {
+        return send(run, turn, for_words(turn, entries)).await;
+    }
     // After a menu of calls, a small model recites its last result, unless it is asked the question again.
-    let is_asked_again = is_from_results
-        && turn.role == TurnRole::Answerer
+    let is_asked_again = turn.role == TurnRole::Answerer
         && entries.last().is_some_and(|entry| entry.message.role == Role::Tool);
     let reply = match is_asked_again {
         true => answer_now(run, turn, entries.clone(), false).await?,
@@ -27,7 +28,7 @@ pub(super) async fn ask<'a>(
     };
     let may_have_given_up = match turn.role {
         // A team's answer is often advice, so only its opening counts.
-        TurnRole::Manager => is_from_results && reply.text.split(". ").next().is_some_and(denies),
+        TurnRole::Manager => reply.text.split(". ").next().is_some_and(denies),
         TurnRole::Answerer | TurnRole::Participant => is_asked_again && denies(&reply.text),
     };
     if !may_have_given_up || says_not_found(&reply.text) {
