@@ -27,7 +27,7 @@ pub(crate) struct ItemCount {
 pub(crate) struct ItemChoice {
     /// So many get a row, and after those as many failures.
     pub rows: usize,
-    /// Only those that hold this text, in any case.
+    /// Only those that hold each of these words, in any case.
     pub find: String,
     pub only_failed: bool,
     /// The path of one that is wanted whole, wherever it stands.

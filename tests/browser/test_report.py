@@ -159,7 +159,7 @@ def test_a_batch_is_a_table_that_can_be_filtered(page: Page, project: Project) -
     audit(page)
     button(page, "Show more").click()
     expect(rows).to_have_count(100)
-    page.get_by_label("Filter the items").fill("SEEN row 250")
+    page.get_by_label("Filter the items").fill("250 SEEN")
     expect(rows).to_have_text([re.compile(r"rows\[250\]")])
     page.get_by_label("Filter the items").fill("")
     page.get_by_label("Only failed").check()

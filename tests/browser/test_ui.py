@@ -287,7 +287,7 @@ def test_the_filter_searches_every_item_of_a_long_batch(page: Page, project: Pro
     page.get_by_label("Only failed").check()
     expect(rows).to_have_text([re.compile(r"rows\[7\]")])
     page.get_by_label("Only failed").uncheck()
-    page.get_by_label("Filter the items").press_sequentially("seen row 588")
+    page.get_by_label("Filter the items").press_sequentially("588 SEEN")
     expect(rows).to_have_text([re.compile(r"rows\[588\]")])
     expect(page.get_by_label("Filter the items")).to_be_focused()
     rows.get_by_role("link").click()

@@ -78,9 +78,9 @@ fn omitted(skim: &Skim<'_>, kept: &[bool]) -> Omitted {
 fn table(skim: &Skim<'_>, kept: &[bool], choice: &ItemChoice) -> ItemTable {
     let (mut table, find) = (ItemTable::default(), choice.find.to_lowercase());
     let has_text = |item: &SkimmedItem<'_>| {
-        let texts = [item.task, item.answer, item.warning].into_iter().map(decoded);
-        item.scope.to_lowercase().contains(&find)
-            || texts.map(|text| text.to_lowercase()).any(|text| text.contains(&find))
+        let texts = [item.task, item.answer, item.warning].map(decoded);
+        let text = format!("{} {}", item.scope, texts.join(" ")).to_lowercase();
+        find.split_whitespace().all(|word| text.contains(word))
     };
     for (item, &is_whole) in skim.items.iter().zip(kept) {
         table.started += 1;

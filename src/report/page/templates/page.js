@@ -72,11 +72,12 @@ function filterItems() {
   const shown = document.getElementById("shown");
   if (!shown) return;
   const [find, failed] = document.querySelectorAll("#filter input");
-  const words = find.value.toLowerCase();
+  const words = find.value.toLowerCase().split(/\s+/);
+  const has = (row, word) =>
+    [...row.cells].slice(0, 3).some((cell) => cell.textContent.toLowerCase().includes(word));
   const fits = (row) =>
     shown.dataset.matching ||
-    ((!failed.checked || row.className === "failed") &&
-      [...row.cells].slice(0, 3).some((cell) => cell.textContent.toLowerCase().includes(words)));
+    ((!failed.checked || row.className === "failed") && words.every((word) => has(row, word)));
   let count = 0;
   for (const row of document.querySelectorAll(".items tbody tr")) {
     row.hidden = !fits(row) || ++count > rowsWanted;
