@@ -135,6 +135,7 @@ addEventListener("submit", (event) => {
 // The second click of a double click presses nothing, however slow it is.
 addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("form button")) event.preventDefault();
+  if (event.target.matches(".dock #said") && getSelection().isCollapsed) event.target.textContent = "";
 });
 let typing;
 addEventListener("input", ({ target }) => {
