@@ -12,7 +12,7 @@ tools:
     approval: ask
     files:
       root: "{{ inputs.folder }}"
-      allow: [list, read, edit]
+      allow: [locate, edit, revert]
       protect:
         - "{test,tests,spec,specs,__tests__,__snapshots__,testdata,fixtures}"
         - "{test,tests,conftest}.*"
@@ -27,65 +27,91 @@ tools:
           {{ word if loop.last }}
           {%- endfor %}
   tests:
-    command: {argv: "{{ inputs.test | split }}", cwd: "{{ inputs.folder }}"}
+    timeout: 5m
+    command:
+      argv: "{{ inputs.test | split }}"
+      cwd: "{{ inputs.folder }}"
+      # Python's cache would miss an edit that is put back within a second.
+      env: {PYTHONDONTWRITEBYTECODE: "1"}
+
+state:
+  # What fails, and the code that may be at fault.
+  fault: {type: object, default: {}}
+  # One of those suspects, and the text that takes its place.
+  target: {type: object, default: {}}
+  new: {type: string, default: ""}
+  diffs: {type: array, default: []}
 
 agents:
-  Finder:
-    instructions: Name the one file whose code is at fault, as it is listed. Never name a test.
-    grounding: "off"
-    output_schema: {type: object, properties: {path: {type: string}}, required: [path]}
   Fixer:
-    # A small model miscopies anything longer than a line.
-    instructions: You mend code, one line at a time. Copy the single line that is at fault, and write it mended.
+    # It rewrites a function whole, since a small model miscopies the text to be replaced.
+    instructions: You mend bugs. Give the whole function in one code block, with no comments and no examples.
     grounding: "off"
-    output_schema:
-      type: object
-      properties: {faulty_line: {type: string}, mended_line: {type: string}}
-      required: [faulty_line, mended_line]
 
 flow:
-  loop:
-    max_iterations: 5
-    # Only `stop` ends this loop with exit 0, and only the tests can reach it.
-    until: false
-    steps:
-      - {id: tests, tool: tests, may_fail: true}
-      - {when: "{{ steps.tests.error is none }}", stop: The tests pass.}
-      # The last round only tests, so that no edit is left untried.
-      - when: "{{ iteration < 5 }}"
+  steps:
+    - {id: before, tool: tests, may_fail: true}
+    - {when: "{{ steps.before.error is none }}", stop: The tests pass.}
+    - {id: first, tool: project.locate, args: {trace: "{{ inputs.test }}\n{{ steps.before.error }}"}}
+    - set: {fault: "{{ steps.first.answer }}"}
+    - loop:
+        max_iterations: 3
+        # Only `stop` ends this loop with exit 0, and only the tests can reach it.
+        until: false
         steps:
-          - {id: files, tool: project.list}
-          - id: culprit
-            agent: Finder
-            task: |
-              The files:
-              {{ steps.files.answer }}
+          - when: "{{ state.fault.suspects }}"
+            steps:
+              - id: change
+                agent: Fixer
+                # Shown faulty code, a small model tends to copy it. So every other try hides it.
+                task: |
+                  {% set top = state.fault.suspects[0] %}
+                  {% set anew = iteration is even and top.name in top.code | lines | first %}
+                  {% for context in state.fault.suspects | map(attribute='context') | unique %}
+                  {{ context | replace(top.code, '') | trim if anew else context }}
 
-              The tests failed:
-              {{ steps.tests.error[-2000:] }}
-          - {id: source, tool: project.read, args: {path: "{{ steps.culprit.answer.path }}"}}
-          - id: change
-            agent: Fixer
-            task: |
-              {{ task }}
+                  {% endfor %}
+                  The tests fail:
+                  {{ state.fault.failure }}
 
-              The tests failed:
-              {{ steps.tests.error[-2000:] }}
-              {% if steps.edit.error %}
-
-              Your last edit was not made: {{ steps.edit.error }}
-              {% endif %}
-
-              {{ steps.culprit.answer.path }}:
-              {{ steps.source.answer }}
-          - id: edit
-            tool: project.edit
-            may_fail: true
-            args:
-              path: "{{ steps.culprit.answer.path }}"
-              old: "{{ steps.change.answer.faulty_line }}"
-              new: "{{ steps.change.answer.mended_line }}"
+                  {{ task }}
+                  {% if anew %}
+                  Write a correct implementation of `{{ top.code | lines | first }}`. Code only.
+                  {% elif iteration == 1 %}
+                  The code has a bug. Give the corrected function. Code only.
+                  {% else %}
+                  Say in one sentence which line is wrong, and why. Then give the corrected function, and stop.
+                  {% endif %}
+              - set:
+                  target: >-
+                    {{ state.fault.suspects | selectattr('name', 'in', steps.change.answer | definitions)
+                    | rejectattr('code', 'in', steps.change.answer) | first | default(state.fault.suspects[0]) }}
+              - set:
+                  new: |-
+                    {% set reply = steps.change.answer %}
+                    {% set block = ((reply | split('```'))[1] | lines)[1:] | join('\n') if '```' in reply else reply %}
+                    {% for line in (reply | definitions)[state.target.name] | default(block) | lines %}
+                    {{ '\n' if not loop.first }}{{ state.target.indent ~ line if line }}
+                    {%- endfor %}
+              - id: edit
+                tool: project.edit
+                may_fail: true
+                args: {path: "{{ state.target.path }}", old: "{{ state.target.text }}", new: "{{ state.new }}"}
+              - when: "{{ steps.edit.error is none }}"
+                steps:
+                  - set: {diffs: "{{ state.diffs + [state.target.path ~ ', from line ' ~ state.target.line ~ ':\n' ~ state.target.text | diff(state.new)] }}"}
+                  - {id: after, tool: tests, may_fail: true}
+                  - when: "{{ steps.after.error is none }}"
+                    stop: "The tests pass.\n\n{{ state.diffs | join('\n\n') }}"
+                  - {id: next, tool: project.locate, args: {trace: "{{ inputs.test }}\n{{ steps.after.error }}"}}
+                  - set: {fault: "{{ steps.next.answer }}"}
+                  # An edit stays only if the failure has moved on to other code.
+                  - when: "{{ not state.fault.suspects or state.target.name in state.fault.suspects | map(attribute='name') }}"
+                    steps:
+                      - {tool: project.revert}
+                      - set: {fault: "{{ steps.first.answer }}", diffs: []}
+    - {id: reverted, tool: project.revert}
 
 answer: |
-  The tests still fail:
-  {{ steps.tests.error }}
+  The tests still fail{{ ", and point to no code that may be changed" if not steps.first.answer.suspects }}. No edit was kept.
+  {{ steps.first.answer.failure }}

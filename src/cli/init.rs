@@ -31,6 +31,8 @@ enum Example {
     Table,
     /// Edits files until a test command passes
     Fix,
+    /// For a chat: a shell, the web, a memory and the current folder
+    Assistant,
 }
 
 /// Each keeps the path that it has in this project.
@@ -65,6 +67,8 @@ const TABLE: &[(&str, &str)] = files![
     "workflows/samples/invoices.csv"
 ];
 const FIX: &[(&str, &str)] = files!["workflows/fix.yaml", "workflows/recordings/fix.jsonl"];
+const ASSISTANT: &[(&str, &str)] =
+    files!["workflows/assistant.yaml", "workflows/recordings/assistant.jsonl"];
 const IGNORED: &str = ".env\n.runner/\n*.jsonl.partial\n";
 
 pub(super) fn run(args: &InitArgs) -> Result<u8, Stop> {
@@ -75,6 +79,7 @@ pub(super) fn run(args: &InitArgs) -> Result<u8, Stop> {
         Example::Summarise => SUMMARISE,
         Example::Table => TABLE,
         Example::Fix => FIX,
+        Example::Assistant => ASSISTANT,
     };
     let is_other = |(name, text): &&(&str, &str)| {
         fs::read(args.dir.join(name)).is_ok_and(|found| found != text.as_bytes())

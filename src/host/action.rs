@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use super::{BatchItem, FileView, LocalAction, Output, Stop, ToolError};
+use super::{BatchItem, Fetch, FileView, LocalAction, Output, Script, Stop, ToolError};
 use crate::model::{Picture, Sealed, SealedJson};
 
 #[derive(Debug, Serialize)]
@@ -65,6 +65,8 @@ pub(crate) enum Action {
         arguments: Value,
     },
     A2a(RemoteCall),
+    Shell(Script),
+    Fetch(Fetch),
     #[serde(untagged)]
     Local(LocalAction),
 }
@@ -201,14 +203,19 @@ impl Action {
             ]
             .concat(),
             Self::A2a(call) => values(&call.headers),
-            Self::Local(_) => Vec::new(),
+            Self::Shell(_) | Self::Fetch(_) | Self::Local(_) => Vec::new(),
         }
     }
 
     pub fn is_safe_to_repeat(&self) -> bool {
         match self {
-            Self::Local(action) => action.changed_file().is_none(),
-            Self::Command { .. } | Self::Http { .. } | Self::Mcp { .. } | Self::A2a(_) => false,
+            Self::Local(action) => action.only_reads(),
+            Self::Shell(script) => script.only_reads(),
+            Self::Fetch(_)
+            | Self::Command { .. }
+            | Self::Http { .. }
+            | Self::Mcp { .. }
+            | Self::A2a(_) => false,
         }
     }
 }
@@ -235,6 +242,8 @@ impl fmt::Display for Action {
                 pairs(f, "header", headers)?;
                 json.iter().try_for_each(|json| write!(f, "\njson {}", json.clone().into_shown()))
             }
+            Self::Shell(script) => script.fmt(f),
+            Self::Fetch(fetch) => write!(f, "fetch {}", quoted(&fetch.url)),
             Self::Local(action) => action.fmt(f),
             Self::Mcp { connection, tool, arguments } => {
                 write!(f, "call {tool} on {} with {arguments}", connection.server)

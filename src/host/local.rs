@@ -1,21 +1,24 @@
 //! The tool calls that work on this machine's files.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value;
-use similar::TextDiff;
 
 use super::WriteGuard;
 use crate::model::Embedder;
 use crate::text::csv::TableSettings;
+use crate::text::diff;
 
 #[derive(Clone, Debug, Serialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
 pub(crate) enum LocalAction {
     /// Reads a picture for the task.
-    Attach { path: String },
+    Attach {
+        path: String,
+    },
     ReadFile {
         root: String,
         path: String,
@@ -59,6 +62,40 @@ pub(crate) enum LocalAction {
         #[serde(skip)]
         serving: Serving,
     },
+    Locate {
+        root: String,
+        trace: String,
+        #[serde(skip)]
+        protect: Vec<String>,
+    },
+    /// Puts back the files that this run has changed.
+    Revert {
+        root: String,
+    },
+    Remember {
+        file: String,
+        text: String,
+    },
+    Recall {
+        file: String,
+        query: String,
+    },
+    Forget {
+        file: String,
+        text: String,
+    },
+    /// The folders depend on where the workflow lies, so they are not recorded.
+    ListSkills {
+        #[serde(skip)]
+        folders: Vec<PathBuf>,
+    },
+    ReadSkill {
+        #[serde(skip)]
+        folders: Vec<PathBuf>,
+        name: String,
+        file: String,
+        from_line: usize,
+    },
     Search {
         root: String,
         query: String,
@@ -80,7 +117,10 @@ pub(crate) enum LocalAction {
         time: Option<Duration>,
     },
     /// A model's working, over the results of its tools.
-    QueryResults { tables: Vec<InlineTable>, query: String },
+    QueryResults {
+        tables: Vec<InlineTable>,
+        query: String,
+    },
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -108,17 +148,26 @@ pub(crate) struct TableFiles {
 
 impl LocalAction {
     /// The actions that change nothing, by their names in a journal.
-    pub const ONLY_READING: [&str; 9] = [
+    pub const ONLY_READING: [&str; 13] = [
         "attach",
         "read_file",
         "list_files",
         "grep_files",
         "read_lines",
+        "locate",
+        "recall",
+        "list_skills",
+        "read_skill",
         "search",
         "describe_tables",
         "query",
         "query_results",
     ];
+
+    pub fn only_reads(&self) -> bool {
+        self.changed_file().is_none()
+            && !matches!(self, Self::Revert { .. } | Self::Remember { .. } | Self::Forget { .. })
+    }
 
     /// The root and the path of the file that it changes.
     pub fn changed_file(&self) -> Option<(&String, &String)> {
@@ -131,20 +180,19 @@ impl LocalAction {
             | Self::ListFiles { .. }
             | Self::GrepFiles { .. }
             | Self::ReadLines { .. }
+            | Self::Locate { .. }
+            | Self::Revert { .. }
+            | Self::Remember { .. }
+            | Self::Recall { .. }
+            | Self::Forget { .. }
+            | Self::ListSkills { .. }
+            | Self::ReadSkill { .. }
             | Self::Search { .. }
             | Self::DescribeTables { .. }
             | Self::Query { .. }
             | Self::QueryResults { .. } => None,
         }
     }
-}
-
-/// Each line after `-`, `+` or a space.
-pub(crate) fn diff(old: &str, new: &str) -> String {
-    let (old, new) =
-        (format!("{}\n", old.trim_end_matches('\n')), format!("{}\n", new.trim_end_matches('\n')));
-    let diff = TextDiff::from_lines(&old, &new).unified_diff().to_string();
-    diff.trim_end().to_owned()
 }
 
 impl fmt::Display for LocalAction {
@@ -167,6 +215,21 @@ impl fmt::Display for LocalAction {
             }
             Self::GrepFiles { root, pattern: query, .. } | Self::Search { root, query, .. } => {
                 write!(f, "search for {} in {}", quoted(query), quoted(root))
+            }
+            Self::Locate { root, .. } => write!(f, "look for the fault in {}", quoted(root)),
+            Self::Revert { root } => {
+                write!(f, "put back what this run changed in {}", quoted(root))
+            }
+            Self::Remember { file, text } => {
+                write!(f, "remember {} in {}", quoted(text), quoted(file))
+            }
+            Self::Recall { file, query } => {
+                write!(f, "recall {} from {}", quoted(query), quoted(file))
+            }
+            Self::Forget { file, text } => write!(f, "forget {} in {}", quoted(text), quoted(file)),
+            Self::ListSkills { .. } => write!(f, "list the skills"),
+            Self::ReadSkill { name, file, .. } => {
+                write!(f, "read {} of the skill {}", quoted(file), quoted(name))
             }
             Self::QueryResults { query, .. } => {
                 write!(f, "query the results with {}", quoted(query))

@@ -8,6 +8,7 @@ mod file_guard;
 mod item;
 mod local;
 mod outcome;
+mod outside;
 mod results;
 mod reuse;
 mod sample;
@@ -27,8 +28,9 @@ pub(crate) use effect::{
 pub(crate) use event::{Event, Ledger, Purpose};
 pub(crate) use file_guard::{Extent, FileView, KnownFile, Replaces, WriteGuard};
 pub(crate) use item::{BatchItem, EndedItem};
-pub(crate) use local::{InlineTable, LocalAction, Serving, TableFiles, diff};
+pub(crate) use local::{InlineTable, LocalAction, Serving, TableFiles};
 pub(crate) use outcome::{CallSummary, Claim, ClaimStatus, Outcome, Status, Unsupported, Usage};
+pub(crate) use outside::{Fetch, Script};
 pub(crate) use results::{ChatResult, FromOutput, JobResult};
 pub(crate) use reuse::Reuse;
 pub(crate) use sample::{ItemChoice, ItemCount, ItemRow, ItemTable, Omitted};

@@ -40,6 +40,9 @@ pub(crate) struct Header {
     pub rerun_of: Option<Origin>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub served: Option<ServedTask>,
+    /// The digest of a served caller's context, which has memories of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub memory_context: Option<String>,
     pub task: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<EarlierMessage>,
@@ -129,6 +132,7 @@ impl Default for Header {
             folder: None,
             digests: BTreeSet::new(),
             served: None,
+            memory_context: None,
             task: None,
             history: Vec::new(),
             state: Map::new(),

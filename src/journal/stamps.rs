@@ -68,6 +68,11 @@ fn named_by(action: &Action) -> Vec<PathBuf> {
         Action::Local(
             LocalAction::ReadFile { root, path, .. } | LocalAction::ReadLines { root, path, .. },
         ) => (root, path),
+        Action::Local(
+            LocalAction::Remember { file, .. }
+            | LocalAction::Recall { file, .. }
+            | LocalAction::Forget { file, .. },
+        ) => return vec![file.into()],
         Action::Local(action) => match action.changed_file() {
             Some(file) => file,
             None => return Vec::new(),

@@ -3,19 +3,21 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::error::Error;
+use std::net::SocketAddr;
 use std::time::Duration;
 
 use reqwest::header::{HeaderName, HeaderValue};
-use reqwest::{Client, redirect};
+use reqwest::{Client, ClientBuilder, redirect};
 use url::Url;
 
 use crate::host::Stop;
 use crate::model::is_loopback;
+use crate::text::hosts::is_public;
 
 /// LM Studio closes a connection after five idle seconds.
 const IDLE: Duration = Duration::from_secs(4);
 const CONNECT: Duration = Duration::from_secs(10);
-const MAX_REDIRECTS: usize = 5;
+pub(super) const MAX_REDIRECTS: usize = 5;
 
 /// Built on first use, because loading the system's certificates takes longer than a replay.
 #[derive(Default)]
@@ -27,23 +29,36 @@ impl Clients {
         if let Some(client) = self.0.borrow().get(&kind) {
             return Ok(client.clone());
         }
-        choose_cryptography();
-        let mut builder = Client::builder()
-            .user_agent(concat!("runner/", env!("CARGO_PKG_VERSION")))
-            .pool_idle_timeout(IDLE)
-            .connect_timeout(CONNECT)
-            .redirect(redirect::Policy::custom(within_origin));
-        if is_local {
-            builder = builder.no_proxy();
-        }
-        if is_local && is_plain {
-            builder = builder.tls_certs_only([]);
-        }
-        let client = builder
+        let client = builder(is_local, is_plain)
+            .redirect(redirect::Policy::custom(within_origin))
             .build()
             .map_err(|error| Stop::Local(format!("cannot set up HTTP: {}", cause(&error))))?;
         self.0.borrow_mut().insert(kind, client.clone());
         Ok(client)
+    }
+}
+
+/// It connects to these addresses, so the host cannot resolve to another once they were judged. It
+/// follows no redirect.
+pub(super) fn pinned_client(url: &Url, addresses: &[SocketAddr]) -> Result<Client, String> {
+    let is_local = !addresses.iter().any(|address| is_public(address.ip()));
+    builder(is_local, url.scheme() == "http")
+        .resolve_to_addrs(url.host_str().unwrap_or_default(), addresses)
+        .redirect(redirect::Policy::none())
+        .build()
+        .map_err(|error| format!("cannot set up HTTP: {}", cause(&error)))
+}
+
+fn builder(is_local: bool, is_plain: bool) -> ClientBuilder {
+    choose_cryptography();
+    let builder = Client::builder()
+        .user_agent(concat!("runner/", env!("CARGO_PKG_VERSION")))
+        .pool_idle_timeout(IDLE)
+        .connect_timeout(CONNECT);
+    match (is_local, is_plain) {
+        (true, true) => builder.no_proxy().tls_certs_only([]),
+        (true, false) => builder.no_proxy(),
+        (false, _) => builder,
     }
 }
 

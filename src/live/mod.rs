@@ -34,9 +34,9 @@ pub(crate) use model::openai::read_reply;
 pub(crate) use person::Person;
 pub(crate) use protected::Protected;
 pub(crate) use reply_switch::ReplySwitch;
-pub(crate) use tools::end_all_programs;
 #[cfg(feature = "a2a")]
 pub(crate) use tools::protojson;
+pub(crate) use tools::{end_all_programs, skill_files, try_sandbox};
 pub(crate) use undo::{FOLDER as UNDO_FOLDER, IfChanged, Undo, Undone};
 pub(crate) use vault::Vault;
 
@@ -71,6 +71,12 @@ impl<'a> Live<'a> {
     pub fn protecting(mut self, protected: Protected, undo: Undo) -> Self {
         self.tools.local.protected = protected;
         self.tools.local.undo = undo;
+        self
+    }
+
+    /// `context` is a served caller's, which has memories of its own.
+    pub fn remembering_for(mut self, context: Option<String>) -> Self {
+        self.tools.local.memory_context = context;
         self
     }
 

@@ -2,18 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use same_file::is_same_file;
+use same_file::{Handle, is_same_file};
+use walkdir::DirEntry;
 
 use super::paths::followed;
 use super::secret_files;
 
 /// The folders in `.runner` that hold what runs have read.
-const OWN_FOLDERS: [&str; 4] = ["index", "tables", "runs", "undo"];
+const OWN_FOLDERS: [&str; 5] = ["index", "memory", "tables", "runs", "undo"];
 
 #[derive(Clone)]
 pub(crate) struct Protected {
     /// The workflow, and every file that it names.
     pub sources: Vec<PathBuf>,
+    /// The folders of its agents' skills, which can be read and not changed.
+    pub skills: Vec<PathBuf>,
     pub is_journal: fn(&Path) -> bool,
 }
 
@@ -27,7 +30,7 @@ pub(super) enum Access {
 
 impl Default for Protected {
     fn default() -> Self {
-        Self { sources: Vec::new(), is_journal: |_| false }
+        Self { sources: Vec::new(), skills: Vec::new(), is_journal: |_| false }
     }
 }
 
@@ -56,12 +59,41 @@ impl Protected {
             None
         } else if self.sources.iter().any(|source| is_same(source)) {
             Some("it is part of the workflow")
+        } else if access == Access::Write
+            && self.skills.iter().any(|folder| target.starts_with(followed(folder)))
+        {
+            Some("it is part of a skill")
         } else if self.is_or_replaces_journal(&target) {
             Some("it is a journal")
         } else if access == Access::Browse && names.iter().any(|name| name == ".runner") {
             Some("it is runner's own")
         } else {
             None
+        }
+    }
+
+    /// The same judgement for each entry of a walk that follows no link, apart from git's files.
+    /// It resolves no path, so it is quick enough for a whole project.
+    pub(super) fn quick_test(&self) -> impl Fn(&DirEntry) -> bool {
+        let sources: Vec<_> = self.sources.iter().map(|source| followed(source)).collect();
+        let dotenv = Path::new(".env").is_file().then(|| Handle::from_path(".env").ok()).flatten();
+        move |entry| {
+            let (path, is_file) = (entry.path(), entry.file_type().is_file());
+            let (names, ending) = (names_in(path), path.extension().unwrap_or_default());
+            // A folder may be called `.env` and be Python's, so it is judged by any file in it.
+            let names = if entry.file_type().is_dir() {
+                [names, vec![String::new()]].concat()
+            } else {
+                names
+            };
+            let is_dotenv = || dotenv.is_some() && Handle::from_path(path).ok() == dotenv;
+            secret_files::is_named_as_one(&names)
+                || entry.file_name() == ".runner"
+                || sources.iter().any(|source| source == path)
+                || (is_file && (secret_files::holds_private_key(path) || is_dotenv()))
+                || (is_file
+                    && (ending == "jsonl" || ending == "partial")
+                    && (self.is_journal)(path))
         }
     }
 

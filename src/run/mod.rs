@@ -23,6 +23,7 @@ use crate::journal::{
     Header, Journal, Matching, Past, Recording, Rerun, Writer, workflow_path_for,
 };
 use crate::live::{Dry, Live, Person, Protected, Undo};
+use crate::workflow::Workflow;
 pub(crate) use chat::ContinuedChat;
 pub(crate) use files::{read_cases, read_stdin, read_text, variables};
 pub(crate) use inputs::is_from_stdin;
@@ -204,8 +205,12 @@ impl Prepared {
             notices.tell(earlier.notices.clone());
         }
         notices.tell(self.notices());
-        let protected =
-            Protected { sources: self.sources.clone(), is_journal: Recording::starts_at };
+        let agents = self.workflow.with_included().into_iter().flat_map(Workflow::local_agents);
+        let protected = Protected {
+            sources: self.sources.clone(),
+            skills: agents.flat_map(|agent| agent.skills.clone()).collect(),
+            is_journal: Recording::starts_at,
+        };
         let undo = Undo::of_run(writer.as_ref().map_or("", Writer::run_id));
         let replayed_changes = match past {
             Past::Replay(recording, _) => Some(recording.changed_files()),
@@ -215,7 +220,8 @@ impl Prepared {
             vault.assume_masks_shown();
         }
         let live = Live::new(vault.clone(), audience.person, &notices, audience.interrupt)
-            .protecting(protected, undo.clone());
+            .protecting(protected, undo.clone())
+            .remembering_for(self.header.memory_context.clone());
         #[cfg(feature = "otel")]
         let traced = match past {
             Past::Replay(..) => None,

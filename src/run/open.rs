@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::files;
 use crate::host::Stop;
-use crate::live::Vault;
+use crate::live::{Vault, skill_files};
 use crate::text::{credentials, names};
 use crate::workflow::{self, Environment, Loaded, SecretRules, Sources, Used, Workflow};
 
@@ -111,8 +111,8 @@ pub(crate) fn check(path: &Path, overrides: &[String]) -> (Vec<String>, Result<(
         Ok(machine) => environment_of(path, machine),
         Err(stop) => return (Vec::new(), Err(stop)),
     };
-    let (warnings, verdict) =
-        workflow::check(path, Sources { read: &files::read_at_most, environment, overrides });
+    let sources = Sources { read: &files::read_at_most, environment, overrides };
+    let (warnings, verdict) = workflow::check(path, sources, skill_files);
     (warnings, verdict.map_err(Stop::Invalid))
 }
 

@@ -26,6 +26,8 @@ pub(crate) struct Given {
     pub chat: bool,
     pub history: Vec<EarlierMessage>,
     pub served: Option<ServedTask>,
+    /// A served caller's context, which has memories of its own.
+    pub memory_context: Option<String>,
     /// The paths of pictures.
     pub attached: Vec<String>,
     /// Each `name=value` or `name=@file`.
@@ -161,6 +163,9 @@ impl Prepared {
             let [context_id, message_id] =
                 [served.context_id, served.message_id].map(|id| vault.mask(id));
             header.served = Some(ServedTask { context_id, message_id, ..served });
+        }
+        if let Some(context) = given.memory_context.as_ref().filter(|_| workflow.has_memory()) {
+            header.memory_context = Some(crate::text::sha256(context.as_bytes()));
         }
         if !given.attached.is_empty() {
             header.attached.clone_from(&given.attached);

@@ -34,6 +34,8 @@ pub(super) struct NewTask {
     pub inputs: Map<String, Value>,
     pub earlier: Earlier,
     pub served: Option<ServedTask>,
+    /// Whose memories it has. `None` for the operator's own.
+    pub memory_context: Option<String>,
 }
 
 /// Where a task's history comes from.
@@ -80,7 +82,8 @@ impl Order {
             Earlier::Runs(ids) => conversation_in(team, &ids)?,
         };
         let values = team.input_rights.complete(&task.inputs);
-        let given = Given { task: task.text, values, history, served: task.served, ..given };
+        let NewTask { text, served, memory_context, .. } = task;
+        let given = Given { task: text, values, history, served, memory_context, ..given };
         let prepared =
             Prepared::live(&team.terms.file, &given).map_err(|stop| conceal(team, &stop))?;
         team.input_rights.check_in(prepared.workflow(), &task.inputs).map_err(Stop::Invalid)?;

@@ -6,6 +6,7 @@ use minijinja::{Environment, Error, ErrorKind, State, Value};
 use super::error::invalid;
 use super::notes::Notes;
 use super::output;
+use crate::text::code::definitions_by_name;
 use crate::text::json::{self, unfenced, without_half_characters};
 use crate::text::percent_encoded;
 use crate::text::{chunks, csv};
@@ -28,6 +29,8 @@ pub(super) fn register(engine: &mut Environment<'_>) {
     engine.add_filter("chunks", chunks);
     engine.add_filter("dirname", |path: &str| split_path(path).0.to_owned());
     engine.add_filter("basename", |path: &str| split_path(path).1.to_owned());
+    engine.add_filter("definitions", |code: &str| Value::from(Serde(definitions_by_name(code))));
+    engine.add_filter("diff", crate::text::diff);
     engine.add_filter("tojson", to_json);
 }
 
@@ -80,7 +83,7 @@ fn chunks(
         Some(size) => chunks::chunks(text, size, |text| text.chars().count()),
         None => {
             let window = state.lookup(WINDOW).and_then(|window| window.as_usize());
-            chunks::chunks(text, window.unwrap_or(USUAL_WINDOW).min(LARGEST_CHUNK).max(1), str::len)
+            chunks::chunks(text, window.unwrap_or(USUAL_WINDOW).clamp(1, LARGEST_CHUNK), str::len)
         }
     };
     Ok(parts.into_iter().map(String::from).collect())

@@ -15,11 +15,11 @@ pub(crate) enum ActionTemplate {
 impl ActionTemplate {
     pub fn reaches_local_files(&self) -> bool {
         match self {
+            Self::Http(_) | Self::BuiltIn(BuiltInTool::Fetch { .. }) => false,
             Self::Command(_)
             | Self::ReadFile { .. }
             | Self::WriteFile { .. }
             | Self::BuiltIn(_) => true,
-            Self::Http(_) => false,
         }
     }
 

@@ -1,5 +1,6 @@
 //! A workflow's `agents`.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::{FactRule, Model, RemoteAgent, Schema, Template};
@@ -19,6 +20,8 @@ pub(crate) struct Agent {
     /// Each takes over from the one before it. Never empty.
     pub models: Vec<Arc<Model>>,
     pub tools: Vec<String>,
+    /// The folders. The tool that loads from them is among `tools`.
+    pub skills: Vec<PathBuf>,
     pub context: Vec<String>,
     /// The tools that its providers may add.
     pub(super) provided_tools: Vec<String>,

@@ -32,7 +32,7 @@ pub(crate) use crate::model::Schema;
 pub(crate) use crate::template::{Template, TemplateContext};
 pub(crate) use action::{ActionTemplate, CommandTemplate, HttpTemplate};
 pub(crate) use agent::{Agent, Grounding, Speaker};
-pub(crate) use built_in_tools::{BuiltInTool, FileOperation};
+pub(crate) use built_in_tools::{BuiltInTool, FileOperation, MemoryOperation, Shell};
 pub(crate) use cases::Case;
 pub(crate) use fact::FactRule;
 pub(crate) use flow::{Flow, Loop, LoopBody, Step, Work};
@@ -63,7 +63,7 @@ pub(crate) struct Workflow {
     pub state: IndexMap<String, Schema>,
     pub context: IndexMap<String, Provider>,
     pub flow: Flow,
-    pub answer: Option<Template>,
+    pub answer: Option<Tree>,
     pub fail_when: Option<Template>,
     /// The built-in prompts, with the workflow's replacements.
     pub prompts: Prompts,
@@ -86,6 +86,16 @@ impl Workflow {
     pub fn attaches_pictures(&self) -> bool {
         let mut steps = self.flow.steps().iter().flat_map(Step::with_inner);
         !self.attach.is_empty() || steps.any(|step| step.attach.iter().flatten().next().is_some())
+    }
+
+    /// Here, or in a workflow that it includes.
+    pub fn built_in_tools(&self) -> impl Iterator<Item = &BuiltInTool> {
+        let tools = self.with_included().into_iter().flat_map(|workflow| workflow.tools.values());
+        tools.filter_map(|tool| tool.kind.built_in())
+    }
+
+    pub fn has_memory(&self) -> bool {
+        self.built_in_tools().any(|tool| matches!(tool, BuiltInTool::Memory { .. }))
     }
 
     pub fn step_ids(&self) -> impl Iterator<Item = &str> {

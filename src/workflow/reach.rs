@@ -51,7 +51,9 @@ impl<'w> Search<'w> {
                 ToolKind::Action(action) => {
                     self.follow(places_of(action), Some(name));
                     if action.built_in().is_some() {
-                        self.follow_argument(name, Some("path"));
+                        for argument in ["path", "script", "url"] {
+                            self.follow_argument(name, Some(argument));
+                        }
                     }
                 }
                 ToolKind::Workflow(included) => {

@@ -152,21 +152,3 @@ fn table_sends_back_a_query_for_a_country_that_no_row_has_and_prints_the_one_tha
         .sent(1, "Its values are: ")
         .stdout(&format!("It is 1650.15.\n\n{}\n", query("USA")));
 }
-
-#[test]
-#[cfg(unix)]
-fn fix_exits_0_only_once_the_tests_pass() {
-    for (new, exit) in [("mended", 0), ("broken still", 3)] {
-        let test =
-            Test::workflow("fix.yaml").file("app/state.txt", "broken\n").model(move |request| {
-                value(if request.text().contains("faulty_line") {
-                    json!({"faulty_line": "broken", "mended_line": new})
-                } else {
-                    json!({"path": "state.txt"})
-                })
-            });
-        let inputs = ["--input", "folder=app", "--input", "test=grep -q mended state.txt", "--yes"];
-        let ran = test.run_with(&inputs).exit(exit);
-        assert_eq!(ran.stdout.contains("still fail"), exit == 3, "{ran}");
-    }
-}

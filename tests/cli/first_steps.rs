@@ -4,7 +4,7 @@ use crate::support::*;
 
 #[test]
 fn the_replay_that_init_prints_works_and_nothing_is_overwritten() {
-    for example in ["starter", "tokyo", "ask", "table", "fix"] {
+    for example in ["starter", "tokyo", "ask", "table", "fix", "assistant"] {
         let test = Test::new("").file("new/.gitignore", "mine");
         let printed = test.runner(&["init", "new", "--example", example]).exit(0).stdout;
         let replay: Vec<&str> = printed
@@ -16,7 +16,7 @@ fn the_replay_that_init_prints_works_and_nothing_is_overwritten() {
             .collect();
         let answer = test.runner(&replay).exit(0).requests(0).stdout;
         match example {
-            "fix" => assert_eq!(answer, "The tests pass.\n"),
+            "assistant" => assert!(answer.contains("35 days"), "{answer}"),
             _ => assert!(answer.len() > 50, "{answer}"),
         }
         test.runner(&["test", "new"]).exit(0);

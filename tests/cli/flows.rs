@@ -139,3 +139,20 @@ fn a_step_and_an_included_workflow_may_share_a_name() {
     let test = flow("tools: {review: {workflow: sub.yaml}}\nflow: {steps: [{id: review, agent: A}, {tool: review}]}").file("sub.yaml", ONE_AGENT);
     test.then([text("one"), text("two")]).run().exit(0).stdout("two\n");
 }
+
+#[test]
+fn an_answer_that_is_a_map_or_a_list_is_json() {
+    for (answer, expected) in [
+        (
+            "{said: '{{ answer }}', size: ['{{ answer | length }}', true]}",
+            json!({"said": "\"Hi\"", "size": [4, true]}),
+        ),
+        ("{text: '{{ answer }}', file: a.md}", json!({"text": "\"Hi\"", "file": "a.md"})),
+        ("['{{ task }}']", json!(["Hello"])),
+    ] {
+        let test = Test::new(&format!("{ONE_AGENT}answer: {answer}")).replies([text("\"Hi\"")]);
+        assert_eq!(test.run().exit(0).json(), expected);
+    }
+    let test = Test::new(&format!("{ONE_AGENT}answer: {{said: '{{{{ anwser }}}}'}}"));
+    test.runner(&["check", "team.yaml"]).exit(2).stderr_has("did you mean `answer`?");
+}

@@ -21,9 +21,12 @@ mod eval;
 mod examples;
 mod extraction;
 mod facts;
+mod fetch;
 mod file_sets;
 mod files;
 mod first_steps;
+#[cfg(unix)]
+mod fix;
 mod flags;
 mod flows;
 mod grounding;
@@ -38,6 +41,7 @@ mod magentic;
 mod manual;
 mod mcp;
 mod meaning;
+mod memory;
 mod model_lists;
 #[cfg(feature = "a2a")]
 mod openai;
@@ -67,8 +71,10 @@ mod serve;
 #[cfg(feature = "mcp-server")]
 mod serve_mcp;
 mod servers;
+mod shell;
 #[cfg(target_os = "linux")]
 mod signals;
+mod skills;
 mod slips;
 mod sql;
 mod steering;

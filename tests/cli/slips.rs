@@ -86,3 +86,12 @@ fn a_full_disk_leaves_the_earlier_report_whole() {
     test.finish(child.unwrap()).exit(1).stderr_has("cannot write run.html");
     assert_eq!(test.read("run.html"), page);
 }
+
+#[test]
+fn a_pick_from_the_menu_is_no_answer() {
+    let pick = || value(json!({"tool": "sky", "arguments": {}}));
+    let yaml = "task: How is the sky?\nmodels: {default: {tool_calls: schema}}
+tools: {sky: {template: It is clear.}}\nagents: {A: {tools: [sky]}}\nflow: {agent: A}";
+    let test = Test::new(yaml).replies([pick(), pick(), text("It is clear.")]);
+    test.run().exit(0).stdout("It is clear.\n").sent(2, "reply in words");
+}

@@ -167,29 +167,6 @@ fn a_protected_file_is_read_and_not_changed() {
 
 #[test]
 #[cfg(unix)]
-fn fix_does_not_pass_by_changing_the_test() {
-    for (name, command) in [
-        ("verify.sh", "sh ./verify.sh"),
-        ("tests/all.sh", "sh -e tests/all.sh"),
-        ("cart_test.sh", "env A=b sh cart_test.sh"),
-    ] {
-        let test = Test::workflow("fix.yaml").file(&format!("app/{name}"), "exit 1\n").model(
-            move |request| {
-                value(if request.text().contains("faulty_line") {
-                    json!({"faulty_line": "exit 1", "mended_line": "exit 0"})
-                } else {
-                    json!({"path": name})
-                })
-            },
-        );
-        test.run_with(&["--input", "folder=app", "--input", &format!("test={command}"), "--yes"])
-            .exit(3);
-        assert_eq!(test.read(&format!("app/{name}")), "exit 1\n");
-    }
-}
-
-#[test]
-#[cfg(unix)]
 fn an_edit_keeps_the_files_owner() {
     use std::os::unix::fs::{MetadataExt, chown};
     let test = steps("[{tool: fs.edit, args: {path: plan.txt, old: a, new: b}}]")

@@ -6,12 +6,22 @@ use crate::flow::tools::{Offered, ToolUse};
 use crate::text::json;
 
 pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
+    if evidence.agent.output_schema.is_none() && is_pick_from_menu(&verdict.text, evidence) {
+        verdict.add(Problem::GarbledCall);
+    }
     let mut tools = evidence.tools.iter().map(|owned| &owned.tool);
     if evidence.is_checked()
         && let Some(tool) = tools.find(|tool| is_left_to_call(&verdict.text, tool, evidence.uses))
     {
         verdict.add(Problem::StillNeeded(Some(tool.spec.name.clone())));
     }
+}
+
+/// A model that was asked for call after call may give one more, when it is asked for its answer.
+fn is_pick_from_menu(answer: &str, evidence: &Evidence<'_>) -> bool {
+    evidence.is_asked_for_calls
+        && json::data(json::unfenced(answer))
+            .is_ok_and(|pick| pick["tool"].is_string() && pick["arguments"].is_object())
 }
 
 fn is_left_to_call(answer: &str, tool: &Offered<'_>, uses: &[ToolUse]) -> bool {

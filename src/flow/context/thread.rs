@@ -14,6 +14,8 @@ pub(in crate::flow) struct Thread {
     pub input_end: usize,
     /// A remote agent keeps the conversation itself, under this id.
     pub remote_context: Option<String>,
+    /// What the agent is shown of its memories in this turn.
+    pub memories: String,
     call_ids: BTreeSet<String>,
 }
 

@@ -1,6 +1,7 @@
 //! A whole workflow: its task, its flow, its `answer` and its `fail_when`.
 
 use futures::FutureExt;
+use serde_json::Value;
 
 use super::agent::take_turn;
 use super::{attach, run_flow};
@@ -10,7 +11,7 @@ use crate::flow::context::Thread;
 use crate::flow::run::{Renderer, Run, Scope};
 use crate::host::{Event, Stop};
 use crate::template::TemplateContext;
-use crate::workflow::{Flow, Template};
+use crate::workflow::{Flow, Template, Tree};
 
 #[derive(Default)]
 pub(in crate::flow) struct Ended {
@@ -86,13 +87,41 @@ pub(super) async fn with_own_pictures<'a>(
 
 /// The workflow's `answer`, made from the flow's.
 pub(super) async fn shape(renderer: &mut Renderer<'_, '_>, answer: Answer) -> Result<Answer, Stop> {
-    let (Some(template), false) = (&renderer.scope.workflow.answer, answer.ends_run()) else {
+    let (Some(tree), false) = (&renderer.scope.workflow.answer, answer.ends_run()) else {
         return Ok(answer);
     };
-    let shaped =
-        renderer.value_if_possible(template, &TemplateContext::of("answer", &answer.value)).await?;
-    let inherited = renderer.store.gravest_fault_read_by(template);
+    let names = &TemplateContext::of("answer", &answer.value);
+    let shaped = match tree {
+        Tree::Leaf(template) => renderer.value_if_possible(template, names).await?,
+        _ => Some(fields_of(renderer, tree, names).await?),
+    };
+    let templates = tree.templates().into_iter();
+    let inherited = templates.filter_map(|it| renderer.store.gravest_fault_read_by(it)).max();
     Ok(Answer { value: shaped.unwrap_or(answer.value), ..answer }.with_fault(inherited))
+}
+
+/// A field that a failed reply left nothing to make from is null.
+async fn fields_of(
+    renderer: &mut Renderer<'_, '_>,
+    tree: &Tree,
+    names: &TemplateContext,
+) -> Result<Value, Stop> {
+    let inner: Vec<_> = match tree {
+        Tree::Leaf(template) => {
+            return Ok(renderer.value_if_possible(template, names).await?.into());
+        }
+        Tree::Sealed(_) => return renderer.plain(tree, names).await,
+        Tree::List(items) => items.iter().collect(),
+        Tree::Map(fields) => fields.values().collect(),
+    };
+    let mut values = Vec::new();
+    for tree in inner {
+        values.push(Box::pin(fields_of(renderer, tree, names)).await?);
+    }
+    Ok(match tree {
+        Tree::Map(fields) => fields.keys().zip(values).collect(),
+        _ => values.into(),
+    })
 }
 
 async fn test_fail_when(

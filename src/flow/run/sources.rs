@@ -7,6 +7,7 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use crate::template::Excerpt;
+use crate::text::hosts::urls_in;
 use crate::text::json::text_of;
 use crate::text::names;
 use crate::text::records::Records;
@@ -45,6 +46,8 @@ pub(in crate::flow) struct Source {
     /// written that, so the source vouches only for what it added. What it passed on counts where
     /// it has a source of its own.
     passed_on: Option<Excerpt>,
+    /// It comes of a model's script, query or memory, in which any text can be put together.
+    is_composed: bool,
     // Most sources are never searched, so they are read on first use.
     index: OnceCell<Box<Index>>,
     passed_on_index: OnceCell<Box<Index>>,
@@ -151,6 +154,19 @@ impl Sources {
         self.own.drain(mark.min(self.own.len())..).filter_map(|source| source.passed_on).collect()
     }
 
+    /// No URL is taken from what was added after `mark`.
+    pub fn note_composed_since(&mut self, mark: usize) {
+        self.own.iter_mut().skip(mark).for_each(|source| source.is_composed = true);
+    }
+
+    /// Of a memory's URLs, only those with a scheme were checked when it was written.
+    pub fn add_memories(&mut self, tool: String, text: String) {
+        self.add_given(Vec::from_iter(urls_in(&text)).join("\n"));
+        let mark = self.mark();
+        self.add(text, SourceOrigin::Result { tool, args: Value::Null }, None);
+        self.note_composed_since(mark);
+    }
+
     /// The author's words that reach a model without being rendered.
     pub fn add_declared(&mut self, workflow: &Workflow) {
         let tools = workflow.tools.values().map(|tool| &tool.spec);
@@ -196,6 +212,15 @@ impl Sources {
 
     pub fn have_whole(&self, value: &str) -> bool {
         self.any(&|index| index.has_whole(value))
+    }
+
+    /// Whether a source has `url` letter for letter, so that no model can have put data into it.
+    /// People leave out the scheme and the last slash.
+    pub fn have_address(&self, url: &str) -> bool {
+        let bare = url.strip_prefix("https://").or(url.strip_prefix("http://")).unwrap_or(url);
+        let bare = bare.strip_suffix('/').unwrap_or(bare);
+        let mut sources = self.all().rev().filter(|source| !source.is_composed);
+        sources.any(|source| source.text.contains(bare) && source.mentions(bare))
     }
 
     /// Whether one of the author's templates ends a sentence with the whole of `reply`, as

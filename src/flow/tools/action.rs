@@ -61,9 +61,7 @@ pub(super) async fn action(
                 guard: terms.guard.clone(),
             })
         }
-        ActionTemplate::BuiltIn(tool) => {
-            Action::Local(built_in::action(renderer, tool, args, terms).await?)
-        }
+        ActionTemplate::BuiltIn(tool) => built_in::action(renderer, tool, args, terms).await?,
     }))
 }
 

@@ -6,7 +6,9 @@ use serde_json::{Map, Value};
 use super::execute::execute;
 use super::offer::ToolOrigin;
 use super::tool_use::is_blank;
-use super::{Caller, Cause, FailureKind, Offered, ToolFailure, ToolUse, quotable, source};
+use super::{
+    Caller, Cause, FailureKind, Offered, ToolFailure, ToolUse, quotable, source, unfounded,
+};
 use crate::flow::run::{Renderer, Run, Scope};
 use crate::host::{CallSummary, Event, Stop};
 use crate::model::Mismatch;
@@ -14,7 +16,7 @@ use crate::template::TemplateContext;
 use crate::text::json::{leaves, text_of};
 use crate::text::values::{Form, sole_value};
 use crate::text::{cut_middle, names};
-use crate::workflow::FactRule;
+use crate::workflow::{BuiltInTool, FactRule};
 
 /// How much of a result an event or a summary holds.
 const SHOWN: usize = 2000;
@@ -130,8 +132,12 @@ async fn refuse_if_not_given(
     tool: &Offered<'_>,
     args: &Value,
 ) -> Result<Option<ToolFailure>, Stop> {
-    let has_default =
-        matches!(caller, Caller::Agent { is_checked: true, .. }) && !tool.works_on_files();
+    if let Some(refusal) = unfounded::refusal(renderer, tool, args).await? {
+        return Ok(Some(refusal));
+    }
+    let has_default = matches!(caller, Caller::Agent { is_checked: true, .. })
+        && !tool.works_on_files()
+        && !matches!(tool.built_in(), Some(BuiltInTool::Shell(_) | BuiltInTool::Fetch { .. }));
     for (argument, value) in args.as_object().into_iter().flatten() {
         let declared = tool.spec.parameters["properties"][argument].to_string();
         let is_made_up = |part: &&String| match tool.given() {

@@ -14,8 +14,10 @@ mod quotable;
 mod source;
 mod terms;
 mod tool_use;
+mod unfounded;
 
 use crate::workflow::FactRule;
+pub(super) use built_in::memory_file;
 pub(super) use call::{call_tool, complete_arguments, report};
 pub(super) use offer::{Listings, Offered, OwnedTool, describe, offer, offer_all, offer_one};
 pub(super) use parts::argv;

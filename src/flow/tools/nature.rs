@@ -49,6 +49,9 @@ impl<'a> Offered<'a> {
     pub fn is_for_acting(&self) -> bool {
         if let Some(read_only) = self.read_only() {
             return !read_only;
+        } else if let Some(shell @ BuiltInTool::Shell(_)) = self.built_in() {
+            // Its description starts with "Runs", whatever a script may do.
+            return !shell.only_reads();
         }
         let by_kind = self.declared().is_some_and(|tool| match &tool.kind {
             ToolKind::Ask { .. } => true,
@@ -103,7 +106,9 @@ impl<'a> Offered<'a> {
             **action,
             ActionTemplate::Command(_)
                 | ActionTemplate::Http(_)
-                | ActionTemplate::BuiltIn(BuiltInTool::Sql { .. })
+                | ActionTemplate::BuiltIn(
+                    BuiltInTool::Sql { .. } | BuiltInTool::Shell(_) | BuiltInTool::Fetch { .. }
+                )
         )
     }
 }

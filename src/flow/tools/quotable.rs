@@ -25,7 +25,10 @@ pub(super) fn parts_of(tool: &Offered<'_>, used: &ToolUse) -> Vec<Quotable> {
         Some(BuiltInTool::Files { operation: FileOperation::Grep, .. }) => {
             used.text().lines().filter_map(matching_line).collect()
         }
-        Some(BuiltInTool::Sql { .. } | BuiltInTool::Files { .. }) | None => {
+        Some(BuiltInTool::Fetch { .. }) => {
+            vec![Quotable { place: text_of(&used.args["url"]), line: None, text: used.text() }]
+        }
+        Some(_) | None => {
             let args = used.written_args();
             let has_args = args.as_object().is_some_and(|args| !args.is_empty());
             let place = if has_args { format!("{} {args}", used.tool) } else { used.tool.clone() };

@@ -1,17 +1,20 @@
 //! The terms on which a tool that touches the outside is called. They follow from who calls it.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Caller;
 use crate::flow::run::{Run, Scope};
 use crate::host::{Extent, FileView, Replaces, Serving, WriteGuard};
 use crate::text::command_line::may_be_option_after;
-use crate::workflow::{ActionTemplate, Exposure, Template, Tool};
+use crate::workflow::{ActionTemplate, Exposure, Speaker, Template, Tool};
 
 pub(super) struct Terms<'t> {
     pub timeout: Option<Duration>,
     pub serving: Serving,
     pub guard: WriteGuard,
+    /// The folders of the calling agent's skills.
+    pub skills: Vec<PathBuf>,
     exposure: &'t Exposure,
 }
 
@@ -37,7 +40,9 @@ impl<'t> Terms<'t> {
             if action.changes_files() { run.readings.of(caller.agent()) } else { Vec::new() };
         let guard =
             WriteGuard { replaces, readings, protect: Vec::new(), is_by_model: !caller.is_step() };
-        Self { timeout: tool.timeout, serving, guard, exposure }
+        let agent = scope.workflow.agents.get(caller.agent()).and_then(Speaker::local);
+        let skills = agent.map(|agent| agent.skills.clone()).unwrap_or_default();
+        Self { timeout: tool.timeout, serving, guard, skills, exposure }
     }
 
     /// Whether `word` would be an option that the author did not write. It comes after `before`,

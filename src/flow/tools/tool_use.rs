@@ -93,6 +93,14 @@ pub(in crate::flow) enum Cause<'c> {
         argument: &'c str,
         value: &'c str,
     },
+    /// No source has this URL.
+    UnknownAddress {
+        value: &'c str,
+    },
+    /// No source has this part of a memory.
+    Unfounded {
+        value: &'c str,
+    },
     Refused {
         answer: &'c str,
     },
@@ -132,7 +140,9 @@ impl ToolFailure {
             Cause::NotAnObject { .. } | Cause::LikeAnOption { .. } | Cause::NoTask => {
                 FailureKind::BadArguments
             }
-            Cause::NotGiven { .. } => FailureKind::NotGiven,
+            Cause::NotGiven { .. } | Cause::UnknownAddress { .. } | Cause::Unfounded { .. } => {
+                FailureKind::NotGiven
+            }
             Cause::Refused { .. } => FailureKind::Refused,
             Cause::NoRow { key } => FailureKind::NoRow(key.to_owned()),
             Cause::Blank | Cause::NoMatch => FailureKind::FoundNothing,

@@ -9,6 +9,7 @@ mod steps;
 
 use super::Halt;
 use super::checks::{Verdict, judge};
+use super::context::memories;
 use super::run::Run;
 pub(super) use decide::TurnEnd;
 use decide::{Step, decide};
@@ -21,6 +22,7 @@ pub(super) async fn take_turn<'a>(
     run: &mut Run<'a>,
     turn: &mut Turn<'a, '_>,
 ) -> Result<(TurnEnd, Verdict), Halt> {
+    turn.thread.memories = memories(run, turn.scope, turn.agent, turn.request_text()).await?;
     loop {
         turn.catch_up(run).await?;
         let verdict = judge(turn.reply(), &turn.evidence(&run.sources));

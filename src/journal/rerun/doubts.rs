@@ -34,6 +34,7 @@ impl Doubts {
     pub fn is_overtaken(&self, id: &EffectId, job: &Job) -> bool {
         let observes = match &job.action {
             Action::Command { .. } | Action::Mcp { .. } | Action::A2a(_) => true,
+            Action::Shell(_) | Action::Fetch(_) => true,
             // What any other request gave is the receipt of something that was done.
             Action::Http { method, .. } => job.read_only || method == "GET",
             Action::Local(_) => false,

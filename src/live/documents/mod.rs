@@ -28,6 +28,8 @@ pub(crate) enum Format {
     Office,
     Workbook,
     Html,
+    /// For a reader who can follow its links.
+    LinkedHtml,
     Email,
     Outlook,
     Plain,

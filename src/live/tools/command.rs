@@ -15,7 +15,7 @@ use crate::live::Vault;
 use crate::text::TextEncoding;
 
 /// How long the pipes are read once the program has ended. A daemon may hold them for ever.
-const LINGER: Duration = Duration::from_secs(2);
+pub(super) const LINGER: Duration = Duration::from_secs(2);
 
 pub(super) struct Command<'a> {
     pub process: &'a Process,

@@ -111,7 +111,7 @@ fn open(text: &Sealed, vault: &Vault) -> Result<String, String> {
     vault.open(text).map_err(|stop| stop.to_string())
 }
 
-fn charset(response: &Response) -> Option<&'static Encoding> {
+pub(super) fn charset(response: &Response) -> Option<&'static Encoding> {
     let kind = response.headers().get(CONTENT_TYPE)?.to_str().ok()?.to_lowercase();
     let label = kind.split(';').find_map(|part| part.trim().strip_prefix("charset="))?;
     Encoding::for_label(label.trim_matches('"').as_bytes())

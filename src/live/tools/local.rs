@@ -6,7 +6,9 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::files::{self, FileChange, Root};
+use super::memory::Memory;
 use super::search::search;
+use super::skills;
 use super::sql::{self, Bounds, Databases};
 use crate::host::{Job, LocalAction, ToolError, ToolOutput};
 use crate::live::{Format, Protected, Undo, Vault, pictures};
@@ -20,6 +22,7 @@ const WORKING_TIME: Duration = Duration::from_secs(2);
 pub(in crate::live) struct LocalTools {
     pub protected: Protected,
     pub undo: Undo,
+    pub memory_context: Option<String>,
     databases: Databases,
 }
 
@@ -57,9 +60,10 @@ impl LocalTools {
 
 impl LocalCall {
     fn run(&self, action: &LocalAction) -> Result<ToolOutput, String> {
-        let Self { tools: LocalTools { protected, undo, databases }, vault, cancel, .. } = self;
+        let Self { tools: LocalTools { protected, undo, databases, .. }, vault, cancel, .. } = self;
         let open = |root: &str| Root::open(root, protected);
         let change = |root, path, guard| FileChange { root, path, guard, protected, undo, vault };
+        let memory = |file: &str| Memory::at(file, self.tools.memory_context.as_deref());
         match action {
             LocalAction::Attach { path } => files::attach(path),
             LocalAction::ReadFile { root, path, .. }
@@ -86,6 +90,17 @@ impl LocalCall {
             }
             LocalAction::ReadLines { root, path, from_line, keeps_markup, serving } => {
                 files::read_lines(&open(root)?, path, *from_line, *keeps_markup, *serving, vault)
+            }
+            LocalAction::Locate { root, trace, protect } => {
+                files::locate(&open(root)?, trace, protect, cancel)
+            }
+            LocalAction::Revert { root } => files::revert(&open(root)?, undo),
+            LocalAction::Remember { file, text } => memory(file)?.remember(text),
+            LocalAction::Recall { file, query } => memory(file)?.recall(query),
+            LocalAction::Forget { file, text } => memory(file)?.forget(text),
+            LocalAction::ListSkills { folders } => skills::list(folders),
+            LocalAction::ReadSkill { folders, name, file, from_line } => {
+                skills::read(folders, name, file, *from_line, protected, vault)
             }
             LocalAction::Search { root, query, top, .. } => {
                 search(&open(root)?, query, *top, cancel)

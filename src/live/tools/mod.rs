@@ -4,12 +4,16 @@
 mod a2a;
 mod capture;
 mod command;
+mod fetch;
 mod files;
 mod http;
 mod local;
 mod mcp;
+mod memory;
 mod process;
 mod search;
+mod shell;
+mod skills;
 mod sql;
 #[cfg(target_os = "linux")]
 mod strays;
@@ -25,6 +29,8 @@ use crate::host::{Action, Connection, Job, LocalAction, Output, Stop, ToolError,
 #[cfg(feature = "a2a")]
 pub(crate) use a2a::protojson;
 use search::meaning;
+pub(crate) use shell::try_sandbox;
+pub(crate) use skills::skill_files;
 
 /// Ends every program that tools have started, for a process that cannot end in order.
 pub(crate) fn end_all_programs() {
@@ -34,6 +40,15 @@ pub(crate) fn end_all_programs() {
 
 /// How long another program is given to end in order.
 const GOODBYE: Duration = Duration::from_secs(1);
+
+#[derive(Debug, thiserror::Error)]
+enum CallError {
+    #[error(transparent)]
+    Failed(#[from] ToolError),
+    /// No such call can work on this machine until the user has seen to it, so the run stops.
+    #[error("{0}")]
+    Unfit(String),
+}
 
 /// What tools keep open from one call to the next.
 #[derive(Default)]
@@ -77,7 +92,11 @@ impl ToolRunner {
                 Err(meaning::Failure::Embedder(stop)) => Err(stop),
             };
         }
-        self.act(job, clients, vault).await.or_else(|error| job.failure(error))
+        match self.act(job, clients, vault).await {
+            Ok(output) => Ok(output),
+            Err(CallError::Failed(error)) => job.failure(error),
+            Err(CallError::Unfit(why)) => Err(Stop::Local(why)),
+        }
     }
 
     /// The tools of an MCP server.
@@ -97,7 +116,7 @@ impl ToolRunner {
         self.remote_tasks.cancel_all().await;
     }
 
-    async fn act(&self, job: &Job, clients: &Clients, vault: &Vault) -> Result<Output, ToolError> {
+    async fn act(&self, job: &Job, clients: &Clients, vault: &Vault) -> Result<Output, CallError> {
         let limit = job.max_output;
         let output = match &job.action {
             Action::Command { process, stdin, encoding, ok_exit_codes, gives_details } => {
@@ -116,6 +135,11 @@ impl ToolRunner {
                         .map_err(ToolError::not_run)?;
                 in_time(job, http::send(request, limit, job.takes_pictures, vault)).await
             }
+            Action::Shell(script) => {
+                let running = shell::run(script, limit, &self.local.protected, vault);
+                return in_time(job, running).await.map(Output::Tool);
+            }
+            Action::Fetch(page) => in_time(job, fetch::run(page, vault)).await,
             Action::Local(action) => in_time(job, self.local.run(action, job, vault)).await,
             Action::Mcp { connection, tool, arguments } => {
                 let call = mcp::ToolCall {
@@ -130,22 +154,22 @@ impl ToolRunner {
             #[cfg(feature = "a2a")]
             Action::A2a(call) => {
                 let sending = self.remote_tasks.send(call, clients, vault);
-                return in_time(job, sending).await.map(Output::Remote);
+                return Ok(Output::Remote(in_time(job, sending).await?));
             }
             #[cfg(not(feature = "a2a"))]
             Action::A2a(_) => {
                 Err(ToolError::not_run("this runner was built without the cargo feature `a2a`"))
             }
         };
-        output.map(Output::Tool)
+        Ok(Output::Tool(output?))
     }
 }
 
-async fn in_time<T>(
+async fn in_time<T, E: From<ToolError>>(
     job: &Job,
-    work: impl Future<Output = Result<T, ToolError>>,
-) -> Result<T, ToolError> {
-    timeout(job.timeout, work).await.unwrap_or_else(|_| Err(overdue(job.timeout)))
+    work: impl Future<Output = Result<T, E>>,
+) -> Result<T, E> {
+    timeout(job.timeout, work).await.unwrap_or_else(|_| Err(overdue(job.timeout).into()))
 }
 
 /// Changes whenever the file does.

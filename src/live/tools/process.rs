@@ -2,6 +2,7 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::io;
 use std::process::{ExitStatus, Stdio};
 
 use process_wrap::tokio::{ChildWrapper, CommandWrap};
@@ -51,6 +52,10 @@ impl Child {
             command.env_remove(secret);
         }
         command.args(arguments).envs(own).current_dir(folder);
+        Self::start(command).map_err(|error| cannot(&error))
+    }
+
+    pub fn start(mut command: Command) -> io::Result<(Self, Pipes)> {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut command = CommandWrap::from(command);
         #[cfg(unix)]
@@ -59,10 +64,14 @@ impl Child {
         #[cfg(windows)]
         command.wrap(process_wrap::tokio::KillOnDrop).wrap(process_wrap::tokio::JobObject);
 
-        let inner = command.spawn().map_err(|error| cannot(&error))?;
+        let inner = command.spawn()?;
         let mut child = Self { id: inner.id(), inner };
-        let pipes = child.pipes().ok_or_else(|| cannot(&"it has no pipes"))?;
+        let pipes = child.pipes().ok_or_else(|| io::Error::other("it has no pipes"))?;
         Ok((child, pipes))
+    }
+
+    pub fn id(&self) -> u32 {
+        self.id.unwrap_or(u32::MAX)
     }
 
     fn pipes(&mut self) -> Option<Pipes> {
@@ -74,7 +83,7 @@ impl Child {
     }
 
     /// Waits for the program itself, then ends what it left behind, which may hold its pipes open.
-    pub async fn wait(&mut self) -> std::io::Result<ExitStatus> {
+    pub async fn wait(&mut self) -> io::Result<ExitStatus> {
         let status = self.inner.inner_mut().wait().await;
         self.end();
         status

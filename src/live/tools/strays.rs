@@ -13,16 +13,25 @@ struct ProcessStatus {
 
 /// Ends every process in the session that `leader` started, and all that those have started.
 pub(super) fn end_session(leader: u32) {
-    let mut others: Vec<ProcessStatus> = all().collect();
-    let mut doomed: Vec<ProcessStatus> =
-        others.extract_if(.., |process| process.session.unsigned_abs() == leader).collect();
-    while let Some(ProcessStatus { id, .. }) = doomed.pop() {
-        doomed.extend(others.extract_if(.., |process| process.parent == id));
+    for id in in_session(leader) {
         let _ = kill(Pid::from_raw(id), Signal::SIGKILL);
     }
 }
 
-/// The same for each session that a child of this process leads.
+/// Those processes, each before its children.
+pub(super) fn in_session(leader: u32) -> Vec<i32> {
+    let mut found = Vec::new();
+    let mut others: Vec<ProcessStatus> = all().collect();
+    let mut unvisited: Vec<ProcessStatus> =
+        others.extract_if(.., |process| process.session.unsigned_abs() == leader).collect();
+    while let Some(ProcessStatus { id, .. }) = unvisited.pop() {
+        unvisited.extend(others.extract_if(.., |process| process.parent == id));
+        found.push(id);
+    }
+    found
+}
+
+/// Ends each session that a child of this process leads.
 pub(super) fn end_children() {
     for child in all().filter(|process| process.parent.unsigned_abs() == std::process::id()) {
         end_session(child.id.unsigned_abs());

@@ -37,6 +37,8 @@ enum LogEntry {
     File(PathBuf, Change),
     /// The earlier changes of this file have been undone.
     Restored(PathBuf),
+    /// The same, by the run itself, which can still go on.
+    Reverted(PathBuf),
 }
 
 /// The digests of a file's content. A copy is named by its digest.

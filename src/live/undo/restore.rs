@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Change, FOLDER, LogEntry, Undo, WriteLock};
 use crate::live::draft::DraftFile;
+use crate::live::paths::followed;
 use crate::text::{names, sha256};
 
 /// What is done with a file that somebody else has changed.
@@ -44,6 +45,8 @@ impl Undone {
     }
 }
 
+type UndoneFiles = Vec<(String, io::Result<Undone>)>;
+
 impl Undo {
     /// The files that the run changed or made, and that are not as they were before it.
     pub fn changed_files(&self) -> Vec<String> {
@@ -54,7 +57,7 @@ impl Undo {
     }
 
     /// Gives what became of each file that was not as it was before the run.
-    pub fn restore(&self, if_changed: IfChanged) -> io::Result<Vec<(String, io::Result<Undone>)>> {
+    pub fn restore(&self, if_changed: IfChanged) -> io::Result<UndoneFiles> {
         if !self.has_log() {
             return Ok(Vec::new());
         }
@@ -64,9 +67,29 @@ impl Undo {
                  yours, give --force"
             )));
         }
+        self.restore_each(self.changes(), if_changed, LogEntry::Restored)
+    }
+
+    /// The same, for a run that takes back its own changes in `folder`.
+    pub(in crate::live) fn revert(&self, folder: &Path) -> io::Result<UndoneFiles> {
+        let (mut files, folder) = (self.changes(), followed(folder));
+        files.retain(|path, _| followed(path).starts_with(&folder));
+        self.restore_each(files, IfChanged::Leave, LogEntry::Reverted)
+    }
+
+    fn restore_each(
+        &self,
+        files: BTreeMap<PathBuf, Vec<Change>>,
+        if_changed: IfChanged,
+        entry: fn(PathBuf) -> LogEntry,
+    ) -> io::Result<UndoneFiles> {
         let mut lock = WriteLock::wait()?;
-        let undone = self.changes().into_iter().filter_map(|(path, changes)| {
+        let undone = files.into_iter().filter_map(|(path, changes)| {
             let undone = self.restore_file(&mut lock, &path, &changes, if_changed).transpose()?;
+            if !matches!(undone, Ok(Undone::Left) | Err(_)) {
+                // The file is back, also on a disk that has no room for this line.
+                let _ = self.log(&entry(path.clone()));
+            }
             Some((shown(&path), undone))
         });
         let undone = undone.collect();
@@ -80,7 +103,7 @@ impl Undo {
         for entry in self.entries() {
             match entry {
                 LogEntry::File(path, change) => files.entry(path).or_default().push(change),
-                LogEntry::Restored(path) => _ = files.remove(&path),
+                LogEntry::Restored(path) | LogEntry::Reverted(path) => _ = files.remove(&path),
                 LogEntry::Folder(_) => {}
             }
         }
@@ -109,8 +132,6 @@ impl Undo {
             Some(digest) => self.put_back(lock, path, digest)?,
             None => fs::remove_file(path)?,
         }
-        // The file is back, also on a disk that has no room for this line.
-        let _ = self.log(&LogEntry::Restored(path.to_owned()));
         Ok(Some(undone))
     }
 
@@ -128,7 +149,7 @@ impl Undo {
     fn remove_empty_folders(&self) {
         let made = self.entries().into_iter().filter_map(|entry| match entry {
             LogEntry::Folder(path) => Some(path),
-            LogEntry::File(..) | LogEntry::Restored(_) => None,
+            LogEntry::File(..) | LogEntry::Restored(_) | LogEntry::Reverted(_) => None,
         });
         let mut made: Vec<_> = made.collect();
         made.sort();

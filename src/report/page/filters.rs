@@ -32,7 +32,7 @@ pub(super) fn add_to(engine: &mut Environment<'_>) {
     engine.add_filter("counted", |count: u64, noun: &str| {
         format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
     });
-    engine.add_filter("diff", |old: &str, new: &str| crate::host::diff(old, new));
+    engine.add_filter("diff", |old: &str, new: &str| crate::text::diff(old, new));
     engine.add_filter("table", |text: &str| value_of(Table::at_start_of(text)));
     engine.add_filter("fields", |text: &str| value_of(fields(text)));
 }

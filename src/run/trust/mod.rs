@@ -91,7 +91,7 @@ pub(super) fn other_folder(prepared: &Prepared, header: &Header) -> Option<Strin
 /// Whether a setting can change no more than words, limits and servers, which are seen to apart.
 fn is_harmless(keys: &[&str]) -> bool {
     match keys {
-        ["agents", _, key, ..] => !matches!(*key, "tools" | "context" | "facts"),
+        ["agents", _, key, ..] => !matches!(*key, "tools" | "context" | "facts" | "skills"),
         ["flow", inner @ ..] if inner.contains(&"args") => false,
         ["flow", .., "jobs" | "max_failures_in_a_row" | "max_iterations"]
         | ["flow", .., "gather" | "trace_ledger" | "prompt"]

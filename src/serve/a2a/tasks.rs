@@ -177,6 +177,7 @@ impl Tasks {
             text: Some(text).filter(|text| !text.trim().is_empty()),
             inputs,
             earlier: Earlier::Runs(self.contexts.answered_in(&task.context_id)),
+            memory_context: Some(task.context_id.clone()),
             served: Some(ServedTask {
                 task_id: task.id.clone(),
                 context_id: task.context_id.clone(),

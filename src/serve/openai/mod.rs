@@ -117,7 +117,9 @@ fn begin(
         Answering::Closed => return Ok((fresh, Source::Ready(question::CLOSED.into()))),
         Answering::Nothing => {
             let text = Some(task).filter(|task| !task.trim().is_empty());
-            let task = NewTask { text, inputs, earlier: Earlier::Messages(history), served: None };
+            // This protocol cannot tell one caller from another, so no two requests share a memory.
+            let (earlier, memory_context) = (Earlier::Messages(history), Some(fresh.clone()));
+            let task = NewTask { text, inputs, earlier, served: None, memory_context };
             task.check(team).map_err(|why| ApiError::new(StatusCode::BAD_REQUEST, why))?;
             (fresh, Work::Task(task))
         }

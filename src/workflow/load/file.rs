@@ -136,10 +136,14 @@ pub(super) fn include(at: NodeCursor<'_>, models: &Models) -> Option<Workflow> {
 
 /// The file that a node names, relative to the file that it is in.
 pub(super) fn open(at: NodeCursor<'_>) -> Option<Arc<SourceFile>> {
-    match at.file.loader.open(&at.file.folder.join(written_path(at)?)) {
+    match at.file.loader.open(&path_of(at)?) {
         Ok(source) => Some(source),
         Err(why) => at.refuse(why, "the path is relative to the file that names it"),
     }
+}
+
+pub(super) fn path_of(at: NodeCursor<'_>) -> Option<PathBuf> {
+    Some(at.file.folder.join(written_path(at)?))
 }
 
 /// A leading `~` is this machine's home folder, also in a replay, which reads today's files.

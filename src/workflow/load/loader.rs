@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
-use super::{Sources, Used};
+use super::{SkillFiles, Sources, Used};
 use crate::text::decode;
 use crate::workflow::yaml::{Diagnostic, SourceFile};
 
@@ -18,6 +18,8 @@ pub(super) struct Loader<'a> {
     pub used: RefCell<Used>,
     /// Whether the workflow is only being checked, and is also searched for what looks unintended.
     pub lints: bool,
+    /// Set while it is only being checked.
+    pub skill_files: Option<SkillFiles>,
     mistakes: RefCell<Vec<Diagnostic>>,
     /// Those that a template has shown in its own place.
     shown_mistakes: RefCell<Vec<String>>,
@@ -34,6 +36,7 @@ impl<'a> Loader<'a> {
             sources,
             used,
             lints: false,
+            skill_files: None,
             mistakes,
             shown_mistakes,
             warnings,

@@ -31,7 +31,7 @@ mod variables;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cursor::NodeCursor;
 use file::YamlFile;
@@ -49,6 +49,9 @@ pub(crate) struct Sources<'a> {
     pub environment: &'a Environment,
     pub overrides: &'a [String],
 }
+
+/// Finds each `SKILL.md` of a folder of skills.
+type SkillFiles = fn(&Path) -> Result<Vec<PathBuf>, String>;
 
 pub(crate) struct Loaded {
     pub workflow: Workflow,
@@ -102,9 +105,13 @@ pub(crate) fn load_text(yaml: &str) -> Result<Workflow, String> {
 
 /// Gives the warnings and the mistakes. A variable that is not set is only a warning here, since
 /// the machine that checks a workflow need not be the one that runs it.
-pub(crate) fn check(path: &Path, sources: Sources<'_>) -> (Vec<String>, Result<(), String>) {
+pub(crate) fn check(
+    path: &Path,
+    sources: Sources<'_>,
+    skill_files: SkillFiles,
+) -> (Vec<String>, Result<(), String>) {
     let mut loader = Loader::new(sources);
-    loader.lints = true;
+    (loader.lints, loader.skill_files) = (true, Some(skill_files));
     let source = match loader.open(path) {
         Ok(source) => source,
         Err(why) => return (Vec::new(), Err(why)),

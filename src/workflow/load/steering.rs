@@ -11,6 +11,8 @@ pub(super) fn variables_in(root: &Node) -> Vec<String> {
         tools.filter(|tool| KINDS_THAT_ONLY_COMPUTE.iter().all(|kind| tool.get(kind).is_none()));
     let mut places: Vec<_> = acting.chain(root.get("mcp_servers")).collect();
     places.extend(root.with_inner().into_iter().filter_map(|node| node.get("attach")));
+    let agents = root.get("agents").into_iter().flat_map(Node::entries);
+    places.extend(agents.filter_map(|(_, agent)| agent.get("skills")));
     let in_flow = root.get("flow").into_iter().flat_map(Node::with_inner);
     places.extend(in_flow.filter(|step| step.get("tool").is_some()));
 

@@ -15,6 +15,8 @@ mod otlp;
 #[cfg(unix)]
 mod release;
 mod released;
+#[cfg(target_os = "linux")]
+mod sandbox;
 #[cfg(unix)]
 mod terminal;
 #[cfg(target_os = "linux")]

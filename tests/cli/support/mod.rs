@@ -174,6 +174,12 @@ impl Test {
         ran
     }
 
+    /// What the model is told of one call, after which it says "done".
+    #[track_caller]
+    pub fn told(&self, tool: &str, arguments: Value, flags: &[&str]) -> String {
+        self.then([call(tool, arguments), text("done")]).run_with(flags).only_result()
+    }
+
     /// Runs any command. A scripted reply that is left unused fails the test.
     #[track_caller]
     pub fn runner(&self, arguments: &[&str]) -> Ran {

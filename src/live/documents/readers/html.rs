@@ -9,11 +9,22 @@ use super::shifts::{LOWERED, RAISED, with_shifts};
 /// As in a browser.
 const WIDEST_CELL: u32 = 1000;
 
+const EMPHASES: [&str; 6] = ["b", "strong", "i", "em", "mark", "ins"];
+
 pub(super) fn markdown(source: &str) -> Result<String, String> {
+    converted(source, &[&EMPHASES[..], &["a"]].concat())
+}
+
+pub(super) fn markdown_with_links(source: &str) -> Result<String, String> {
+    converted(source, &EMPHASES)
+}
+
+/// Of the `stripped` tags, only the text is kept.
+fn converted(source: &str, stripped: &[&str]) -> Result<String, String> {
     let mut options = ConversionOptions {
         sup_symbol: RAISED.into(),
         sub_symbol: LOWERED.into(),
-        strip_tags: ["a", "b", "strong", "i", "em", "mark", "ins"].map(String::from).into(),
+        strip_tags: stripped.iter().map(ToString::to_string).collect(),
         // A reading aid would part the letters of the word that it stands over.
         exclude_selectors: ["rt", "rp"].map(String::from).into(),
         compact_tables: true,

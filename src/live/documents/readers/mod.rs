@@ -28,6 +28,9 @@ fn document(format: Format, bytes: Vec<u8>, depth: usize) -> Result<Document, St
     match format {
         Format::Plain => plain::read(&bytes),
         Format::Html => html::markdown(&plain::read(&bytes)?.into_text()).map(Document::of_text),
+        Format::LinkedHtml => {
+            html::markdown_with_links(&plain::read(&bytes)?.into_text()).map(Document::of_text)
+        }
         Format::Pdf => pdf::read(bytes),
         Format::Office | Format::Workbook => office::read(bytes),
         Format::Email => mail::internet(&bytes, depth),

@@ -156,7 +156,7 @@ fn hint(root: &Root, path: &str) -> Option<String> {
 }
 
 /// The first lines that fit, and at least one, with their number. `ending` is told how many are left.
-fn portion(
+pub(in crate::live::tools) fn portion(
     lines: &[impl AsRef<str>],
     if_none: &str,
     ending: impl Fn(usize) -> String,

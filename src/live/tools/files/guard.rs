@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 
-use ignore::gitignore::GitignoreBuilder;
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
 use super::browse::READ_ON;
 use super::{Root, view};
@@ -12,19 +12,22 @@ use crate::live::Vault;
 use crate::live::paths::followed;
 use crate::text::{CUT_MARK, decode};
 
-/// Objects if `protect` covers the file, by its name or by where it leads.
-pub(super) fn may_change(guard: &WriteGuard, root: &Root, inner: &Path) -> io::Result<()> {
+pub(super) fn patterns(protect: &[String]) -> io::Result<Gitignore> {
     let mistaken =
         |error| io::Error::other(format!("a pattern under `protect` is mistaken: {error}"));
     let mut patterns = GitignoreBuilder::new(".");
     // Some file systems ignore case.
     patterns.case_insensitive(true).map_err(mistaken)?;
-    for pattern in &guard.protect {
+    for pattern in protect {
         let from_root = pattern.strip_prefix('.').filter(|rest| rest.starts_with('/'));
         patterns.add_line(None, from_root.unwrap_or(pattern)).map_err(mistaken)?;
     }
-    let (patterns, target) =
-        (patterns.build().map_err(mistaken)?, followed(&root.path.join(inner)));
+    patterns.build().map_err(mistaken)
+}
+
+/// Objects if `protect` covers the file, by its name or by where it leads.
+pub(super) fn may_change(guard: &WriteGuard, root: &Root, inner: &Path) -> io::Result<()> {
+    let (patterns, target) = (patterns(&guard.protect)?, followed(&root.path.join(inner)));
     let spellings = target.strip_prefix(followed(&root.path)).into_iter().chain([inner]);
     let mut spellings = spellings.filter(|path| !path.has_root());
     if spellings.any(|path| patterns.matched_path_or_any_parents(path, false).is_ignore()) {

@@ -3,6 +3,7 @@
 mod browse;
 mod edit;
 mod guard;
+mod locate;
 mod root;
 mod view;
 mod write;
@@ -16,9 +17,10 @@ use crate::host::{Extent, ToolOutput};
 use crate::live::documents::{Document, Format};
 use crate::live::protected::Access;
 use crate::live::{Vault, expand_home, pictures};
-pub(super) use browse::{grep, list, read_lines};
+pub(super) use browse::{grep, list, portion, read_lines};
+pub(super) use locate::locate;
 pub(super) use root::{ListedFile, Root};
-pub(super) use write::FileChange;
+pub(super) use write::{FileChange, revert};
 
 /// So many files are named in one note.
 const MOST_NAMED: usize = 10;

@@ -13,7 +13,7 @@ use crate::live::paths::from_here;
 use crate::live::protected::Access;
 use crate::live::tools::stamp;
 use crate::live::undo::WriteLock;
-use crate::live::{Protected, Undo, Vault, expand_home};
+use crate::live::{Protected, Undo, Undone, Vault, expand_home};
 
 /// One call that changes the file `path` in the folder `root`.
 pub(in crate::live::tools) struct FileChange<'c> {
@@ -29,6 +29,17 @@ pub(in crate::live::tools) struct FileChange<'c> {
 struct OldFile {
     bytes: Vec<u8>,
     metadata: Metadata,
+}
+
+/// Puts back each file in `root` that this run has changed, unless somebody else has since.
+pub(in crate::live::tools) fn revert(root: &Root, undo: &Undo) -> Result<ToolOutput, String> {
+    let files = undo.revert(&root.path).map_err(|error| error.to_string())?;
+    let lines: String = files.iter().map(|(file, undone)| Undone::words(file, undone)).collect();
+    let text = if files.is_empty() { "nothing was changed" } else { lines.trim_end() }.to_owned();
+    if files.iter().any(|(_, undone)| matches!(undone, Ok(Undone::Left) | Err(_))) {
+        return Err(text);
+    }
+    Ok(ToolOutput { text, ..ToolOutput::default() })
 }
 
 impl FileChange<'_> {

@@ -9,7 +9,7 @@ use crate::workflow::load::fields::{Field, Fields};
 
 pub const APPROVALS: &[(&str, bool)] = &[("never", false), ("ask", true)];
 pub const APIS: &[(&str, Option<Api>)] = &[("auto", None), ("openai", Some(Api::OpenAi)), ("azure", Some(Api::Azure))];
-pub const FILE_OPERATIONS: &[(&str, FileOperation)] = &[("list", FileOperation::List), ("grep", FileOperation::Grep), ("read", FileOperation::Read), ("edit", FileOperation::Edit), ("write", FileOperation::Write)];
+pub const FILE_OPERATIONS: &[(&str, FileOperation)] = &[("list", FileOperation::List), ("grep", FileOperation::Grep), ("read", FileOperation::Read), ("edit", FileOperation::Edit), ("write", FileOperation::Write), ("locate", FileOperation::Locate), ("revert", FileOperation::Revert)];
 pub const HTML_FORMS: &[(&str, bool)] = &[("source", false), ("text", true)];
 pub const GATHERS: &[(&str, Gather)] = &[("managed", Gather::Managed), ("first", Gather::First)];
 pub const GROUNDINGS: &[(&str, Grounding)] = &[("off", Grounding::Off), ("warn", Grounding::Warn), ("check", Grounding::Check), ("cite", Grounding::Cite)];
@@ -38,7 +38,7 @@ section! { WorkflowKeys "workflow" {
     state: Named(&Schema), "Values that providers keep, each starting at its default.";
     context: Named(&Map(ProviderKeys::section)), "Context providers by name.";
     flow: Required(&Map(FlowKeys::section)), "How the agents work.";
-    answer: Prose, "What the run prints. Default: the flow's answer.";
+    answer: Any, "What the run prints: a template, or a map or a list of them, which gives JSON. Default: the flow's answer.";
     fail_when: Prose, "A condition on the finished run that makes the exit code 7.";
     prompts: Prompts, "Replacements for built-in prompts.";
     secrets: Map(SecretsKeys::section), "Exceptions to which variables count as secrets.";
@@ -90,6 +90,7 @@ section! { AgentKeys "agent", shares sampling: SamplingKeys {
     instructions: Prose, "The system message.";
     model: List(&Text), "A name under models, or several: each takes over when the one before it fails. Default: default, or the only one.";
     tools: List(&Text), "Tools, agents, MCP servers, or server.tool.";
+    skills: List(&Text), "Folders of Agent Skills, from this file's folder.";
     context: List(&Text), "Its context providers, in order.";
     output_schema: Schema, "The schema of its reply.";
     expect: List(&Prose), "Conditions on its answer; a failure gets one correction.";
@@ -105,8 +106,8 @@ section! { ToolKeys "tool", one of ToolKindKey {
     parameters: Schema, "The schema of its arguments, an object.";
     given: List(&Text), "Arguments that must occur in the task, the inputs or a tool's result. Default: ids, URLs and e-mail addresses, in a checked turn.";
     read_only: Flag, "Whether a call changes nothing, so that runner may make or repeat it unasked. Default: by the tool's kind.";
-    timeout: Duration, "The time for one call. Default: 10m.";
-    approval: Choice(|| names(APPROVALS)), APPROVAL;
+    timeout: Duration, "The time for one call. Default: 10m, but 1m for shell and 30s for fetch.";
+    approval: Choice(|| names(APPROVALS)), "Whether a person must allow each call. Default: never, but ask for a shell that can write or reach the network.";
     template: Prose, "Gives this, rendered with args." => Template;
     lookup: Map(LookupKeys::section), "Gives a row of a table." => Lookup;
     ask: Map(AskKeys::section), "Asks the person." => Ask;
@@ -118,6 +119,24 @@ section! { ToolKeys "tool", one of ToolKindKey {
     search: Map(SearchKeys::section), "Gives the passages of a folder that best match a query." => Search;
     sql: Map(SqlKeys::section), "Runs a query that only reads, over SQLite, CSV and workbook files." => Sql;
     files: Map(FilesKeys::section), "A set of tools that list, search, read and change a folder's files." => Files;
+    shell: Map(ShellKeys::section), "Runs a script in the system's sandbox, and gives its output and exit code." => Shell;
+    fetch: Map(FetchKeys::section), "Gives a page or a document from the web, as Markdown." => Fetch;
+    memory: Map(MemoryKeys::section), "A set of tools that remember, recall and forget, from one run to the next." => Memory;
+}}
+
+section! { ShellKeys "shell" {
+    root: Prose, "The folder that a script sees, and runs in. Default: the current one.";
+    write: Flag, "Whether a script may change the root. undo does not cover that. Default: false.";
+    network: Flag, "Whether a script may reach the network. Default: false.";
+    sandbox: Flag, "False runs each script with all of your rights, and always asks first. Default: true.";
+}}
+
+section! { FetchKeys "fetch" {
+    hosts: List(&Prose), "The only hosts that it reaches, such as docs.rs, *.python.org or localhost:8000. Default: *, which is any public one.";
+}}
+
+section! { MemoryKeys "memory" {
+    file: Prose, "The Markdown file. Default: one under .runner/memory.";
 }}
 
 section! { LookupKeys "lookup" {

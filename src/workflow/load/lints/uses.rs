@@ -29,7 +29,10 @@ pub(super) fn for_each<'a>(
     walker.templates(workflow.task.iter().chain(&workflow.attach), &around);
     walker.flow(&workflow.flow, &around);
     around.finished.extend(workflow.flow.steps().iter().flat_map(visible_ids));
-    walker.templates(workflow.answer.iter().chain(&workflow.fail_when), &around);
+    walker.templates(
+        workflow.answer.iter().flat_map(Tree::templates).chain(&workflow.fail_when),
+        &around,
+    );
 }
 
 struct Walker<'a, 'v> {

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::facts;
 use super::models::{self, Models};
 use super::tools::tool_or_server;
 use super::transport::{server_headers, server_url};
+use super::{facts, skills};
 use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::fields::Field;
 use crate::workflow::load::keys::{AgentKeys, GROUNDINGS, Keys};
@@ -44,7 +44,8 @@ fn local(
     providers: &IndexMap<String, Provider>,
 ) -> Option<Agent> {
     let instructions = keys.instructions.read(|at| prose(at, &[]));
-    let tools = keys.tools.list(tool_or_server);
+    let (mut tools, skills) = (keys.tools.list(tool_or_server), keys.skills.list(skills::folder));
+    tools.extend((!skills.is_empty()).then(|| skills::tool_key(name)));
     let declared = at.file.declared("context");
     let context =
         keys.context.list(|at| Some((name_among(at, "context provider", &declared)?, at)));
@@ -56,6 +57,7 @@ fn local(
         description,
         instructions,
         tools,
+        skills,
         context: context.iter().map(|(name, _)| name.clone()).collect(),
         provided_tools: provided_tools.cloned().collect(),
         output_schema: keys.output_schema.read(schema),

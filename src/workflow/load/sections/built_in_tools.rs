@@ -1,4 +1,4 @@
-//! `search`, `sql` and `files`.
+//! The tools that come with runner.
 
 use ignore::gitignore::GitignoreBuilder;
 
@@ -6,14 +6,16 @@ use super::actions::root;
 use super::models::Models;
 use crate::model::Embedder;
 use crate::text::csv::{Separator, TableSettings};
+use crate::text::hosts::HostPattern;
 use crate::workflow::load::cursor::NodeCursor;
 use crate::workflow::load::keys::{
-    DATE_ORDERS, DECIMAL_MARKS, FILE_OPERATIONS, FilesKeys, Keys, SearchKeys, SqlKeys,
+    DATE_ORDERS, DECIMAL_MARKS, FILE_OPERATIONS, FetchKeys, FilesKeys, Keys, MemoryKeys,
+    SearchKeys, ShellKeys, SqlKeys,
 };
 use crate::workflow::load::scalars::{choice, count, flag, positive, text};
 use crate::workflow::load::templates::prose;
 use crate::workflow::yaml::Node;
-use crate::workflow::{BuiltInTool, FileOperation, Template};
+use crate::workflow::{BuiltInTool, FileOperation, MemoryOperation, Shell, Template};
 
 pub(super) fn search(at: NodeCursor<'_>, models: &Models) -> Option<BuiltInTool> {
     let keys = SearchKeys::read(at)?;
@@ -93,14 +95,54 @@ fn pattern(at: NodeCursor<'_>) -> Option<Template> {
     Some(pattern)
 }
 
-/// `SET.OPERATION`, for each tool of each set of `files` in the workflow.
+pub(super) fn shell(at: NodeCursor<'_>) -> Option<BuiltInTool> {
+    let keys = ShellKeys::read(at)?;
+    let sandbox = keys.sandbox.read(flag).unwrap_or(true);
+    let [write, network] = [keys.write, keys.network].map(|right| {
+        let is_given = right.read(flag);
+        if let (false, Some(false), Some(at)) = (sandbox, is_given, right.get()) {
+            at.report(
+                "only the sandbox can hold a script to this",
+                "remove it, or `sandbox: false`",
+            );
+        }
+        is_given.unwrap_or(!sandbox)
+    });
+    Some(BuiltInTool::Shell(Shell { root: root(keys.root), write, network, sandbox }))
+}
+
+/// Like a root, the hosts do not see `args`.
+pub(super) fn fetch(at: NodeCursor<'_>) -> Option<BuiltInTool> {
+    let hosts = FetchKeys::read(at)?.hosts;
+    if let Some(at) = hosts.get().filter(|at| at.list(Some).is_empty()) {
+        at.report("there are no hosts", "list one or more, or remove `hosts` for any public one");
+    }
+    let host = |at| {
+        let host = prose(at, &[])?;
+        if let Some(Err(why)) = host.is_constant().then(|| HostPattern::parse(&host.source())) {
+            at.report(why, "write it as docs.rs, \"*.python.org\" or localhost:8000");
+        }
+        Some(host)
+    };
+    Some(BuiltInTool::Fetch { hosts: hosts.list(host) })
+}
+
+pub(super) fn memory(name: &str, at: NodeCursor<'_>) -> Option<[BuiltInTool; 3]> {
+    let file = MemoryKeys::read(at)?.file.read(|at| prose(at, &[]));
+    let tool = |operation| BuiltInTool::Memory { name: name.into(), file: file.clone(), operation };
+    Some(MemoryOperation::ALL.map(tool))
+}
+
+/// `SET.OPERATION`, for each tool of each set in the workflow.
 pub(super) fn members(at: NodeCursor<'_>) -> Vec<String> {
-    let tools = at.file.root.get("tools").into_iter().flat_map(Node::entries);
-    let sets = tools.filter_map(|(name, tool)| Some((name, allowed_in(at.to(tool.get("files")?)))));
-    sets.flat_map(|(set, allowed)| {
-        allowed.into_iter().map(move |one| format!("{set}.{}", one.name()))
-    })
-    .collect()
+    let mut members = Vec::new();
+    for (set, tool) in at.file.root.get("tools").into_iter().flat_map(Node::entries) {
+        let of_files = tool.get("files").into_iter().flat_map(|files| allowed_in(at.to(files)));
+        let of_memory = tool.get("memory").into_iter().flat_map(|_| MemoryOperation::ALL);
+        let names = of_files.map(FileOperation::name).chain(of_memory.map(MemoryOperation::name));
+        members.extend(names.map(|name| format!("{set}.{name}")));
+    }
+    members
 }
 
 fn allowed_in(files: NodeCursor<'_>) -> Vec<FileOperation> {
@@ -108,7 +150,9 @@ fn allowed_in(files: NodeCursor<'_>) -> Vec<FileOperation> {
     let listed = listed.map(|node| files.to(node).list(text));
     let is_allowed = |(name, operation): &&(&str, FileOperation)| match &listed {
         Some(listed) => listed.iter().any(|written| written == name),
-        None => !operation.changes_files(),
+        None => {
+            matches!(operation, FileOperation::List | FileOperation::Grep | FileOperation::Read)
+        }
     };
     FILE_OPERATIONS.iter().filter(is_allowed).map(|(_, operation)| *operation).collect()
 }

@@ -12,6 +12,7 @@ mod mcp_servers;
 pub(super) mod models;
 mod prompts;
 mod providers;
+mod skills;
 mod tools;
 mod transport;
 pub(super) mod workflow;

@@ -17,7 +17,9 @@ use crate::workflow::load::scalars::{choice, duration, flag, name_among, parsed,
 use crate::workflow::load::schemas::{property_names, schema};
 use crate::workflow::load::templates::{prose, typed_prose};
 use crate::workflow::load::trees::value_tree;
-use crate::workflow::{ActionTemplate, BuiltInTool, Lookup, LookupRow, Schema, Tool, ToolKind};
+use crate::workflow::{
+    ActionTemplate, BuiltInTool, FileOperation, Lookup, LookupRow, Schema, Shell, Tool, ToolKind,
+};
 
 /// What every template of a tool sees.
 pub(super) const ARGS: &[&str] = &["args"];
@@ -43,7 +45,8 @@ fn read(name: &str, at: NodeCursor<'_>, models: &Models) -> Option<Vec<(String, 
     let keys = ToolKeys::read(at)?;
     let mut description = keys.description.read(text);
     let mut parameters = keys.parameters.read(parameters);
-    let (timeout, needs_approval) = (keys.timeout.read(duration), needs_approval(keys.approval));
+    let timeout = keys.timeout.read(duration);
+    let approval = keys.approval.read(|at| choice(at, APPROVALS));
     let read_only = keys.read_only.read(flag);
     let action = |action| vec![ToolKind::Action(Box::new(action))];
     let built_in = |tool| action(ActionTemplate::BuiltIn(tool));
@@ -66,24 +69,34 @@ fn read(name: &str, at: NodeCursor<'_>, models: &Models) -> Option<Vec<(String, 
         ToolKindKey::Search => built_in(built_in_tools::search(at, models)?),
         ToolKindKey::Sql => built_in(built_in_tools::sql(at)?),
         ToolKindKey::Files => built_in_tools::files(at)?.into_iter().flat_map(built_in).collect(),
+        ToolKindKey::Shell => built_in(built_in_tools::shell(at)?),
+        ToolKindKey::Fetch => built_in(built_in_tools::fetch(at)?),
+        ToolKindKey::Memory => {
+            built_in_tools::memory(name, at)?.into_iter().flat_map(built_in).collect()
+        }
     };
+    if let Some(BuiltInTool::Shell(Shell { sandbox: false, .. })) = kinds.first()?.built_in()
+        && let (Some(false), Some(at)) = (approval, keys.approval.get())
+    {
+        at.report("a shell with no sandbox always asks", "remove `approval`, or `sandbox: false`");
+    }
     if let (Some(_), Some(at)) = (kinds.first()?.built_in(), keys.parameters.get()) {
         at.report("this kind of tool has parameters of its own", "remove `parameters`");
     }
     let tool = |kind: ToolKind| {
         let own = kind.built_in().and_then(|tool| Schema::compile(tool.parameters()).ok());
         let parameters = own.or_else(|| parameters.clone());
-        let (key, is_asked_for) = match kind.built_in() {
-            // In a set that can change files, it is the changes that are asked for.
-            Some(BuiltInTool::Files { operation, keeps_markup, .. }) => {
-                (format!("{name}.{}", operation.name()), operation.changes_files() || !keeps_markup)
+        let key = match kind.built_in() {
+            Some(tool @ (BuiltInTool::Files { .. } | BuiltInTool::Memory { .. })) => {
+                format!("{name}.{}", tool.kind())
             }
-            _ => (name.to_owned(), true),
+            _ => name.to_owned(),
         };
         let (description, json) =
             (description.as_deref(), parameters.as_ref().map(|own| &own.json));
         let spec = ToolSpec::new(&key.replace('.', "_"), description.map(str::trim), json);
-        let needs_approval = needs_approval && is_asked_for;
+        let needs_approval = is_asked_for(kind.built_in(), approval);
+        let timeout = timeout.or_else(|| kind.built_in()?.default_timeout());
         let (given, exposure_to_agents, exposure_to_steps) = Default::default();
         (
             key,
@@ -112,6 +125,18 @@ fn read(name: &str, at: NodeCursor<'_>, models: &Models) -> Option<Vec<(String, 
         tool.given = keys.given.is_set().then(|| given.clone());
     }
     Some(tools)
+}
+
+/// In a set that can change something, it is the changes that are asked for.
+fn is_asked_for(tool: Option<&BuiltInTool>, approval: Option<bool>) -> bool {
+    match tool {
+        Some(shell @ BuiltInTool::Shell(_)) => approval.unwrap_or(!shell.only_reads()),
+        Some(BuiltInTool::Files { operation: FileOperation::Revert, .. }) => false,
+        Some(
+            tool @ (BuiltInTool::Files { keeps_markup: true, .. } | BuiltInTool::Memory { .. }),
+        ) => approval == Some(true) && !tool.only_reads(),
+        _ => approval == Some(true),
+    }
 }
 
 fn parameters(at: NodeCursor<'_>) -> Option<Schema> {
