@@ -71,6 +71,33 @@ fn a_pdfs_table_keeps_its_rows_and_its_empty_cells_in_any_order_of_drawing() {
 }
 
 #[test]
+fn a_pdfs_wrapped_cell_joins_its_row_and_a_short_one_does_not() {
+    let rows = [
+        drawn(72, 700, "Part\nPump\n\nHose"),
+        drawn(200, 700, "Note\nIt is checked on each\nMonday\nNew\nSpare"),
+        drawn(330, 700, "Cost\n30\n\n4\n5"),
+    ];
+    let expected =
+        "| Pump | It is checked on each Monday | 30 |\n| Hose | New | 4 |\n|  | Spare | 5 |";
+    assert_eq!(page(&rows), format!("| Part | Note | Cost |\n|---|---|---|\n{expected}"));
+}
+
+#[test]
+fn a_pdfs_label_that_is_centred_beside_two_rows_belongs_to_both() {
+    let rows = [
+        drawn(72, 700, "Area"),
+        drawn(72, 678, "North"),
+        drawn(200, 700, "Shop\nLeeds\nYork"),
+        drawn(300, 700, "Sales\n10\n20"),
+    ];
+    assert!(
+        page(&rows).ends_with("| North | Leeds | 10 |\n| North | York | 20 |"),
+        "{}",
+        page(&rows)
+    );
+}
+
+#[test]
 fn a_pdfs_columns_of_prose_are_read_one_after_the_other() {
     let left = "Members may borrow six books at\none time and keep them all for a\nmonth, unless another reader asks.";
     let right = "Visitors may read in the hall, but\nmay not take any book out of the\nhouse without a written leave.";

@@ -29,6 +29,12 @@ fn numbers_are_read_as_their_table_writes_them() {
 }
 
 #[test]
+fn a_decimal_comma_in_a_workbooks_text_does_not_change_its_numbers() {
+    let file = xlsx(&[&["price", "n"], &["12,50", "1.234"]]);
+    gives(&asking("t.xlsx", file, ""), "SELECT n + price AS v FROM t", 13.734);
+}
+
+#[test]
 fn a_separator_that_could_be_either_names_the_key_that_settles_it() {
     let (table, query) = ("a;n\nx;1.200\ny;950\n", "SELECT sum(n) AS v FROM t");
     asking("t.csv", table, "").run_with(&[query]).stderr_has(r#"`decimal: ","`"#);

@@ -5,7 +5,7 @@ use std::path::Path;
 use mail_parser::{Address, MessageParser, MimeHeaders, PartType};
 use msg_parser::{Outlook, Person};
 
-use super::{COMPOUND_FILE, Document, Format, damaged, html, plain};
+use super::{COMPOUND_FILE, Document, Format, damaged, html, office, plain};
 
 /// How many messages deep an attachment is still read.
 const DEEPEST: usize = 4;
@@ -57,10 +57,10 @@ pub(super) fn outlook(bytes: &[u8], depth: usize) -> Result<Document, String> {
     }
     let message = Outlook::from_slice(bytes).map_err(damaged)?;
     let people = |list: &[Person]| listed(list.iter().map(|one| (&*one.name, &*one.email)));
-    let source = Some(message.html.clone()).filter(|source| source.contains('<'));
-    let body = match source.or_else(|| message.html_from_rtf()) {
-        Some(source) => html::markdown(&source)?,
-        None => message.body.clone(),
+    let body = match message.rtf_decompressed() {
+        _ if message.html.contains('<') => html::markdown(&message.html)?,
+        Some(rtf) if message.body.trim().is_empty() => office::read(rtf).unwrap_or_default().text(),
+        _ => message.body.clone(),
     };
     let attachments = message.attachments.into_iter().map(|file| {
         let names = [&file.long_file_name, &file.file_name, &file.display_name];
@@ -84,6 +84,7 @@ pub(super) fn outlook(bytes: &[u8], depth: usize) -> Result<Document, String> {
 fn listed<'a>(people: impl Iterator<Item = (&'a str, &'a str)>) -> String {
     let written = people.map(|person| match person {
         (only, "") | ("", only) => only.to_owned(),
+        (name, address) if name == address => name.to_owned(),
         (name, address) => format!("{name} <{address}>"),
     });
     written.collect::<Vec<_>>().join(", ")

@@ -51,7 +51,7 @@ fn raised(text: &str, before: &str, after: &str) -> String {
         || text.starts_with('[')
     {
         text.into()
-    } else if is_one_term {
+    } else if is_one_term || (text.starts_with('(') && text.ends_with(')')) {
         format!("^{text}")
     } else {
         format!("^({text})")

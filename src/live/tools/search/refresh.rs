@@ -23,6 +23,9 @@ use crate::text::terms;
 /// what was committed.
 const BYTES_PER_COMMIT: u64 = 8 << 20;
 
+/// In passages, so that one huge file is not held twice.
+const MOST_SAVED_UP: usize = 20_000;
+
 /// By default FTS5 writes out each megabyte and merges every four, and so writes a large folder's
 /// terms many times over.
 const MERGE_SELDOM: &str = "
@@ -112,10 +115,7 @@ impl Index {
                 }
             }
         }
-        // These come last, since most other statements make FTS5 write out what it holds in memory.
-        let mut insert = writing.prepare("INSERT INTO terms (rowid, words) VALUES (?1, ?2)")?;
-        words.into_iter().try_for_each(|row| insert.execute(row).map(drop))?;
-        drop(insert);
+        index_words(&writing, &mut words)?;
         writing.commit()
     }
 }
@@ -159,7 +159,13 @@ fn forget(writing: &Transaction<'_>, name: &str) -> Result<()> {
     writing.prepare_cached("DELETE FROM files WHERE name = ?1")?.execute([name]).map(drop)
 }
 
-/// Leaves each passage's terms in `words`.
+/// These are saved up, since most other statements make FTS5 write out what it holds in memory.
+fn index_words(writing: &Transaction<'_>, words: &mut Vec<(PassageId, String)>) -> Result<()> {
+    let mut insert = writing.prepare_cached("INSERT INTO terms (rowid, words) VALUES (?1, ?2)")?;
+    words.drain(..).try_for_each(|row| insert.execute(row).map(drop))
+}
+
+/// May leave its passages' terms in `words`.
 fn add(
     writing: &Transaction<'_>,
     name: &str,
@@ -177,7 +183,7 @@ fn add(
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let is_table = ["csv", "tsv"].iter().any(|kind| kind.eq_ignore_ascii_case(extension));
     // A passage seldom names its subject, and its file's name often does.
-    let (subject, earlier) = (terms::for_index(stem), words.len());
+    let (subject, mut ids) = (terms::for_index(stem), None);
     let mut insert =
         writing.prepare_cached("INSERT INTO passages VALUES (NULL, ?1, ?2, ?3, ?4)")?;
     for (place, text) in &document.parts {
@@ -189,12 +195,13 @@ fn add(
             let digest = xxh3_64(text.as_bytes()).cast_signed();
             let id = insert.insert(params![digest, name, place.to_string(), text])?;
             words.push((id, format!("{subject} {}", terms::for_index(&text))));
+            ids = Some((ids.map_or(id, |(first, _)| first), id));
+            if words.len() >= MOST_SAVED_UP {
+                index_words(writing, words)?;
+            }
         }
     }
-    let (first, last) = match &words[earlier..] {
-        [] => (1, 0),
-        own @ [(first, _), ..] => (*first, own[own.len() - 1].0),
-    };
+    let (first, last) = ids.unwrap_or((1, 0));
     let problem = (!document.gaps.is_empty()).then(|| document.gaps.join("; it also "));
     (writing.prepare_cached("INSERT INTO files VALUES (?1, ?2, ?3, ?4, ?5, ?6)")?)
         .execute(params![name, stamp, digest, problem, first, last])

@@ -44,8 +44,8 @@ fn bound(text: &str, order: DateOrder) -> Option<Moment> {
 
 /// `order` matters only where both the day and the month are in figures, before the year.
 pub(super) fn read(text: &str, order: DateOrder) -> Option<Moment> {
-    let is_gap = |c| " /.,-:T年月日".contains(c);
     let text = text.trim();
+    let is_gap = |c| " /.,-:年月日".contains(c) || (c == 'T' && is_iso(text));
     let mut parts: Vec<_> = text.split(is_gap).filter(|part| !part.is_empty()).take(9).collect();
     let half = parts.pop_if(|last| ["am", "pm"].iter().any(|it| it.eq_ignore_ascii_case(last)));
     let figure = |part: &str| {
@@ -102,7 +102,7 @@ mod tests {
     fn a_date_is_read_in_its_usual_spellings() {
         let third_of_february = Some([2024, 2, 3, 0, 0, 0]);
         for text in
-            ["2/3/2024", "02/03/24", "2024/2/3", "2024年2月3日", "Feb 3rd, 2024", "3-Feb-24"]
+            ["2/3/2024", "02/03/24", "2024/2/3", "2024年2月3日", "Feb 3rd, 2024", "3-FEB-24"]
         {
             assert_eq!(read(text, DateOrder::MonthFirst), third_of_february, "{text}");
         }

@@ -29,6 +29,8 @@ pub(super) struct Canvas {
     pub letters: Vec<Letter>,
     pub unknown_letters: usize,
     pub lines: Vec<Line>,
+    /// Those of filled boxes.
+    pub edges: Vec<Line>,
     bounds: Rect,
     picture_area: f64,
     curves: usize,
@@ -162,13 +164,16 @@ impl<'a> Device<'a> for Canvas {
         }
     }
 
-    fn draw_path(&mut self, path: &BezPath, props: DrawProps<'a>, _: &DrawMode) {
+    fn draw_path(&mut self, path: &BezPath, props: DrawProps<'a>, mode: &DrawMode) {
+        let size = props.transform.transform_rect_bbox(path.control_box()).size();
+        let is_box = matches!(mode, DrawMode::Fill(_)) && size.min_side() > 3.0;
+        let lines = if is_box { &mut self.edges } else { &mut self.lines };
         for segment in path.segments() {
             match props.transform * segment {
-                PathSeg::Line(line) if self.lines.len() < MOST_LINES => {
+                PathSeg::Line(line) if lines.len() < MOST_LINES => {
                     let Vec2 { x, y } = line.p1 - line.p0;
                     if x.abs().min(y.abs()) < 0.5 && x.abs().max(y.abs()) > 3.0 {
-                        self.lines.push(line);
+                        lines.push(line);
                     }
                 }
                 PathSeg::Line(_) => {}

@@ -64,26 +64,35 @@ impl Reading<'_> {
             let (before, after) = line.split_at(line.partition_point(|span| span.left < edge));
             left.extend(before.last().copied());
             right.extend(after.first().copied());
-            pairs += usize::from(!before.is_empty() && !after.is_empty());
+            let pair = before.last().zip(after.first());
+            pairs += usize::from(
+                pair.is_some_and(|(a, b)| (a.baseline - b.baseline).abs() < 0.2 * a.size),
+            );
         }
         let mut drawn: Vec<_> =
             section.iter().flatten().map(|it| (it.order, it.left < edge)).collect();
         drawn.sort_unstable();
         let crossings = drawn.windows(2).filter(|two| two[0].1 != two[1].1).count();
         let fewer = left.len().min(right.len());
-        let is_level = pairs * 10 >= fewer * 6;
+        let is_level = pairs * 2 >= fewer;
+        let is_above = |a: &[&Span], b: &[&Span]| {
+            a.last().zip(b.first()).is_some_and(|(a, b)| a.baseline + a.size < b.baseline)
+        };
         let is_ruled = || table::rules_between(section, self.page, edge) >= 2;
         let is_figures =
             |side: &[&Span]| side.iter().filter(|it| it.is_figure()).count() * 2 > side.len();
+        let are_wordy = prose::is_wordy(&left) && prose::is_wordy(&right);
         match (prose::is_flowing(&left), prose::is_flowing(&right)) {
+            _ if are_wordy && !is_level && crossings * 2 < fewer && !is_ruled() => true,
             // Recognised text is often drawn straight across both columns.
             (true, true) => crossings <= 4 || !(is_ruled() || (9..fewer).contains(&crossings)),
             _ if crossings > 4 || is_ruled() => false,
+            _ if is_above(&left, &right) || is_above(&right, &left) => false,
             // An indented line also leaves a gutter, but is drawn in its turn.
             _ if !is_level => crossings == 1 || crossings * 2 < fewer,
             (true, false) => crossings < fewer && !is_figures(&right),
             (false, true) => crossings < fewer && !is_figures(&left),
-            (false, false) => false,
+            (false, false) => crossings <= 2 && are_wordy,
         }
     }
 }

@@ -4,6 +4,7 @@
 mod canvas;
 mod columns;
 mod prose;
+mod rows;
 mod spans;
 mod table;
 

@@ -28,6 +28,11 @@ pub(super) fn is_flowing(spans: &[&Span]) -> bool {
     filled >= 2 && filled * 5 >= spans.len() * 2
 }
 
+/// Whether most of these spans are too long for cells, as the items of a list are.
+pub(super) fn is_wordy(spans: &[&Span]) -> bool {
+    spans.iter().filter(|span| span.text.len() > SHORTEST_FLOWING).count() * 2 > spans.len()
+}
+
 pub(super) fn paragraphs(lines: &[Line<'_>], body_size: f64) -> Vec<String> {
     let size = |line: &Line<'_>| line.iter().map(|span| span.size).fold(0.0, f64::max);
     let step = |a: &Line<'_>, b: &Line<'_>| (b[0].baseline - a[0].baseline) / size(a).max(size(b));

@@ -1,7 +1,7 @@
 //! From letters to spans: stretches of one line with no wide gap, such as a cell or a line of prose.
 //! Distances that are not coordinates are in letter sizes.
 
-use hayro_interpret::kurbo::{Point, Rect};
+use hayro_interpret::kurbo::{self, Point, Rect};
 
 use super::canvas::{Canvas, Letter};
 use crate::live::documents::readers::shifts::{LOWERED, RAISED, STRUCK};
@@ -50,7 +50,7 @@ impl Span {
             }
             _ => false,
         };
-        is_mark && !next.is_figure()
+        is_mark && (!next.is_figure() || self.text.contains(['•', '●', '▪', '◦']))
     }
 
     /// Whether it is a number, a mark or the like, and no words.
@@ -78,10 +78,14 @@ pub(super) fn lines_of<'p>(spans: impl IntoIterator<Item = &'p Span>) -> Vec<Lin
 impl Page {
     pub fn of(mut canvas: Canvas) -> Self {
         find_vertical_text(&mut canvas);
-        let Canvas { text, mut letters, lines, .. } = canvas;
+        let Canvas { text, mut letters, lines, edges, .. } = canvas;
         let count = |turns: &u8| letters.iter().filter(|letter| letter.turns == *turns).count();
         let main = (0..4).rev().max_by_key(count).unwrap_or(0);
-        let lines = lines.iter().map(|it| Rect::from_points(turn(it.p0, main), turn(it.p1, main)));
+        let turned = |it: &kurbo::Line| Rect::from_points(turn(it.p0, main), turn(it.p1, main));
+        let mut strokes: Vec<_> =
+            lines.iter().map(turned).filter(|it| it.width() > it.height()).collect();
+        strokes.sort_by(|a, b| a.y0.total_cmp(&b.y0));
+        let lines = lines.iter().chain(&edges).map(turned);
         let (mut rules, walls): (Vec<_>, Vec<_>) = lines.partition(|it| it.width() > it.height());
         rules.sort_by(|a, b| a.y0.total_cmp(&b.y0));
         letters.iter_mut().for_each(|letter| letter.origin = turn(letter.origin, letter.turns));
@@ -91,7 +95,7 @@ impl Page {
                 && text[a.text.clone()] == text[b.text.clone()]
         });
 
-        let reader = Reader { text: &text, rules: &rules, walls: &walls, main };
+        let reader = Reader { text: &text, strokes: &strokes, walls: &walls, main };
         let runs = letters.chunk_by(|a, b| reader.continues(a, b));
         let drawn: Vec<_> = runs.enumerate().map(|(order, run)| reader.span(run, order)).collect();
         let spans = lines_of(&drawn).iter().flat_map(|line| reader.joined(line)).collect();
@@ -122,7 +126,8 @@ fn find_vertical_text(Canvas { text, letters, .. }: &mut Canvas) {
 
 struct Reader<'r> {
     text: &'r str,
-    rules: &'r [Rect],
+    /// Horizontal lines that are no edge of a box, from the top down.
+    strokes: &'r [Rect],
     /// Vertical lines.
     walls: &'r [Rect],
     main: u8,
@@ -217,10 +222,10 @@ impl Reader<'_> {
     /// A chart's grid also crosses text, but goes on past it.
     fn strikes_through(&self, span: &Span) -> Vec<&Rect> {
         let from =
-            |rise: f64| self.rules.partition_point(|it| it.y0 < span.baseline - rise * span.size);
+            |rise: f64| self.strokes.partition_point(|it| it.y0 < span.baseline - rise * span.size);
         let is_within =
             |it: &&Rect| it.x0 > span.left - span.size && it.x1 < span.right + span.size;
-        self.rules[from(0.45)..from(0.17)].iter().filter(is_within).collect()
+        self.strokes[from(0.45)..from(0.17)].iter().filter(is_within).collect()
     }
 
     /// Joins the spans of a line that touch, though they were not drawn one after the other.

@@ -1,11 +1,15 @@
 //! Lines of a page that are a table, with each cell in its own row and column.
 
-use super::prose::in_spoken_order;
-use super::spans::{Line, Page, Span};
+use super::rows::{self, Cell, Row};
+use super::spans::{Line, Page};
 use crate::live::documents::readers::grid;
 
 /// In letter sizes, from one baseline to the next.
 const TALLEST_ROW: f64 = 4.0;
+/// Lines that are closer than this cannot be two of one cell, so some cells are centred beside others.
+const HALF_A_ROW: f64 = 0.9;
+/// So many lines may be the header.
+const HEADER: usize = 2;
 /// More spans in a line than this are a drawing.
 const MOST_COLUMNS: usize = 200;
 
@@ -29,7 +33,9 @@ pub(super) fn length(lines: &[Line<'_>]) -> usize {
                     && next.len() > 2
                     && next.iter().zip(fullest).all(|(a, b)| a.overlaps(b.left, b.right))
             });
-        if step > TALLEST_ROW || (straddles && step > 2.2) {
+        // A page's running head, with a caption between it and a table.
+        let starts_anew = rows == 1 && length + 1 < position && line.len() > fullest.len();
+        if step > TALLEST_ROW || (straddles && step > 2.2) || starts_anew {
             break;
         } else if has_cells(line) {
             (rows, length) = (rows + 1, position);
@@ -63,44 +69,29 @@ fn has_rule(above: &Line<'_>, below: &Line<'_>, page: &Page, x: f64) -> bool {
 
 pub(super) fn written(lines: &[Line<'_>], page: &Page) -> String {
     let columns = columns(lines);
-    let mut grid: Vec<Vec<Cell>> =
-        lines.iter().enumerate().map(|(at, line)| cells(line, &columns, at < 2)).collect();
+    let mut grid: Vec<Row> =
+        lines.iter().enumerate().map(|(at, line)| cells(line, &columns, at < HEADER)).collect();
     join_halves(&mut grid);
 
-    let is_parted = |two: &[Line<'_>]| has_rule(&two[0], &two[1], page, two[1][0].left + 1.0);
-    let is_ruled = lines.windows(2).filter(|two| is_parted(two)).count() >= 2;
-    let mut rows = vec![grid.remove(0)];
-    for (cells, two) in grid.into_iter().zip(lines.windows(2)) {
-        let is_close = two[1][0].baseline - two[0][0].baseline < 1.6 * two[1][0].size;
-        match rows.last_mut() {
-            Some(row) if is_close && !is_parted(two) && wraps(row, &cells, is_ruled) => {
-                row.iter_mut().zip(cells).for_each(|(above, cell)| above.append(cell));
+    let is_parted = |a: &Line<'_>, b: &Line<'_>| has_rule(a, b, page, b[0].left + 1.0);
+    let step =
+        |a: &Line<'_>, b: &Line<'_>| (b[0].baseline - a[0].baseline) / a[0].size.min(b[0].size);
+    let is_ruled = lines.windows(2).filter(|two| is_parted(&two[0], &two[1])).count() >= 2;
+    let placed: Vec<_> = lines.iter().zip(grid).collect();
+    let (mut rows, mut above) = (Vec::<Row>::new(), None);
+    for group in placed.chunk_by(|a, b| step(a.0, b.0) < HALF_A_ROW) {
+        let (first, last) = (group[0].0, group[group.len() - 1].0);
+        let is_close =
+            above.replace(last).is_some_and(|it| step(it, first) < 1.6 && !is_parted(it, first));
+        match (rows.last_mut(), group) {
+            (Some(row), [(_, line)]) if is_close && rows::wraps(row, line, is_ruled) => {
+                rows::append(row, line)
             }
-            _ => rows.push(cells),
+            _ => rows.extend(rows::of_staggered(group.iter().map(|(_, row)| row).collect())),
         }
     }
-    let texts = |row: Vec<Cell>| row.into_iter().map(|cell| cell.text).collect();
+    let texts = |row: Row| row.into_iter().map(|cell| cell.text).collect();
     grid::table(rows.into_iter().map(texts).collect())
-}
-
-#[derive(Clone, Default)]
-struct Cell {
-    text: String,
-    is_figure: bool,
-}
-
-impl Cell {
-    fn is_empty(&self) -> bool {
-        self.text.is_empty()
-    }
-
-    fn append(&mut self, more: Self) {
-        if !more.is_empty() {
-            self.text.extend((!self.is_empty()).then_some(' '));
-            self.text.push_str(&more.text);
-            self.is_figure = more.is_figure;
-        }
-    }
 }
 
 /// The left and right of each. The fullest lines set them, so that a heading over two joins neither.
@@ -121,46 +112,33 @@ fn columns(lines: &[Line<'_>]) -> Vec<(f64, f64)> {
 }
 
 /// A heading over several columns is repeated in each.
-fn cells(line: &Line<'_>, columns: &[(f64, f64)], is_on_top: bool) -> Vec<Cell> {
+fn cells(line: &Line<'_>, columns: &[(f64, f64)], is_on_top: bool) -> Row {
     let mut cells = vec![Cell::default(); columns.len()];
-    let mut put = |span: &Span| {
-        let cell = Cell { text: in_spoken_order(span.text.clone()), is_figure: span.is_figure() };
-        let under = cells
-            .iter_mut()
-            .zip(columns)
-            .filter(|(_, it)| span.overlaps(it.0, it.1.max(it.0 + 0.01)));
-        let most =
-            if is_on_top && grid::is_label(&cell.text) && line.len() > 1 { usize::MAX } else { 1 };
-        under.take(most).for_each(|(place, _)| place.append(cell.clone()));
-    };
-    line.iter().for_each(|span| put(span));
+    for span in line {
+        let is_under =
+            |at: &usize| span.overlaps(columns[*at].0, columns[*at].1.max(columns[*at].0 + 0.01));
+        let is_heading = is_on_top && grid::is_label(&span.text) && line.len() > 1;
+        for at in (0..columns.len()).filter(is_under).take(if is_heading { usize::MAX } else { 1 })
+        {
+            let end = columns.get(at + 1).map_or(columns[at].1, |next| next.0 - span.size);
+            cells[at].append(&Cell::of(span, end - columns[at].0));
+        }
+    }
     cells
 }
 
-/// Two neighbours are one column if no line fills both, as with a heading on the left of its figures.
-/// So are currency signs and their amounts.
-fn join_halves(grid: &mut [Vec<Cell>]) {
+/// A heading may stand to one side of its figures, and a currency sign far from its amount.
+fn join_halves(grid: &mut [Row]) {
     for right in (1..grid[0].len()).rev() {
-        let is_sign = |cell: &Cell| matches!(&*cell.text, "$" | "€" | "£" | "¥");
-        let fills_one = |row: &Vec<Cell>| {
-            row[right - 1].is_empty() || row[right].is_empty() || is_sign(&row[right - 1])
-        };
-        if grid.iter().all(fills_one) {
+        let is_blank = |cell: &Cell| matches!(&*cell.text, "" | "$" | "€" | "£" | "¥");
+        let is_only_heading =
+            |at: usize| grid.iter().skip(HEADER.min(grid.len() - 1)).all(|row| is_blank(&row[at]));
+        let fills_one = |row: &Row| is_blank(&row[right - 1]) || row[right].is_empty();
+        if (is_only_heading(right - 1) || is_only_heading(right)) && grid.iter().all(fills_one) {
             for row in grid.iter_mut() {
                 let cell = row.remove(right);
-                row[right - 1].append(cell);
+                row[right - 1].append(&cell);
             }
         }
     }
-}
-
-/// Whether `line` only goes on with the cells of `row`.
-fn wraps(row: &[Cell], line: &[Cell], is_ruled: bool) -> bool {
-    let pairs = || row.iter().zip(line);
-    let has_new_figure =
-        pairs().any(|(above, cell)| cell.is_figure && (above.is_figure || !is_ruled));
-    let is_as_full = pairs().all(|(above, cell)| above.is_empty() == cell.is_empty());
-    let goes_on = |cell: &Cell| cell.is_empty() || cell.text.starts_with(char::is_lowercase);
-    let is_under_text = pairs().all(|(above, cell)| cell.is_empty() || !above.is_empty());
-    !has_new_figure && !is_as_full && (is_ruled || (is_under_text && goes_on(&line[0])))
 }

@@ -42,6 +42,16 @@ pub(super) enum Kind {
     Text,
 }
 
+/// Where a table's cells come from.
+#[derive(Clone, Copy)]
+pub(super) enum Origin {
+    /// runner wrote their numbers, from a workbook or a tool's result.
+    Values,
+    Text,
+    /// These are used where the comma is the decimal mark, but not only there.
+    TextWithSemicolons,
+}
+
 /// How a table writes what a column alone leaves open. `None` if nothing tells.
 #[derive(Clone, Copy)]
 pub(super) struct Conventions {
@@ -132,9 +142,12 @@ impl Survey {
     pub fn settle(&self, name: String, table: Conventions) -> (Kind, Column) {
         let mut column = Column::named(name);
         let decimal = self.decimal_mark().or(table.decimal);
-        let numbers = match decimal {
-            Some(DecimalMark::Comma) => self.with_comma,
-            Some(DecimalMark::Point) | None => self.with_point,
+        let has_comma = self.marked.as_ref().is_some_and(|cell| cell.contains(','));
+        let mark =
+            decimal.unwrap_or(if has_comma { DecimalMark::Comma } else { DecimalMark::Point });
+        let numbers = match mark {
+            DecimalMark::Comma => self.with_comma,
+            DecimalMark::Point => self.with_point,
         };
         let name = quoted(&column.name);
         let kind = if let Some(numbers) = numbers.filter(|numbers| numbers.has_unbracketed) {
@@ -145,7 +158,7 @@ impl Survey {
                      say which is the decimal one with `decimal: \",\"` or `decimal: \".\"`"
                 )
             });
-            Kind::Numbers(numbers, decimal.unwrap_or(DecimalMark::Point))
+            Kind::Numbers(numbers, mark)
         } else if self.spelt_date.is_some() && (self.day_first || self.month_first) {
             let order = self.date_order().or(table.dates);
             column.spelt_date.clone_from(&self.spelt_date);
@@ -171,13 +184,16 @@ impl Survey {
 }
 
 impl Conventions {
-    /// What the author says comes first, then what the other columns show, then what is `usual`.
-    pub fn of(surveys: &[Survey], settings: &TableSettings, usual: Option<DecimalMark>) -> Self {
+    /// What the author says comes first, then what the other columns show, then what is usual.
+    pub fn of(surveys: &[Survey], settings: &TableSettings, origin: Origin) -> Self {
+        let shown = settings.decimal.or(agreed(surveys.iter().filter_map(Survey::decimal_mark)));
+        let decimal = match origin {
+            Origin::Values => Some(DecimalMark::Point),
+            Origin::Text => shown.or(Some(DecimalMark::Point)),
+            Origin::TextWithSemicolons => shown,
+        };
         Self {
-            decimal: settings
-                .decimal
-                .or(agreed(surveys.iter().filter_map(Survey::decimal_mark)))
-                .or(usual),
+            decimal,
             dates: settings.dates.or(agreed(surveys.iter().filter_map(Survey::date_order))),
         }
     }
@@ -204,12 +220,10 @@ impl Kind {
         }
     }
 
-    pub fn number(self, cell: &str) -> Option<Number> {
-        if let Self::Numbers(_, decimal) = self { Number::read(cell, decimal) } else { None }
-    }
-
     pub fn stored(self, cell: &str) -> ValueRef<'_> {
-        match (self, self.number(cell)) {
+        let number =
+            if let Self::Numbers(_, mark) = self { Number::read(cell, mark) } else { None };
+        match (self, number) {
             (_, Some(number)) => number.stored(),
             (Self::Text, _) if !cell.is_empty() => cell.into(),
             (Self::Dates(_), _) if !is_missing(cell) => cell.into(),

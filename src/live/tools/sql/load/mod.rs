@@ -22,7 +22,8 @@ use crate::host::{InlineTable, TableFiles};
 use crate::live::documents::{self, Document, Format, Sheet, Workbook};
 use crate::live::expand_home;
 use crate::text::csv;
-use crate::text::csv::{DecimalMark, TableSettings};
+use crate::text::csv::TableSettings;
+use columns::Origin;
 use header::{Cells, identifier};
 use table::Row;
 
@@ -57,7 +58,7 @@ pub(super) fn inline(tables: &[InlineTable]) -> Loaded<(Connection, Vec<Table>)>
     let mut loader = Loader::new(&connection, settings);
     for InlineTable { name, rows } in tables {
         let cells = || rows.iter().map(|row| row.iter().map(Cow::from).collect());
-        loader.table(name, || (1..).zip(cells()).map(Ok), Some(DecimalMark::Point))?;
+        loader.table(name, || (1..).zip(cells()).map(Ok), Origin::Values)?;
     }
     let tables = loader.tables;
     Ok((connection, tables))
@@ -114,9 +115,9 @@ impl<'l> Loader<'l> {
         let separator = self.settings.sep.as_deref().map(csv::Separator::parse).transpose()?;
         let options = csv::Options { separator, skip: self.settings.skip, given_as_keys: true };
         let table = csv::Table::find(&text, options, &mut self.notes)?;
-        // Semicolons are used where the comma is the decimal mark, but not only there.
-        let usual = (table.separator != Some(';')).then_some(DecimalMark::Point);
-        self.table(&stem, || table.rows(), usual)
+        let origin =
+            if table.separator == Some(';') { Origin::TextWithSemicolons } else { Origin::Text };
+        self.table(&stem, || table.rows(), origin)
     }
 
     fn attach(&mut self, path: &Path, stem: &str) -> Loaded<()> {
@@ -168,18 +169,18 @@ impl<'l> Loader<'l> {
                 Ok((line, cells))
             })
         };
-        self.table(name, padded, Some(DecimalMark::Point))
+        self.table(name, padded, Origin::Values)
     }
 
     fn table<'t, R: Iterator<Item = Row<'t>>>(
         &mut self,
         name: &str,
         rows: impl Fn() -> R,
-        usual: Option<DecimalMark>,
+        origin: Origin,
     ) -> Loaded<()> {
         let Self { connection, settings, notes, tables } = self;
         let name = identifier(name, tables.iter().map(|table| table.name.as_str()));
-        tables.push(table::Copy { connection, settings, usual, notes }.table(name, rows)?);
+        tables.push(table::Copier { connection, settings, origin, notes }.table(name, rows)?);
         Ok(())
     }
 }

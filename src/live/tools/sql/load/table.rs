@@ -1,28 +1,28 @@
 //! Copying rows of cells into one table.
 
-use rusqlite::{Connection, Statement};
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, params_from_iter};
 
 use super::Loaded;
-use super::columns::{Conventions, Kind, Survey};
+use super::columns::{Conventions, Kind, Origin, Survey};
 use super::header::{self, Cells};
 use super::totals::Totals;
 use crate::live::tools::sql::catalogue::Table;
 use crate::live::tools::sql::quoted;
-use crate::text::csv::{DecimalMark, TableSettings};
+use crate::text::csv::TableSettings;
 use crate::text::cut_middle;
 
 /// A row's line and cells.
 pub(super) type Row<'t> = Result<(usize, Cells<'t>), String>;
 
-pub(super) struct Copy<'c> {
+pub(super) struct Copier<'c> {
     pub connection: &'c Connection,
     pub settings: &'c TableSettings,
-    /// The decimal mark of such a file, if it has one as a rule.
-    pub usual: Option<DecimalMark>,
+    pub origin: Origin,
     pub notes: &'c mut Vec<String>,
 }
 
-impl Copy<'_> {
+impl Copier<'_> {
     /// `rows` start with the header. They are read twice: for their types, and to be stored.
     pub fn table<'t, R: Iterator<Item = Row<'t>>>(
         &mut self,
@@ -45,7 +45,7 @@ impl Copy<'_> {
         });
         let names = header::names(&top[..height.min(top.len())]);
         let surveys = self.survey(rows().skip(height), names.len(), header_line)?;
-        let conventions = Conventions::of(&surveys, self.settings, self.usual);
+        let conventions = Conventions::of(&surveys, self.settings, self.origin);
         let (kinds, columns): (Vec<_>, Vec<_>) = surveys
             .iter()
             .zip(names)
@@ -62,15 +62,19 @@ impl Copy<'_> {
             [],
         )?;
         let mut insert = writing.prepare(&format!("INSERT INTO {table} VALUES ({blanks})"))?;
-        let mut totals = Totals::new(&kinds);
+        let mut totals = Totals::new(kinds.len());
         for row in rows().skip(height) {
             let (line, cells) = row?;
-            if totals.admit(line, &cells) {
-                store(&mut insert, &kinds, &cells)?;
+            let values = values_of(&kinds, &cells);
+            if totals.admit(line, &values) {
+                insert.execute(params_from_iter(values))?;
             }
         }
         drop(insert);
-        if top.get(height).is_some_and(|first| totals.is_on_top(lines[height], first)) {
+        if top
+            .get(height)
+            .is_some_and(|first| totals.is_on_top(lines[height], &values_of(&kinds, first)))
+        {
             writing.execute(&format!("DELETE FROM {table} WHERE _rowid_ = 1"), [])?;
             totals.left_out.insert(0, lines[height]);
             totals.unexplained = None;
@@ -105,7 +109,7 @@ impl Copy<'_> {
         Ok(surveys)
     }
 
-    fn note_totals(&mut self, totals: &Totals<'_>) {
+    fn note_totals(&mut self, totals: &Totals) {
         let lines: Vec<_> = totals.left_out.iter().map(usize::to_string).collect();
         self.notes.extend(match &lines[..] {
             [] => None,
@@ -123,12 +127,7 @@ impl Copy<'_> {
     }
 }
 
-fn store(insert: &mut Statement<'_>, kinds: &[Kind], cells: &Cells<'_>) -> rusqlite::Result<usize> {
-    for (position, kind) in kinds.iter().enumerate() {
-        insert.raw_bind_parameter(
-            position + 1,
-            kind.stored(cells.get(position).map_or("", |it| it)),
-        )?;
-    }
-    insert.raw_execute()
+fn values_of<'c>(kinds: &[Kind], cells: &'c Cells<'_>) -> Vec<ValueRef<'c>> {
+    let cells = cells.iter().map(|cell| &**cell).chain(std::iter::repeat(""));
+    kinds.iter().zip(cells).map(|(kind, cell)| kind.stored(cell)).collect()
 }

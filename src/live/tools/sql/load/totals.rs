@@ -1,12 +1,11 @@
 //! Rows of totals and subtotals, which a sum would count twice. A row is one if it is named so, and
 //! one of its numbers adds up the rows above it.
 
-use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use rusqlite::types::ValueRef;
 
-use super::columns::Kind;
 use crate::text::words::ROW_OF_TOTALS;
 
 /// A total may reach back over so many subtotals, or else to the first row.
@@ -23,8 +22,7 @@ static LABEL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&pattern).expect("the pattern is valid")
 });
 
-pub(super) struct Totals<'k> {
-    kinds: &'k [Kind],
+pub(super) struct Totals {
     so_far: Sums,
     /// The sums as they stood at each row of totals.
     marks: Vec<Sums>,
@@ -39,30 +37,24 @@ struct Sums {
     columns: Vec<f64>,
 }
 
-impl<'k> Totals<'k> {
-    pub fn new(kinds: &'k [Kind]) -> Self {
-        let so_far = Sums { rows: 0, columns: vec![0.0; kinds.len()] };
-        Self { kinds, marks: vec![so_far.clone()], so_far, left_out: Vec::new(), unexplained: None }
+impl Totals {
+    pub fn new(width: usize) -> Self {
+        let so_far = Sums { rows: 0, columns: vec![0.0; width] };
+        Self { marks: vec![so_far.clone()], so_far, left_out: Vec::new(), unexplained: None }
     }
 
     /// Takes each row in turn, and gives whether it is to be kept.
-    pub fn admit(&mut self, line: usize, cells: &[Cow<'_, str>]) -> bool {
-        let row = || self.kinds.iter().zip(cells);
-        let numbers = || row().map(|(kind, cell)| kind.number(cell).map(|number| number.value));
-        let texts = row().filter(|(kind, _)| !matches!(kind, Kind::Numbers(..)));
-        if let Some((_, label)) = texts.take(LABELS).find(|(_, cell)| LABEL.is_match(cell)) {
+    pub fn admit(&mut self, line: usize, row: &[ValueRef<'_>]) -> bool {
+        let texts = row.iter().filter_map(|value| value.as_str().ok());
+        if let Some(label) = texts.take(LABELS).find(|text| LABEL.is_match(text)) {
             let is_bare = !label.trim_end_matches(':').contains(' ')
                 || label.to_lowercase().starts_with("sub");
             // A firm called Total may well have the same amount as the one row above it.
+            let fewest = if is_bare || !self.left_out.is_empty() { 1 } else { 2 };
             let adds_up = |mark: &Sums| {
                 let sums =
                     self.so_far.columns.iter().zip(&mark.columns).map(|(now, then)| now - then);
-                let is_sum = |(own, sum): (Option<f64>, f64)| {
-                    own.is_some_and(|own| (own - sum).abs() < own.abs() * TOLERANCE)
-                };
-                let is_alone = self.so_far.rows - mark.rows == 1;
-                (!is_alone || is_bare || !self.left_out.is_empty())
-                    && numbers().zip(sums).any(is_sum)
+                self.so_far.rows - mark.rows >= fewest && has_one_of(row, sums)
             };
             if self.marks.iter().any(adds_up) {
                 self.marks.push(self.so_far.clone());
@@ -71,25 +63,31 @@ impl<'k> Totals<'k> {
                 }
                 self.left_out.push(line);
                 return false;
-            } else if is_bare && numbers().flatten().next().is_some() {
+            } else if is_bare && row.iter().any(|value| amount(value) != 0.0) {
                 self.unexplained.get_or_insert(line);
             }
         }
         self.so_far.rows += 1;
-        let amounts = self.kinds.iter().zip(cells).map(|(kind, cell)| kind.number(cell));
-        for (sum, amount) in self.so_far.columns.iter_mut().zip(amounts) {
-            *sum += amount.map_or(0.0, |amount| amount.value);
-        }
+        self.so_far.columns.iter_mut().zip(row).for_each(|(sum, value)| *sum += amount(value));
         true
     }
 
     /// Whether `first`, the first row that was kept, adds up all the others.
-    pub fn is_on_top(&self, line: usize, first: &[Cow<'_, str>]) -> bool {
-        let is_half = |((kind, cell), sum): ((&Kind, &Cow<'_, str>), &f64)| {
-            kind.number(cell)
-                .is_some_and(|own| (2.0 * own.value - sum).abs() < own.value.abs() * TOLERANCE)
-        };
+    pub fn is_on_top(&self, line: usize, first: &[ValueRef<'_>]) -> bool {
         self.unexplained == Some(line)
-            && self.kinds.iter().zip(first).zip(&self.so_far.columns).any(is_half)
+            && has_one_of(first, self.so_far.columns.iter().map(|sum| sum / 2.0))
+    }
+}
+
+/// Whether `row` has one of the sums, in its column.
+fn has_one_of(row: &[ValueRef<'_>], sums: impl Iterator<Item = f64>) -> bool {
+    row.iter().map(amount).zip(sums).any(|(own, sum)| (own - sum).abs() < own.abs() * TOLERANCE)
+}
+
+fn amount(value: &ValueRef<'_>) -> f64 {
+    match *value {
+        ValueRef::Integer(number) => number as f64,
+        ValueRef::Real(number) => number,
+        ValueRef::Null | ValueRef::Text(_) | ValueRef::Blob(_) => 0.0,
     }
 }
