@@ -70,10 +70,10 @@ impl Canvas {
     }
 
     /// Gives whether the glyph shows anything.
-    fn spell(&mut self, glyph: &Glyph<'_>) -> bool {
+    fn spell(&mut self, glyph: &Glyph<'_>, text: Option<&BfString>) -> bool {
         let start = self.text.len();
-        match glyph.as_unicode() {
-            Some(BfString::Char(letter)) => self.push(letter, glyph),
+        match text {
+            Some(BfString::Char(letter)) => self.push(*letter, glyph),
             Some(BfString::String(letters)) => letters.chars().for_each(|c| self.push(c, glyph)),
             None => self.push(char::REPLACEMENT_CHARACTER, glyph),
         }
@@ -109,6 +109,35 @@ impl Canvas {
     }
 }
 
+/// What each code of one font stands for. Asking the font takes longer than all that follows.
+#[derive(Default)]
+struct Meanings(Vec<Meaning>);
+
+struct Meaning {
+    code: u32,
+    text: Option<BfString>,
+    advance: Option<f32>,
+}
+
+impl Meanings {
+    /// A short list is the quickest to look through.
+    const MOST: usize = 64;
+
+    fn of(&mut self, glyph: &Glyph<'_>) -> &Meaning {
+        let code = glyph.char_code();
+        let position = self.0.iter().position(|known| known.code == code).unwrap_or_else(|| {
+            let advance = match glyph {
+                Glyph::Outline(glyph) => glyph.advance_width(),
+                Glyph::Type3(glyph) => glyph.advance_width(),
+            };
+            self.0.truncate(Self::MOST);
+            self.0.push(Meaning { code, text: glyph.as_unicode(), advance });
+            self.0.len() - 1
+        });
+        &self.0[position]
+    }
+}
+
 impl Letter {
     /// The same letter, as part of a column that is read from the top down.
     pub fn set_vertically(&mut self) {
@@ -126,21 +155,19 @@ impl<'a> Device<'a> for Canvas {
         // A font that is not in the file is stood in for, and each glyph stretched to its width.
         let stretch = |glyph: &PositionedGlyph<'_>| axes(glyph.transform()).0;
         let is_stretched = run.glyphs().windows(2).any(|two| stretch(&two[0]) != stretch(&two[1]));
+        let mut meanings = Meanings::default();
         for glyph in run.glyphs() {
             let transform = props.transform * glyph.transform();
             let (origin, start) = (transform * Point::ORIGIN, self.text.len());
             // A line that runs over the edge is kept whole. What is cropped away is not.
             let continues = !std::ptr::eq(glyph, &run.glyphs()[0])
                 && self.letters.last().is_some_and(|last| last.origin.y == origin.y);
-            if !(continues || self.bounds.contains(origin)) || !self.spell(glyph) {
+            let Meaning { text, advance, .. } = meanings.of(glyph);
+            if !(continues || self.bounds.contains(origin)) || !self.spell(glyph, text.as_ref()) {
                 continue;
             }
             let (along, up) = axes(transform);
             let height = along.cross(up).abs() / along.length();
-            let advance = match &**glyph {
-                Glyph::Outline(glyph) => glyph.advance_width(),
-                Glyph::Type3(glyph) => glyph.advance_width(),
-            };
             let scale = if is_stretched { height } else { along.length() };
             let width = advance.map_or(EM / 2.0, f64::from).abs() * scale;
             let mut letter = Letter {
