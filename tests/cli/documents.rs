@@ -71,6 +71,13 @@ fn a_pdfs_table_keeps_its_rows_and_its_empty_cells_in_any_order_of_drawing() {
 }
 
 #[test]
+fn a_pdfs_long_cells_are_no_column_of_prose() {
+    let places = "Accounts payable, second floor\nWarehouse and logistics, north\nCustomer service, by the door";
+    let text = page(&[drawn(72, 700, "Anna\nBenny\nClara"), drawn(200, 700, places)]);
+    assert!(text.ends_with("| Clara | Customer service, by the door |"), "{text}");
+}
+
+#[test]
 fn a_pdfs_wrapped_cell_joins_its_row_and_a_short_one_does_not() {
     let rows = [
         drawn(72, 700, "Part\nPump\n\nHose"),
@@ -131,6 +138,18 @@ fn a_web_page_keeps_its_lists_numbers_and_its_merged_labels() {
         <table><tr><th>Area<th>Shop<tr><td rowspan=2>North<td>A<tr><td>B</table>"#;
     let table = "| Area | Shop |\n|---|---|\n| North | A |\n| North | B |";
     assert_eq!(text_of("a.html", html), format!("7. Rent\n8. Pets\n\n{table}"));
+}
+
+#[test]
+fn a_web_page_is_read_by_its_own_counting_styles_and_encoding() {
+    let lists =
+        r#"<ol type="a" start="3"><li>x<li value="9">y</ol><hr><ol reversed><li>p<li>q</ol>"#;
+    assert_eq!(text_of("a.html", lists), "- c. x\n- i. y\n\n---\n\n- 2. p\n- 1. q");
+    assert_eq!(
+        text_of("a.html", r#"<span style="text-decoration: line-through">5</span>7"#),
+        "~~5~~7"
+    );
+    assert_eq!(text_of("a.html", b"<meta charset=shift_jis>\x93\x8c"), "東");
 }
 
 #[test]

@@ -43,6 +43,17 @@ fn a_separator_that_could_be_either_names_the_key_that_settles_it() {
 }
 
 #[test]
+fn arithmetic_on_text_that_sqlite_would_misread_is_in_doubt() {
+    let test = asking("t.csv", "a,n,w\nx,2,12 kg\ny,1,\"1,200 kg\"\n", "");
+    for query in
+        ["SELECT sum(n * w) FROM t", "SELECT w / 2.0 FROM t", "SELECT max(CAST(w AS REAL)) FROM t"]
+    {
+        test.run_with(&[query]).stderr_has("'1,200 kg', whose separator or sign");
+    }
+    gives(&test, "SELECT sum(n * replace(w, ',', '')) AS v FROM t", 1224).never_shows("warning");
+}
+
+#[test]
 fn dates_keep_their_spelling_and_compare_by_time() {
     for [early, late] in [
         ["12/15/2023", "01/20/2024"],
@@ -67,6 +78,7 @@ fn rows_of_totals_are_left_out_wherever_they_stand() {
             "a,n\nx,1\ny,2\nSubtotal one,3\nz,7\nSubtotal two,7\nGrand total,10\n",
             "lines 4, 6, 7 are",
         ),
+        ("a,n\nx,3\ny,7\n,10\n", "line 4 is"),
         ("a,n\nTotal,10\nx,3\ny,7\n", "line 2 is"),
         ("a,n\n東,4\n西,6\n本州 小計,10\n", "line 4 is"),
     ] {

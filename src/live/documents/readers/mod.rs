@@ -27,10 +27,8 @@ pub(super) fn parse(request: Request, bytes: Vec<u8>) -> Result<Parsed, String> 
 fn document(format: Format, bytes: Vec<u8>, depth: usize) -> Result<Document, String> {
     match format {
         Format::Plain => plain::read(&bytes),
-        Format::Html => html::markdown(&plain::read(&bytes)?.into_text()).map(Document::of_text),
-        Format::LinkedHtml => {
-            html::markdown_with_links(&plain::read(&bytes)?.into_text()).map(Document::of_text)
-        }
+        Format::Html => html::read(&bytes, html::markdown),
+        Format::LinkedHtml => html::read(&bytes, html::markdown_with_links),
         Format::Pdf => pdf::read(bytes),
         Format::Office | Format::Workbook => office::read(bytes),
         Format::Email => mail::internet(&bytes, depth),

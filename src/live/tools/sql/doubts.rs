@@ -45,6 +45,17 @@ static WORDED_BOUND: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?i)(?:<=?|[^<]>=?|\sBETWEEN\s)\s*({bound})"))
         .expect("the pattern is valid")
 });
+static AS_NUMBER: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = format!(
+        r"(?i)(?:({NAME})\s*)?(?:[-+*/]\s*(?:\w+\.)?({NAME})?|\sAS\s+(?:REAL|INT|FLOAT|NUM|DEC))|\b(?:sum|avg|total)\s*\(\s*({NAME})\s*\)"
+    );
+    Regex::new(&pattern).expect("the pattern is valid")
+});
+/// Values, in their quotes, that SQLite takes for another number than a person does.
+static MISREAD: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"^'(?:-?[\d.]+,\d|\(\W?\d[\d.,]*\)'|[\d.,]+-'|-?[$€£¥△▲−]\s*\d)")
+        .expect("the pattern is valid")
+});
 static LITERAL: LazyLock<Regex> = LazyLock::new(|| Regex::new(TEXT).expect("the pattern is valid"));
 
 static DATE_FUNCTION: LazyLock<Regex> = LazyLock::new(|| {
@@ -80,6 +91,7 @@ pub(super) fn first(
         .or_else(|| spelt_date_in_function(&tables, sql))
         .or_else(|| missing_text(connection, &tables, sql))
         .or_else(|| sum_of_text(connection, &tables, sql))
+        .or_else(|| misread_numbers(connection, &tables, sql))
         .or_else(|| order_of_text(connection, &tables, sql))
         .or_else(|| bound_in_words(&tables, sql))
 }
@@ -213,6 +225,20 @@ fn sum_of_text(connection: &Connection, tables: &[&Table], sql: &str) -> Option<
         is_text.then(|| {
             format!("{name} holds text such as '{value}', which cannot be added up as it is")
         })
+    })
+}
+
+/// Made a number, "1,200 kg" is 1 and "(300)" is 0.
+fn misread_numbers(connection: &Connection, tables: &[&Table], sql: &str) -> Option<String> {
+    let operands = AS_NUMBER.captures_iter(sql).flat_map(|found| [1, 2, 3].map(|at| found.get(at)));
+    operands.flatten().find_map(|name| {
+        let (table, column) = *columns_named(tables, name.as_str()).first()?;
+        let values = column.declared.contains("TEXT").then(|| table.values(connection, column).ok())??;
+        let value = values.into_iter().find(|value| MISREAD.is_match(value))?;
+        Some(format!(
+            "{} holds text such as {value}, whose separator or sign SQLite misreads; take that out with replace() first",
+            quoted(&column.name)
+        ))
     })
 }
 

@@ -92,7 +92,7 @@ impl Reading<'_> {
             _ if !is_level => crossings == 1 || crossings * 2 < fewer,
             (true, false) => crossings < fewer && !is_figures(&right),
             (false, true) => crossings < fewer && !is_figures(&left),
-            (false, false) => crossings <= 2 && are_wordy,
+            (false, false) => crossings <= 2 && are_wordy && pairs < left.len().max(right.len()),
         }
     }
 }

@@ -25,7 +25,9 @@ pub(super) fn is_flowing(spans: &[&Span]) -> bool {
         span.text.len() >= SHORTEST_FLOWING && width(span) > 0.75 * full && !span.is_figure()
     };
     let filled = spans.iter().filter(fills).count();
-    filled >= 2 && filled * 5 >= spans.len() * 2
+    // Each cell of a table starts anew, and most lines of prose do not.
+    let starts = spans.iter().filter(|span| span.text.starts_with(char::is_uppercase)).count();
+    filled >= 2 && filled * 5 >= spans.len() * 2 && starts * 4 <= spans.len() * 3
 }
 
 /// Whether most of these spans are too long for cells, as the items of a list are.

@@ -33,7 +33,8 @@ pub(super) fn takes_two_rows(rows: &[Cells<'_>]) -> bool {
     let has_no_label =
         cell(second, 0).is_empty() && data.iter().all(|row| !cell(row, 0).is_empty());
     let fills_a_gap = numeric.iter().any(|at| cell(first, *at).is_empty());
-    let is_only_units = words > 1 && words == second.iter().filter(|it| !it.is_empty()).count();
+    // A row of data may say "pending" for every number.
+    let is_only_units = words > 1 && numeric.iter().any(|at| second[*at] != second[numeric[0]]);
     !data.is_empty()
         && (is_merged || (are_all_headings && (has_no_label || fills_a_gap || is_only_units)))
 }

@@ -26,6 +26,8 @@ pub(super) struct Totals {
     so_far: Sums,
     /// The sums as they stood at each row of totals.
     marks: Vec<Sums>,
+    /// Among such rows, one of numbers alone needs no label to be a total.
+    all_have_text: bool,
     pub left_out: Vec<usize>,
     /// The first line that is called a total and nothing else, but adds up nothing.
     pub unexplained: Option<usize>,
@@ -40,15 +42,23 @@ struct Sums {
 impl Totals {
     pub fn new(width: usize) -> Self {
         let so_far = Sums { rows: 0, columns: vec![0.0; width] };
-        Self { marks: vec![so_far.clone()], so_far, left_out: Vec::new(), unexplained: None }
+        Self {
+            marks: vec![so_far.clone()],
+            so_far,
+            all_have_text: true,
+            left_out: Vec::new(),
+            unexplained: None,
+        }
     }
 
     /// Takes each row in turn, and gives whether it is to be kept.
     pub fn admit(&mut self, line: usize, row: &[ValueRef<'_>]) -> bool {
-        let texts = row.iter().filter_map(|value| value.as_str().ok());
-        if let Some(label) = texts.take(LABELS).find(|text| LABEL.is_match(text)) {
-            let is_bare = !label.trim_end_matches(':').contains(' ')
-                || label.to_lowercase().starts_with("sub");
+        let texts = || row.iter().filter_map(|value| value.as_str().ok());
+        let has_text = texts().next().is_some();
+        let unnamed = (!has_text && self.all_have_text).then_some("");
+        if let Some(label) = texts().take(LABELS).find(|text| LABEL.is_match(text)).or(unnamed) {
+            let is_one_word = has_text && !label.trim_end_matches(':').contains(' ');
+            let is_bare = is_one_word || label.to_lowercase().starts_with("sub");
             // A firm called Total may well have the same amount as the one row above it.
             let fewest = if is_bare || !self.left_out.is_empty() { 1 } else { 2 };
             let adds_up = |mark: &Sums| {
@@ -67,6 +77,7 @@ impl Totals {
                 self.unexplained.get_or_insert(line);
             }
         }
+        self.all_have_text &= has_text;
         self.so_far.rows += 1;
         self.so_far.columns.iter_mut().zip(row).for_each(|(sum, value)| *sum += amount(value));
         true

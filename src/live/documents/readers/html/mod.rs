@@ -1,15 +1,41 @@
 //! A web page's text.
 
-use html_to_markdown_rs::{ConversionOptions, GridCell, TableData, convert};
+mod amend;
 
-use super::damaged;
+use std::sync::LazyLock;
+
+use encoding_rs::Encoding;
+use html_to_markdown_rs::{ConversionOptions, GridCell, TableData, convert};
+use regex::bytes::Regex;
+
 use super::grid::{self, Cell};
 use super::shifts::{LOWERED, RAISED, with_shifts};
+use super::{Document, damaged, plain};
 
 /// As in a browser.
 const WIDEST_CELL: u32 = 1000;
 
 const EMPHASES: [&str; 6] = ["b", "strong", "i", "em", "mark", "ins"];
+
+static CHARSET: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?i-u)<meta[^>]+charset\s*=\s*["']?([\w-]+)"#).expect("the pattern is valid")
+});
+
+/// A page that is not UTF-8 may say what it is.
+pub(super) fn read(
+    bytes: &[u8],
+    convert: fn(&str) -> Result<String, String>,
+) -> Result<Document, String> {
+    let declared = CHARSET.captures(bytes).and_then(|found| Encoding::for_label(&found[1]));
+    let declared = declared.filter(|_| str::from_utf8(bytes).is_err());
+    let source = match declared
+        .and_then(|it| it.decode_without_bom_handling_and_without_replacement(bytes))
+    {
+        Some(source) => Document::of_text(source.into()),
+        None => plain::read(bytes)?,
+    };
+    Ok(Document { gaps: source.gaps.clone(), ..Document::of_text(convert(&source.into_text())?) })
+}
 
 pub(super) fn markdown(source: &str) -> Result<String, String> {
     converted(source, &[&EMPHASES[..], &["a"]].concat())
@@ -35,7 +61,8 @@ fn converted(source: &str, stripped: &[&str]) -> Result<String, String> {
     };
     // It would drop each form, and some pages are all one form.
     options.preprocessing.enabled = false;
-    let converted = convert(source, options).map_err(damaged)?;
+    let source = amend::with_styles_marked(source);
+    let converted = convert(&amend::with_lists_labelled(&source), options).map_err(damaged)?;
     let mut text = converted.content.unwrap_or_default();
     // The library leaves empty the cells that a label spans.
     for TableData { grid, markdown } in converted.tables {
