@@ -27,7 +27,7 @@ fn a_packed_release_is_installed_and_replays_journals() {
 
     let path = format!("{}:/usr/bin:/bin", test.read("path").trim());
     let env = [("PATH", &*path), ("PATHS", "workflows\n"), ("JUNIT", "my results.xml")];
-    script(&test, "replay.sh", &[], &env).exit(0).stdout_has("11 passed");
+    script(&test, "replay.sh", &[], &env).exit(0).stdout_has(" passed, 0 failed");
     assert!(test.read("my results.xml").contains("<testcase"));
     test.edit("workflows/starter.yaml", "You advise", "You warn");
     assert_ne!(script(&test, "replay.sh", &[], &env).code, 0);
