@@ -31,9 +31,10 @@ agents:
     # A model that has no answer may copy out a whole passage.
     expect: ["{{ answer | length <= 200 }}"]
     context: [brevity]
+    # The best passage comes last, next to the question.
     instructions: |
       You find the answer to a question in these passages, and copy it exactly.
-      {% for passage in steps.found.answer %}
+      {% for passage in steps.found.answer | reverse %}
 
       Passage {{ loop.index }}: {{ passage.text }}
       {% endfor %}

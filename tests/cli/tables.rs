@@ -98,6 +98,14 @@ fn a_header_of_two_rows_names_the_columns() {
 }
 
 #[test]
+fn a_row_of_units_is_no_data() {
+    for units in ["name,kg,EUR", "name,$,$"] {
+        let test = asking("t.csv", format!("a,b,c\n{units}\nx,1,3\ny,2,4\n"), "");
+        gives(&test, "SELECT count(*) AS v FROM t", 2).stderr_has("second row of the header");
+    }
+}
+
+#[test]
 fn a_label_that_is_merged_over_rows_belongs_to_each() {
     let rows: &[&[&str]] = &[&["a", "n"], &["North", "1"], &["", "2"], &["South", "4"]];
     let cell = |more: &str, text: &str| {

@@ -14,6 +14,8 @@ const MOST_TERMS: usize = 200;
 const CANDIDATES: usize = 200;
 /// What a passage gains by holding all of a query's words, in standard deviations of likeness.
 const WORTH_OF_WORDS: f64 = 10.0;
+/// Many embedders know only English, so in other scripts a few shared words are enough to outweigh them.
+const WORTH_IN_OTHER_SCRIPTS: f64 = 25.0;
 /// With so many passages to give, the last may be for the rest of the question.
 const ROOM_FOR_A_LINK: usize = 4;
 
@@ -59,9 +61,14 @@ impl Query {
         };
         let mean = mean_of(&|it| it);
         let spread = mean_of(&|it| (it - mean).powi(2)).sqrt().max(1e-6);
+        let is_latin = self.terms.concat().chars().all(|c| !c.is_alphabetic() || c < '\u{250}');
+        let worth = |covered: f64| match is_latin {
+            true => WORTH_OF_WORDS * covered.powi(3),
+            false => WORTH_IN_OTHER_SCRIPTS * covered,
+        };
         let score = |&(id, likeness): &(PassageId, f64)| {
             let covered = by_words.get(&id).map_or(0.0, |score| score / whole);
-            (id, likeness / spread + WORTH_OF_WORDS * covered.powi(3))
+            (id, likeness / spread + worth(covered))
         };
         let mut ranked: Vec<_> = self.likeness.iter().map(score).collect();
         ranked.sort_by(|a, b| b.1.total_cmp(&a.1).then(a.0.cmp(&b.0)));

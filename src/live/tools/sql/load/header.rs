@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use super::columns::Survey;
+use super::numbers::UNITS;
 
 /// So many rows show what each column holds.
 pub(super) const SAMPLE: usize = 50;
@@ -34,9 +35,13 @@ pub(super) fn takes_two_rows(rows: &[Cells<'_>]) -> bool {
         cell(second, 0).is_empty() && data.iter().all(|row| !cell(row, 0).is_empty());
     let fills_a_gap = numeric.iter().any(|at| cell(first, *at).is_empty());
     // A row of data may say "pending" for every number.
-    let is_only_units = words > 1 && numeric.iter().any(|at| second[*at] != second[numeric[0]]);
+    let are_units = words > 1 && numeric.iter().any(|at| second[*at] != second[numeric[0]]);
+    let has_sign = numeric.iter().any(|at| {
+        second[*at].trim_matches(['(', ')']).parse().is_ok_and(|sign| UNITS.contains(&sign))
+    });
     !data.is_empty()
-        && (is_merged || (are_all_headings && (has_no_label || fills_a_gap || is_only_units)))
+        && (is_merged
+            || (are_all_headings && (has_no_label || fills_a_gap || are_units || has_sign)))
 }
 
 /// A heading in an upper row also stands over the empty cells to its right.

@@ -1,10 +1,11 @@
 //! A cell as a number, in the ways that people write one.
 
 use rusqlite::types::ValueRef;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::text::csv::DecimalMark;
 
-const UNITS: [char; 7] = ['$', '€', '£', '¥', '￥', '円', '%'];
+pub(super) const UNITS: [char; 7] = ['$', '€', '£', '¥', '￥', '円', '%'];
 const MINUS_SIGNS: [char; 5] = ['-', '−', '–', '△', '▲'];
 /// These part thousands whatever the decimal mark is.
 const SPACERS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
@@ -25,6 +26,9 @@ pub(super) struct Number {
 impl Number {
     /// A code with a leading zero or plus, as a postcode or a phone number has, is no number.
     pub fn read(cell: &str, decimal: DecimalMark) -> Option<Self> {
+        if !cell.is_ascii() && cell.contains(|c| matches!(c, '０'..='９')) {
+            return Self::read(&cell.nfkc().collect::<String>(), decimal);
+        }
         let (mut rest, mut unit, mut signs, mut is_bracketed) = (cell, None, 0, false);
         // A sign and a unit come in either order, on either side.
         while !(rest.starts_with(is_digit) && rest.ends_with(is_digit)) {
@@ -101,6 +105,7 @@ mod tests {
             ("-$1,200.50", Point, Some(-1200.5)),
             ("$(300)", Point, Some(-300.0)),
             ("▲1,200円", Point, Some(-1200.0)),
+            ("１，２００．５", Point, Some(1200.5)),
             ("1'234.5", Point, Some(1234.5)),
             ("1.234,56 €", Comma, Some(1234.56)),
             ("1\u{a0}234,50-", Comma, Some(-1234.5)),
