@@ -5,12 +5,18 @@
 mod files;
 mod measure;
 mod page;
+#[cfg(all(unix, feature = "postgres"))]
+#[allow(dead_code, reason = "the tests use the rest")]
+#[path = "../../tests/cli/support/postgres.rs"]
+mod postgres;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/cli/support/served.rs"]
 mod served;
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../../tests/cli/support/server.rs"]
 mod server;
+#[cfg(all(unix, feature = "postgres"))]
+mod stores;
 
 use std::collections::VecDeque;
 use std::fs;
@@ -32,7 +38,7 @@ flow: {steps: [{id: rows, each: '{{ range(inputs.n) | list }}', jobs: 32, agent:
 
 type Measure = fn(&mut Targets);
 
-const MEASURES: [(&str, Measure); 14] = [
+const MEASURES: &[(&str, Measure)] = &[
     ("replays", replays),
     ("long_output", long_output),
     ("items_in_flight", items_in_flight),
@@ -42,6 +48,12 @@ const MEASURES: [(&str, Measure); 14] = [
     ("long_report", long_report),
     ("growth", growth),
     ("served_tasks", served_tasks),
+    #[cfg(all(unix, feature = "postgres"))]
+    ("postgres_calls", stores::calls),
+    #[cfg(all(unix, feature = "postgres"))]
+    ("postgres_tasks", stores::tasks),
+    #[cfg(all(unix, feature = "postgres"))]
+    ("postgres_takeover", stores::takeover),
     ("large_folder", files::large_folder),
     ("long_table", files::long_table),
     ("page_event", page::event),

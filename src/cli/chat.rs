@@ -9,9 +9,12 @@ use super::flags::{AnswerFlags, DisplayFlags, OverrideFlags};
 use super::terminal::Terminal;
 use super::{output, resume, signals};
 use crate::host::Stop;
-use crate::journal::Glance;
+use crate::journal::{Glance, Latest};
 use crate::live::ReplySwitch;
 use crate::run::{ContinuedChat, Finished, Given, Prepared, history};
+
+/// So many of a database's runs are looked through for the last chat.
+const STORED_RUNS: usize = 1000;
 
 #[derive(clap::Args)]
 pub(super) struct ChatArgs {
@@ -130,11 +133,13 @@ fn last_chat(workflow: Option<&Path>) -> Result<PathBuf, Stop> {
     let is_wanted = |glance: Glance| {
         glance.header.chat && workflow.is_none_or(|workflow| glance.is_run_of(workflow))
     };
-    let mut journals = history::latest().map(|(_, journal)| journal);
-    journals.find(|journal| Glance::at(journal).is_some_and(is_wanted)).ok_or_else(|| {
-        let with = workflow.map(|file| format!(" with {}", file.display())).unwrap_or_default();
-        Stop::Invalid(format!(
-            "this folder has no chat{with} to go on with; `runner chat FILE` starts one"
-        ))
-    })
+    let mut journals = history::latest(Latest::MadeHere(STORED_RUNS))?.map(|(_, journal)| journal);
+    journals.find(|journal| Glance::at(journal).ok().flatten().is_some_and(is_wanted)).ok_or_else(
+        || {
+            let with = workflow.map(|file| format!(" with {}", file.display())).unwrap_or_default();
+            Stop::Invalid(format!(
+                "this folder has no chat{with} to go on with; `runner chat FILE` starts one"
+            ))
+        },
+    )
 }

@@ -15,6 +15,7 @@ pub(super) enum Kind {
     Page,
     Junit,
     Items,
+    Journal,
 }
 
 #[derive(Clone, Copy)]
@@ -89,6 +90,8 @@ impl Kind {
                     && first_line.contains(",\"index\":")
                     && first_line.contains(",\"answer\":")
             }
+            // An earlier one may be the only record of its run.
+            Self::Journal => false,
             Self::Junit => {
                 text.starts_with("<?xml") && text.contains("<testsuites name=\"runner\"")
             }
@@ -99,6 +102,7 @@ impl Kind {
         match self {
             Self::Page => "a report",
             Self::Junit => "a JUnit file",
+            Self::Journal => "a journal",
             Self::Items => "a list of items",
         }
     }

@@ -94,6 +94,7 @@ pub fn main() -> ExitCode {
         Err(error) => return output::usage_error(&error).into(),
     };
     let Some(command) = cli.command.or(cli.run.map(Command::Run)) else { return 2.into() };
+    crate::run::choose_store(output::note);
     #[cfg(feature = "otel")]
     let _export = crate::run::variables().ok().and_then(|variables| {
         crate::trace::Export::start(&variables, crate::live::blocking_client, output::warn)

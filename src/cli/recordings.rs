@@ -49,6 +49,10 @@ pub(super) fn find(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Stop> {
     let mut found = indexmap::IndexSet::new();
     for path in paths {
         let path = runs::journal_named(path)?;
+        if crate::journal::is_stored(&path) {
+            found.insert(path);
+            continue;
+        }
         let is_searched = |entry: &walkdir::DirEntry| {
             entry.depth() == 0 || !matches!(entry.file_name().to_str(), Some(".runner" | ".git"))
         };

@@ -9,7 +9,7 @@ use super::items::ItemsFlag;
 use super::terminal::Terminal;
 use super::{output, runs};
 use crate::host::{Event, Status, Stop};
-use crate::journal::{Fresh, Recording, Writer};
+use crate::journal::{Fresh, Recording, Writer, is_stored, partial_path};
 use crate::run::{Aim, Finished, Given, Prepared, Revival, history};
 
 #[derive(clap::Args)]
@@ -72,7 +72,8 @@ async fn finish(args: &ResumeArgs, interrupt: CancellationToken) -> Result<Finis
     Ok(finished)
 }
 
-/// Later steps have read the failures, so the run is made anew from its journal, and replaces it.
+/// Later steps have read the failures, so the run is made anew from its journal. It replaces a
+/// file, and stands beside a stored one.
 async fn try_failures_again(
     args: &ResumeArgs,
     journal: &Path,
@@ -90,7 +91,8 @@ async fn try_failures_again(
     let prepared = Prepared::rerun(journal, Fresh::default(), &given, &audience).await?;
     let prepared = prepared.with_earlier_try_at(journal, Fresh::default())?;
     history::remember(journal);
-    terminal.watch(async { Ok(prepared.record(Some(journal), audience).await?.settle()) }).await
+    let replaced = Some(journal).filter(|journal| !is_stored(journal));
+    terminal.watch(async { Ok(prepared.record(replaced, audience).await?.settle()) }).await
 }
 
 /// What made the run fall short may lie before the place where it went on.
@@ -104,7 +106,7 @@ fn repeat_warnings(recording: &Recording) {
 
 /// A run that stopped while it recorded over `journal` is the one to go on with.
 pub(super) fn latest_try(journal: &Path) -> PathBuf {
-    let partial = Writer::partial_path(journal);
+    let partial = partial_path(journal);
     if !partial.is_file() {
         return journal.to_owned();
     }

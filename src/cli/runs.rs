@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::output;
 use crate::host::Stop;
-use crate::journal::Glance;
+use crate::journal::{Glance, Latest};
 use crate::report::{ListedRun, runs_json, runs_table};
 use crate::run::history;
 
@@ -20,8 +20,8 @@ pub(super) struct RunsArgs {
 }
 
 pub(super) fn run(args: &RunsArgs) -> Result<u8, Stop> {
-    let listed = history::latest().filter_map(|(time, journal)| {
-        let Glance { header, task, outcome, .. } = Glance::at(&journal)?;
+    let listed = history::latest(Latest::OfAll(args.limit.get()))?.filter_map(|(time, journal)| {
+        let Glance { header, task, outcome, .. } = Glance::at(&journal).ok()??;
         let status = outcome.map(|outcome| outcome.status);
         Some(ListedRun { time, status, workflow: header.workflow, task, journal })
     });
@@ -29,6 +29,8 @@ pub(super) fn run(args: &RunsArgs) -> Result<u8, Stop> {
     if args.json {
         output::print(&format!("{}\n", runs_json(&runs)))?;
     } else if runs.is_empty() {
+        // A `.env` that cannot be read may name a database.
+        crate::run::variables()?;
         output::note("no run has been made in this folder; `runner FILE` makes one");
     } else {
         output::print(&runs_table(&runs, &jiff::tz::TimeZone::system()))?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::output::{self, shell_word};
 use super::runs;
 use crate::host::Stop;
-use crate::journal::Glance;
+use crate::journal::{Glance, Latest};
 use crate::live::{IfChanged, UNDO_FOLDER, Undo, Undone};
 use crate::report::counted;
 use crate::run::history;
@@ -23,16 +23,16 @@ pub(super) struct UndoArgs {
 }
 
 pub(super) fn run(args: &UndoArgs) -> Result<u8, Stop> {
-    let journal = match (&args.journal, history::last()) {
-        (Some(named), _) => runs::journal_named(named)?,
-        (None, Ok(last)) => last,
-        (None, Err(_)) => {
-            output::note("there is nothing to undo: no run has been made in this folder");
-            return Ok(0);
-        }
+    let journal = match &args.journal {
+        Some(named) => Some(runs::journal_named(named)?),
+        None => history::latest(Latest::MadeHere(1))?.next().map(|(_, last)| last),
+    };
+    let Some(journal) = journal else {
+        output::note("there is nothing to undo: no run has been made in this folder");
+        return Ok(0);
     };
     let name = journal.display();
-    let Glance { header, outcome, .. } = Glance::at(&journal).ok_or_else(|| {
+    let Glance { header, outcome, .. } = Glance::at(&journal)?.ok_or_else(|| {
         Stop::Invalid(format!("there is no journal at {name}; `runner runs` lists them"))
     })?;
     let undo = Undo::of_run(&header.id);
@@ -61,10 +61,14 @@ pub(super) fn run(args: &UndoArgs) -> Result<u8, Stop> {
 
 fn point_to_another_run() {
     let has_changes = |journal: &Path| {
-        let undo = Glance::at(journal).map(|run| Undo::of_run(&run.header.id));
+        let undo = Glance::at(journal).ok().flatten().map(|run| Undo::of_run(&run.header.id));
         undo.is_some_and(|undo| !undo.changed_files().is_empty())
     };
-    let mut recent = history::latest().take(RECENT_RUNS).map(|(_, journal)| journal);
+    let mut recent = history::latest(Latest::MadeHere(RECENT_RUNS))
+        .into_iter()
+        .flatten()
+        .take(RECENT_RUNS)
+        .map(|(_, journal)| journal);
     if let Some(journal) = recent.find(|journal| has_changes(journal)) {
         let journal = shell_word(&journal.to_string_lossy());
         output::note(&format!("another run has: runner undo {journal}"));

@@ -117,7 +117,12 @@ impl Outcome {
     /// Whether a served task that came to this has nothing left to wait for or to go on with.
     #[cfg(any(feature = "a2a", feature = "mcp-server"))]
     pub fn is_over(&self) -> bool {
-        self.withdrawn || !matches!(self.status, Status::Waiting | Status::Interrupted)
+        self.is_settled() && (self.withdrawn || self.status != Status::Waiting)
+    }
+
+    /// Whether it is over or waits for its caller, so that no server is to take it up.
+    pub fn is_settled(&self) -> bool {
+        self.withdrawn || self.status != Status::Interrupted
     }
 
     /// This outcome, ended by `stop`. An answer in hand is kept.

@@ -33,6 +33,12 @@ pub(crate) enum Stop {
     Invalid(String),
     #[error("{0}")]
     Local(String),
+    /// Another run has the journal, or has taken it over. So no journal holds this.
+    #[error("{0}")]
+    InUse(String),
+    /// The database that holds the journals cannot be reached. No journal holds this either.
+    #[error("{0}")]
+    StoreAway(String),
     /// The call that this ended may have taken effect. The journal notes that, and passes on only
     /// the stop inside.
     #[error(transparent)]
@@ -64,8 +70,8 @@ impl Stop {
             Self::Waiting(_) => Status::Waiting,
             Self::Interrupted | Self::Cancelled => Status::Interrupted,
             Self::Diverged(_) => Status::Diverged,
-            Self::Invalid(_) | Self::TooLong(_) => Status::Invalid,
-            Self::Local(_) | Self::ToolFailed(_) => Status::LocalFailure,
+            Self::Invalid(_) | Self::TooLong(_) | Self::InUse(_) => Status::Invalid,
+            Self::Local(_) | Self::ToolFailed(_) | Self::StoreAway(_) => Status::LocalFailure,
             Self::InDoubt(stop) => stop.status(),
         }
     }

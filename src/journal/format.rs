@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 
 use super::stamps::Stamps;
@@ -40,6 +40,8 @@ pub(crate) struct Header {
     pub rerun_of: Option<Origin>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub served: Option<ServedTask>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub filing: Option<Filing>,
     /// The digest of a served caller's context, which has memories of its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub memory_context: Option<String>,
@@ -92,6 +94,14 @@ pub(crate) struct ServedTask {
     pub message_id: String,
 }
 
+/// What the copies of a server find a run by, in a store that they share.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Filing {
+    pub team: String,
+    /// The digest of an A2A task's context, or of a chat client's request.
+    pub topic: String,
+}
+
 /// The journal that a rerun takes results from. It is needed only until the rerun has ended.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Origin {
@@ -132,6 +142,7 @@ impl Default for Header {
             folder: None,
             digests: BTreeSet::new(),
             served: None,
+            filing: None,
             memory_context: None,
             task: None,
             history: Vec::new(),
@@ -184,6 +195,21 @@ pub(super) enum Line {
     Files(Stamps),
     Unmatched(Unmatched),
     Outcome(Box<Outcome>),
+}
+
+/// `line` as a journal holds it.
+pub(super) fn encoded(line: &impl Serialize) -> Result<Vec<u8>, Stop> {
+    let mut bytes = serde_json::to_vec(line).map_err(|error| cannot_encode(&error))?;
+    bytes.push(b'\n');
+    Ok(bytes)
+}
+
+pub(super) fn raw(value: &impl Serialize) -> Result<Box<RawValue>, Stop> {
+    to_raw_value(value).map_err(|error| cannot_encode(&error))
+}
+
+fn cannot_encode(error: &serde_json::Error) -> Stop {
+    Stop::Local(format!("cannot encode a journal line: {error}"))
 }
 
 impl Line {

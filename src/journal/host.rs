@@ -2,22 +2,36 @@
 
 use std::cell::{Cell, RefCell};
 use std::pin::pin;
-use std::time::Instant;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use serde_json::Value;
+use tokio::sync::RwLock;
+use tokio_util::sync::CancellationToken;
 
 use super::course::Course;
-use super::format::{EffectRecord, ErrorRecord, Line, Unmatched};
+use super::format::{EffectRecord, ErrorRecord, Line, Unmatched, raw};
 use super::replay::{Matching, Replay};
 use super::rerun::{Decision, Rerun};
 use super::resume::{Resume, run_until_stalled};
 use super::stamps::Stamps;
-use super::writer::raw;
+use super::store::{Pending, Promise};
 use super::{Recording, Writer};
 use crate::host::{
     Done, Effect, EffectId, Event, Host, Job, Outcome, Output, Question, Stop, ToolError, approves,
 };
+
+/// How long an interrupted run still waits for a store that is away.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// For a run that a server carries out, with nobody to look whether a call took effect.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Unattended {
+    /// Read by each call that may act, for as long as it is under way. So whoever writes it can
+    /// interrupt the run, and leave no call in doubt.
+    pub acts: Arc<RwLock<()>>,
+}
 
 /// What a run starts from.
 pub(crate) enum Past<'a> {
@@ -34,7 +48,9 @@ pub(crate) struct Journal<'a> {
     resume: Option<Resume<'a>>,
     course: Option<Course<'a>>,
     rerun: Option<&'a Rerun<'a>>,
+    unattended: Option<&'a Unattended>,
     writer: RefCell<Option<Writer>>,
+    interrupt: CancellationToken,
     stamps: RefCell<Stamps>,
     /// Nothing is written after this, and nothing more is done.
     failure: RefCell<Option<Stop>>,
@@ -44,7 +60,12 @@ pub(crate) struct Journal<'a> {
 }
 
 impl<'a> Journal<'a> {
-    pub fn new(inner: &'a dyn Host, past: Past<'a>, writer: Option<Writer>) -> Self {
+    pub fn new(
+        inner: &'a dyn Host,
+        past: Past<'a>,
+        writer: Option<Writer>,
+        interrupt: CancellationToken,
+    ) -> Self {
         let course = match past {
             Past::Replay(past, Matching::Strict) if past.header.chat => {
                 Some(Course::of_answers(past))
@@ -68,7 +89,9 @@ impl<'a> Journal<'a> {
             resume,
             course,
             rerun: None,
+            unattended: None,
             writer: RefCell::new(writer),
+            interrupt,
             stamps: RefCell::new(stamps.unwrap_or_default()),
             failure: RefCell::default(),
             start: Instant::now(),
@@ -81,10 +104,18 @@ impl<'a> Journal<'a> {
         Self { rerun, ..self }
     }
 
+    pub fn unattended(self, unattended: Option<&'a Unattended>) -> Self {
+        Self { unattended, ..self }
+    }
+
     /// Runs a flow that uses this host, and gives its outcome as the journal sees it.
     pub async fn keep(&self, flow: impl Future<Output = Outcome>) -> Outcome {
         let mut flow = pin!(flow);
         let mut ended = None;
+        if self.resume.is_none() {
+            // Whoever hears of the run can then find it.
+            let _ = self.ensure(Promise::Stored).await;
+        }
         if let (Some(replay), Some(resume)) = (&self.replay, &self.resume) {
             ended = run_until_stalled(flow.as_mut());
             let objection = match &ended {
@@ -114,7 +145,7 @@ impl<'a> Journal<'a> {
         if outcome.stop.is_none() {
             self.hand_on_unmatched();
         }
-        self.write(|writer| writer.write(&Line::Outcome(Box::new(outcome.clone()))));
+        let _ = self.wait_for(|writer| writer.close(outcome.clone())).await;
         self.failure.take().into_iter().fold(outcome, Outcome::stopped)
     }
 
@@ -146,6 +177,29 @@ impl<'a> Journal<'a> {
         if let (Some(writer), Ok(())) = (&mut *self.writer.borrow_mut(), self.check()) {
             write(writer).unwrap_or_else(|stop| self.fail(stop));
         }
+    }
+
+    async fn ensure(&self, promise: Promise) -> Result<(), Stop> {
+        self.wait_for(|writer| Ok(writer.ensure(promise))).await
+    }
+
+    /// Waits until the store has done what `ask` asks. If it cannot, that is the journal's failure.
+    async fn wait_for(
+        &self,
+        ask: impl FnOnce(&mut Writer) -> Result<Pending, Stop>,
+    ) -> Result<(), Stop> {
+        self.check()?;
+        let Some(pending) = self.writer.borrow_mut().as_mut().map(ask) else { return Ok(()) };
+        let given_up = async {
+            self.interrupt.cancelled().await;
+            tokio::time::sleep(PATIENCE).await;
+        };
+        let kept = tokio::select! {
+            biased;
+            kept = async { pending?.await } => kept,
+            () = given_up => Err(Stop::Interrupted),
+        };
+        kept.inspect_err(|stop| self.fail(stop.clone()))
     }
 
     fn record(&self, id: &EffectId, effect: &Effect, result: &Result<Done, Stop>, at_ms: u64) {
@@ -209,10 +263,22 @@ impl<'a> Journal<'a> {
 
     /// A result whose write failed is still returned, since it may be the answer.
     async fn go_live(&self, id: &EffectId, effect: &Effect) -> Result<Done, Stop> {
-        if matches!(effect, Effect::Tool(job) if job.may_act()) {
-            self.write(|writer| writer.write_durably(&Line::Started { id: id.clone() }));
+        let may_act = matches!(effect, Effect::Tool(job) if job.may_act());
+        let _acting = match self.unattended.filter(|_| may_act) {
+            Some(unattended) => Some(unattended.acts.read().await),
+            None => None,
+        };
+        if may_act {
+            if self.interrupt.is_cancelled() {
+                // It never began, so it is not in doubt.
+                self.record(id, effect, &Err(Stop::Interrupted), self.now_ms());
+                return Err(Stop::Interrupted);
+            }
+            self.write(|writer| writer.write(&Line::Started { id: id.clone() }));
+            self.ensure(Promise::Durable).await?;
         }
-        self.check()?;
+        // Last of all, since the process may have been frozen at any point before.
+        self.ensure(Promise::StillOwned).await?;
         if let Some(rerun) = self.rerun {
             rerun.note_live(id, effect);
         }
@@ -220,6 +286,10 @@ impl<'a> Journal<'a> {
         let result = self.inner.perform(id, effect).await;
         self.record(id, effect, &result, at_ms);
         self.stamp_files(effect);
+        // Neither could be had again after a kill.
+        if may_act || matches!(effect, Effect::Question(_)) {
+            let _ = self.ensure(Promise::Stored).await;
+        }
         result.map_err(Stop::without_doubt)
     }
 
@@ -234,7 +304,13 @@ impl<'a> Journal<'a> {
             "{id} was started and has no result, so it may have taken effect. To do it again is to\n{}",
             job.action
         );
-        self.is_allowed(id, text).await
+        let is_served = self.replay.as_ref().is_some_and(|it| it.recording.header.served.is_some());
+        // Only the operator can answer this, so a served task must not be left waiting for it.
+        self.is_allowed(id, text).await.inspect_err(|stop| {
+            if is_served {
+                self.fail(stop.clone());
+            }
+        })
     }
 
     async fn is_allowed(&self, id: &EffectId, text: String) -> Result<bool, Stop> {
@@ -271,10 +347,19 @@ impl Host for Journal<'_> {
         }
         resume.caught_up.cancelled().await;
         self.check()?;
+        let is_in_doubt = replay.recording.uncertain.contains(id);
         match effect {
-            Effect::Tool(job)
-                if replay.recording.uncertain.contains(id) && !self.may_repeat(id, job).await? =>
-            {
+            // The run stops, since a model that was told of a failure could make the call again.
+            Effect::Tool(job) if is_in_doubt && self.unattended.is_some() => {
+                let stop = Stop::ToolFailed(format!(
+                    "the call {id} is in doubt: it was under way when its server stopped, so it \
+                     may have taken effect; `{}` is not called again",
+                    job.tool
+                ));
+                self.record(id, effect, &Err(stop.clone().in_doubt_if(true)), self.now_ms());
+                Err(stop)
+            }
+            Effect::Tool(job) if is_in_doubt && !self.may_repeat(id, job).await? => {
                 let why = "it was interrupted and may have taken effect, and the user chose not to repeat it";
                 let done = Ok(refused(job, why)?);
                 self.record(id, effect, &done, self.now_ms());

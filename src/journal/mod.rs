@@ -1,9 +1,8 @@
-//! One JSON Lines file that is the recording, the checkpoint and the trace of a run.
+//! The lines of JSON that are the recording, the checkpoint and the trace of a run.
 
 mod conversation;
 mod course;
 mod diff;
-mod file;
 mod format;
 mod glance;
 mod host;
@@ -15,22 +14,27 @@ mod reader;
 mod replay;
 mod rerun;
 mod resume;
-mod revision;
 mod sample;
 mod stamps;
+mod store;
 mod tool_calls;
 mod writer;
 
 pub(crate) use diff::between as diff;
-pub(crate) use format::{Fresh, Header, Origin, ServedTask};
+pub(crate) use format::{Filing, Fresh, Header, Origin, ServedTask};
 pub(crate) use glance::Glance;
-pub(crate) use host::{Journal, Past};
+pub(crate) use host::{Journal, Past, Unattended};
 pub(crate) use paths::{current_folder_from, resolved, workflow_path_for};
 pub(crate) use reader::Recording;
 pub(crate) use replay::Matching;
 pub(crate) use rerun::{Ancestry, Rerun};
-#[cfg(feature = "a2a")]
-pub(crate) use revision::Revision;
-pub(crate) use revision::is_being_written;
 pub(crate) use sample::Sample;
+pub(crate) use store::{
+    Latest, STORE, copy_file, has_database, is_being_written, is_stored, latest_stored,
+    partial_path, stored_name, stored_path, use_database,
+};
+#[cfg(feature = "a2a")]
+pub(crate) use store::{News, Revision};
+#[cfg(any(feature = "a2a", feature = "mcp-server"))]
+pub(crate) use store::{SharedStore, shared_store};
 pub(crate) use writer::Writer;

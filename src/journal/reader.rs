@@ -12,6 +12,7 @@ use serde_json::value::RawValue;
 
 use super::format::{EffectRecord, FORMAT, Header, Line, Unmatched};
 use super::stamps::Stamps;
+use super::store::store_of;
 use super::tool_calls::ToolCalls;
 use super::{parts, paths, raw_reply};
 use crate::host::{EffectId, Event, Exchange, Outcome, Output, PersonAnswer, Question, Stop};
@@ -39,9 +40,8 @@ impl Recording {
         Self::parse(path, &Self::bytes_at(path)?).map(|(recording, _)| recording)
     }
 
-    pub(super) fn bytes_at(path: &Path) -> Result<Vec<u8>, Stop> {
-        fs::read(path)
-            .map_err(|error| Stop::Invalid(format!("cannot read {}: {error}", path.display())))
+    pub fn bytes_at(path: &Path) -> Result<Vec<u8>, Stop> {
+        store_of(path)?.read(path)
     }
 
     /// Tells a journal, even a damaged one, from other JSON Lines files.
@@ -225,12 +225,6 @@ impl Recording {
         let stop = self.outcome.as_ref()?.stop.as_ref()?;
         let entry = self.effects.values().find(|entry| entry.stop.as_ref() == Some(stop))?;
         Some((entry.id.clone(), serde_json::from_str(entry.request.get()).ok()?))
-    }
-
-    /// The calls that may have taken effect without anybody having seen them end.
-    #[cfg(any(feature = "a2a", feature = "mcp-server"))]
-    pub fn uncertain_calls(&self) -> impl Iterator<Item = &EffectId> {
-        self.uncertain.iter()
     }
 
     pub fn changed_files(&self) -> Vec<String> {

@@ -1,30 +1,20 @@
-//! The one owner of a journal file. It holds the lock, and hands each line to the system at once.
+//! Turning a run into a journal's lines, for whichever store holds it.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Serialize;
-use serde_json::value::{RawValue, to_raw_value};
+use serde_json::value::RawValue;
 
-use super::file::{self, cannot_write};
-use super::format::{Header, Line};
+use super::format::{Header, Line, encoded, raw};
+use super::store::{OpenJournal, Pending, Promise, store_of};
 use super::{Recording, parts};
-#[cfg(any(feature = "a2a", feature = "mcp-server"))]
-use crate::host::Outcome;
-use crate::host::{Effect, Stop};
+use crate::host::{Effect, Outcome, Stop};
 use crate::model::{Message, Picture, Request};
 
-/// Added to the name of a journal that will replace another once its run has an answer.
-const PARTIAL: &str = "partial";
-
 pub(crate) struct Writer {
-    file: File,
-    path: PathBuf,
+    journal: Box<dyn OpenJournal>,
     run_id: String,
-    /// The recording that this one will replace, locked meanwhile.
-    replaced: Option<File>,
     parts: HashMap<String, usize>,
     part_count: usize,
     /// Those of the latest request, each with its part's number.
@@ -36,77 +26,24 @@ pub(crate) struct Writer {
 impl Writer {
     /// An existing recording stays whole until [`Self::take_place`].
     pub fn create(path: &Path, header: &Header) -> Result<Self, Stop> {
-        Self::check_place(path)?;
-        let exists = path.is_file();
-        let replaced = exists.then(|| file::hold(path)).transpose()?;
-        let path = if exists { Self::partial_path(path) } else { path.to_owned() };
-        fs::create_dir_all(path.parent().unwrap_or(Path::new("")))
-            .map_err(|error| cannot_write(&path, &error))?;
-        // Emptied only once it is locked, in case another run is writing it.
-        let file = file::create(&path)?;
-        if exists {
-            file.set_len(0).map_err(|error| cannot_write(&path, &error))?;
-        }
-        let (parts, pictures) = Default::default();
-        let mut writer = Self {
-            file,
-            path,
-            run_id: header.id.clone(),
-            replaced,
-            parts,
-            part_count: 0,
-            last_messages: Vec::new(),
-            pictures,
-        };
-        writer.write(header)?;
-        Ok(writer)
-    }
-
-    /// Objects if a journal at `path` would cost the user another file.
-    fn check_place(path: &Path) -> Result<(), Stop> {
-        let refuse = |path: &Path, why: &str| {
-            Err(Stop::Invalid(format!("{} {why}; name another file to record to", path.display())))
-        };
-        if is_partial(path) {
-            return refuse(path, "has the name of a journal that is to replace another");
-        }
-        match [path, &Self::partial_path(path)].into_iter().find(|path| is_other_file(path)) {
-            Some(other) => refuse(other, "is not a journal, and would be overwritten"),
-            None => Ok(()),
-        }
+        Ok(Self::new(store_of(path)?.create(path, header)?, header))
     }
 
     /// Reads a journal under its lock, and makes ready to add to it.
     pub fn reopen(path: &Path) -> Result<(Self, Recording), Stop> {
-        let cannot = |error: io::Error| cannot_write(path, &error);
-        let (mut file, mut bytes) = (file::reopen(path)?, Vec::new());
-        file.read_to_end(&mut bytes).map_err(cannot)?;
-        let (recording, whole_lines) = Recording::parse(path, &bytes)?;
-        let text = encoding_rs::UTF_8.decode(&bytes).0;
-        let whole: String = text.lines().take(whole_lines).flat_map(|line| [line, "\n"]).collect();
-        if bytes.starts_with(whole.as_bytes()) {
-            file.set_len(whole.len() as u64).map_err(cannot)?;
-        } else {
-            // An editor has saved it in its own way, or its last newline is missing.
-            file = file::rewrite(path, file, &whole)?;
-        }
-        file.seek(io::SeekFrom::End(0)).map_err(cannot)?;
-        let parts = recording.parts.iter().map(|part| part.get().to_owned()).zip(0..).collect();
-        let (part_count, pictures) =
-            (recording.parts.len(), recording.pictures.keys().cloned().collect());
-        Ok((
-            Self {
-                file,
-                path: path.to_owned(),
-                run_id: recording.header.id.clone(),
-                replaced: None,
-                parts,
-                part_count,
-                last_messages: Vec::new(),
-                pictures,
-            },
-            recording,
-        ))
+        let (journal, recording) = store_of(path)?.reopen(path)?;
+        let writer = Self {
+            parts: recording.parts.iter().map(|part| part.get().to_owned()).zip(0..).collect(),
+            part_count: recording.parts.len(),
+            pictures: recording.pictures.keys().cloned().collect(),
+            ..Self::new(journal, &recording.header)
+        };
+        Ok((writer, recording))
+    }
+
+    fn new(journal: Box<dyn OpenJournal>, header: &Header) -> Self {
+        let (parts, part_count, last_messages, pictures) = Default::default();
+        Self { journal, run_id: header.id.clone(), parts, part_count, last_messages, pictures }
     }
 
     /// Ends the journal of a served task that is not to go on, with an outcome made from its last
@@ -118,26 +55,10 @@ impl Writer {
         if last.is_over() {
             return Ok(());
         }
-        writer.write_durably(&Line::Outcome(Box::new(ending(last))))
-    }
-
-    /// Objects if a run is writing `journal`.
-    #[cfg(feature = "a2a")]
-    pub fn check_unused(journal: &Path) -> Result<(), Stop> {
-        file::hold(journal).map(drop)
-    }
-
-    /// Copies a journal that no run is writing.
-    pub fn copy(journal: &Path, to: &Path) -> Result<(), Stop> {
-        let _held = file::hold(journal)?;
-        let made = fs::create_dir_all(to.parent().unwrap_or(Path::new("")));
-        made.and_then(|()| fs::copy(journal, to))
-            .map(drop)
-            .map_err(|error| cannot_write(to, &error))
-    }
-
-    pub fn partial_path(replaced: &Path) -> PathBuf {
-        replaced.with_added_extension(PARTIAL)
+        futures::executor::block_on(async {
+            writer.close(ending(last))?.await?;
+            writer.ensure(Promise::Durable).await
+        })
     }
 
     pub fn run_id(&self) -> &str {
@@ -145,26 +66,20 @@ impl Writer {
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        self.journal.path()
     }
 
     pub(super) fn write(&mut self, line: &impl Serialize) -> Result<(), Stop> {
-        let mut bytes =
-            serde_json::to_vec(line).map_err(|error| cannot_write(&self.path, &error.into()))?;
-        bytes.push(b'\n');
-        self.file.write_all(&bytes).map_err(|error| cannot_write(&self.path, &error))
+        self.journal.append(encoded(line)?)
     }
 
-    /// The line outlasts a power cut.
-    pub(super) fn write_durably(&mut self, line: &Line) -> Result<(), Stop> {
-        self.write(line)?;
-        match self.file.sync_data() {
-            // A pipe or a device has nothing to sync.
-            Err(error) if error.kind() != io::ErrorKind::InvalidInput => {
-                Err(cannot_write(&self.path, &error))
-            }
-            _ => Ok(()),
-        }
+    pub(super) fn ensure(&mut self, promise: Promise) -> Pending {
+        self.journal.ensure(promise)
+    }
+
+    pub(super) fn close(&mut self, outcome: Outcome) -> Result<Pending, Stop> {
+        let is_settled = outcome.is_settled();
+        Ok(self.journal.close(encoded(&Line::Outcome(Box::new(outcome)))?, is_settled))
     }
 
     /// Stores the request's new parts, and gives it with their numbers in their place.
@@ -217,34 +132,10 @@ impl Writer {
 
     /// Replaces the recording that this one was written beside, if there is one.
     pub fn take_place(&mut self) -> Result<(), Stop> {
-        let destination = self.path.with_extension("");
-        if is_partial(&self.path) && !is_other_file(&destination) {
-            // Windows cannot replace a file that is open.
-            self.replaced = None;
-            let moved = self.file.sync_data().and_then(|()| fs::rename(&self.path, &destination));
-            moved.map_err(|error| cannot_write(&destination, &error))?;
-            self.path = destination;
-        }
-        Ok(())
+        self.journal.take_place()
     }
 
     pub fn discard(self) {
-        if is_partial(&self.path) {
-            let _ = fs::remove_file(&self.path);
-        }
+        self.journal.discard();
     }
-}
-
-fn is_partial(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == PARTIAL)
-}
-
-fn is_other_file(path: &Path) -> bool {
-    fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0)
-        && !Recording::starts_at(path)
-}
-
-pub(super) fn raw(value: &impl Serialize) -> Result<Box<RawValue>, Stop> {
-    to_raw_value(value)
-        .map_err(|error| Stop::Local(format!("cannot encode a journal line: {error}")))
 }

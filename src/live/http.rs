@@ -79,8 +79,12 @@ pub(crate) fn blocking_client(url: &Url) -> Result<reqwest::blocking::Client, St
 
 /// Fails only if the embedding program has chosen a provider, which is as good.
 fn choose_cryptography() {
+    let _ = cryptography().install_default();
+}
+
+pub(crate) fn cryptography() -> rustls::crypto::CryptoProvider {
     #[allow(deprecated, reason = "the default provider triples the time of a first build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    rustls::crypto::ring::default_provider()
 }
 
 /// A redirect to another origin would take the key along.

@@ -30,6 +30,8 @@ pub(crate) use dry::Dry;
 pub(crate) use home::expand_home;
 #[cfg(feature = "otel")]
 pub(crate) use http::blocking_client;
+#[cfg(feature = "postgres")]
+pub(crate) use http::cryptography;
 pub(crate) use model::openai::read_reply;
 pub(crate) use person::Person;
 pub(crate) use protected::Protected;

@@ -52,7 +52,7 @@ impl ContinuedChat<'_> {
     /// In its own journal if that can be done, since only that keeps its tools' results.
     /// Otherwise in a new one.
     async fn try_once(&self, audience: Audience<'_>) -> Result<Finished, Stop> {
-        if Glance::at(self.journal).is_some_and(|chat| chat.header.has_earlier_rules()) {
+        if Glance::at(self.journal)?.is_some_and(|chat| chat.header.has_earlier_rules()) {
             let recording = Recording::read(self.journal)?;
             return self.start_anew(&recording, "an earlier release began it").await;
         }

@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 use crate::flow::{self, Assignment, Start};
 use crate::host::{Event, Host, Outcome, Status, Stop, Watcher};
 use crate::journal::{
-    Header, Journal, Matching, Past, Recording, Rerun, Writer, workflow_path_for,
+    self, Header, Journal, Matching, Past, Recording, Rerun, Writer, workflow_path_for,
 };
 use crate::live::{Dry, Live, Person, Protected, Undo};
 use crate::workflow::Workflow;
@@ -67,8 +67,27 @@ pub(crate) fn is_id(text: &str) -> bool {
 
 /// Where a run's journal goes, unless it is told otherwise.
 pub(crate) fn journal_path(workflow: &Path, id: &str) -> PathBuf {
-    let name = workflow.file_stem().unwrap_or_default().to_string_lossy();
-    format!("{RUNS_FOLDER}/{name}-{id}.jsonl").into()
+    match journal::has_database() {
+        true => journal::stored_path(&journal_name(workflow, id)),
+        false => journal_file(workflow, id),
+    }
+}
+
+fn journal_file(workflow: &Path, id: &str) -> PathBuf {
+    format!("{RUNS_FOLDER}/{}.jsonl", journal_name(workflow, id)).into()
+}
+
+fn journal_name(workflow: &Path, id: &str) -> String {
+    format!("{}-{id}", workflow.file_stem().unwrap_or_default().to_string_lossy())
+}
+
+/// Has this process keep its journals in a database, if its environment names one.
+pub(crate) fn choose_store(log: fn(&str)) {
+    // Whatever would make a journal reads the variables too, and says what is wrong with them.
+    let url = variables().ok().and_then(|mut variables| variables.remove(journal::STORE));
+    if let Some(url) = url.filter(|url| !url.trim().is_empty()) {
+        journal::use_database(url.trim().to_owned(), log);
+    }
 }
 
 /// Who is around a run.
@@ -219,7 +238,7 @@ impl Prepared {
         if matches!(past, Past::Resume(..)) || self.ancestry.is_some() {
             vault.assume_masks_shown();
         }
-        let live = Live::new(vault.clone(), audience.person, &notices, audience.interrupt)
+        let live = Live::new(vault.clone(), audience.person, &notices, audience.interrupt.clone())
             .protecting(protected, undo.clone())
             .remembering_for(self.header.memory_context.clone());
         #[cfg(feature = "otel")]
@@ -237,7 +256,9 @@ impl Prepared {
         let host: &dyn Host = &live;
         let rerun = self.reuse();
         notices.tell(rerun.iter().flat_map(Rerun::opening_notices));
-        let journal = Journal::new(host, past, writer).reusing(rerun.as_ref());
+        let journal = Journal::new(host, past, writer, audience.interrupt)
+            .reusing(rerun.as_ref())
+            .unattended(self.unattended.as_ref());
         let flow = async {
             let outcome = flow::run(&journal, &self.workflow, self.assignment()).await;
             if let (Some(rerun), None) = (&rerun, &outcome.stop) {

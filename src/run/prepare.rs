@@ -10,7 +10,7 @@ use super::files;
 use super::inputs::{InputReader, file_of};
 use super::open::{MachineVariables, Opened, environment_of};
 use crate::host::Stop;
-use crate::journal::{Ancestry, Header, ServedTask, current_folder_from};
+use crate::journal::{Ancestry, Filing, Header, ServedTask, Unattended, current_folder_from};
 use crate::live::Vault;
 use crate::model::EarlierMessage;
 use crate::text::credentials::REDACTED;
@@ -26,6 +26,8 @@ pub(crate) struct Given {
     pub chat: bool,
     pub history: Vec<EarlierMessage>,
     pub served: Option<ServedTask>,
+    pub filing: Option<Filing>,
+    pub unattended: Option<Unattended>,
     /// A served caller's context, which has memories of its own.
     pub memory_context: Option<String>,
     /// The paths of pictures.
@@ -59,6 +61,7 @@ pub(crate) struct Prepared {
     pub(super) notices: Vec<String>,
     pub(super) leaves_stdin: bool,
     pub(super) trace_parent: Option<String>,
+    pub(super) unattended: Option<Unattended>,
     /// The earlier runs whose results this one may take.
     pub(super) ancestry: Option<Ancestry>,
 }
@@ -164,6 +167,7 @@ impl Prepared {
                 [served.context_id, served.message_id].map(|id| vault.mask(id));
             header.served = Some(ServedTask { context_id, message_id, ..served });
         }
+        header.filing = given.filing.clone().or(header.filing);
         if let Some(context) = given.memory_context.as_ref().filter(|_| workflow.has_memory()) {
             header.memory_context = Some(crate::text::sha256(context.as_bytes()));
         }
@@ -197,6 +201,7 @@ impl Prepared {
             notices,
             leaves_stdin,
             trace_parent,
+            unattended: given.unattended.clone(),
             ancestry: None,
         })
     }
@@ -204,9 +209,9 @@ impl Prepared {
 
 /// `header` for a new run of `workflow` in the current folder, by this release.
 pub(super) fn renewed(header: Header, workflow: &Path) -> Header {
-    let Header { runner, behaviour, accepted, rerun_of, served, .. } = Header::default();
+    let Header { runner, behaviour, accepted, rerun_of, served, filing, .. } = Header::default();
     let folder = Some(current_folder_from(workflow));
-    Header { runner, behaviour, accepted, rerun_of, served, folder, ..header }
+    Header { runner, behaviour, accepted, rerun_of, served, filing, folder, ..header }
 }
 
 /// A warning for each argument that has no effect.

@@ -6,9 +6,9 @@ use indexmap::IndexMap;
 
 use super::inputs::file_of;
 use super::prepare::path_of;
-use super::{Aim, Audience, Given, Prepared, Revival, fresh_id, journal_path, trust};
+use super::{Aim, Audience, Given, Prepared, Revival, fresh_id, journal_file, trust};
 use crate::host::Stop;
-use crate::journal::{Ancestry, Fresh, Origin, Recording, Rerun, Writer};
+use crate::journal::{Ancestry, Fresh, Origin, Recording, Rerun, copy_file, partial_path};
 
 impl Prepared {
     /// With the journal's task, inputs and overrides, under what is `given` now.
@@ -38,12 +38,12 @@ impl Prepared {
     /// For a rerun that is to replace `journal`. An earlier try at that, which this one will write
     /// over, is kept among the runs, and its calls are neither paid for nor made again.
     pub fn with_earlier_try_at(mut self, journal: &Path, fresh: Fresh) -> Result<Self, Stop> {
-        let partial = Writer::partial_path(journal);
+        let partial = partial_path(journal);
         if !Recording::starts_at(&partial) {
             return Ok(self);
         }
-        let kept = journal_path(&self.path, &fresh_id());
-        Writer::copy(&partial, &kept)?;
+        let kept = journal_file(&self.path, &fresh_id());
+        copy_file(&partial, &kept)?;
         // A kill may have torn its very first line.
         if let Ok(recording) = Recording::read(&kept) {
             self.header.rerun_of = Some(Origin::new(&kept, fresh.clone())?);

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use super::STORE_AWAY;
 use crate::host::{Outcome, Question, Status, Stop};
 use crate::journal::Recording;
 use crate::report::json_summary;
@@ -36,6 +37,7 @@ impl Ending {
         match (&mut outcome.stop, &journal) {
             (Some(Stop::Invalid(why)), Some(_)) => *why = CONCEALED.into(),
             (Some(Stop::Diverged(why)), Some(_)) => *why = CHANGED.into(),
+            (Some(Stop::StoreAway(why)), _) => *why = STORE_AWAY.into(),
             _ => {}
         }
         // These are about the operator's files and secrets, and may quote the workflow.
@@ -44,8 +46,16 @@ impl Ending {
         let mut summary = json_summary(&outcome, journal.as_deref());
         summary.as_object_mut().map(|fields| fields.shift_remove("state"));
         let waiting = journal.filter(|_| outcome.status == Status::Waiting);
-        let question = waiting.and_then(|journal| open_question(&journal));
+        let question = waiting.and_then(|journal| open_question(&journal).ok()?);
         Self { outcome, summary, question }
+    }
+
+    /// Why the journal does not say how the run ended: it has another writer, or was out of reach.
+    pub fn lost_journal(&self) -> Option<&Stop> {
+        self.outcome
+            .stop
+            .as_ref()
+            .filter(|stop| matches!(stop, Stop::InUse(_) | Stop::StoreAway(_)))
     }
 
     /// The fields of the `--json` object that go with an answer.
@@ -72,8 +82,15 @@ impl Ending {
     }
 }
 
-pub(super) fn open_question(journal: &Path) -> Option<OpenQuestion> {
-    let recording = Recording::read(journal).ok()?;
+/// A journal that is not there has none.
+pub(super) fn open_question(journal: &Path) -> Result<Option<OpenQuestion>, Stop> {
+    match Recording::read(journal) {
+        Err(away @ Stop::StoreAway(_)) => Err(away),
+        read => Ok(read.ok().as_ref().and_then(open_question_in)),
+    }
+}
+
+pub(super) fn open_question_in(recording: &Recording) -> Option<OpenQuestion> {
     let text = match recording.open_question()?.1 {
         Question::Plan { text } => {
             format!("{text}\n\nReply yes to approve this plan, or say what to change.")

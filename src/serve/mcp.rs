@@ -13,7 +13,7 @@ use serde_json::{Map, Value, json};
 
 use super::ending::{Ending, OpenQuestion};
 use super::order::{NewTask, Order, Work};
-use super::team::Update;
+use super::running::Update;
 use super::{MAX_REQUEST, TOO_LARGE, Team};
 use crate::host::{Status, Stop};
 use crate::report::answer_text;
@@ -124,7 +124,7 @@ fn work_in(mut inputs: Map<String, Value>) -> Result<Work, String> {
         Some(_) => return Err("`task` must be text".into()),
         None => None,
     };
-    Ok(Work::Task(NewTask { text, inputs, ..NewTask::default() }))
+    Ok(Work::Task(Box::new(NewTask { text, inputs, ..NewTask::default() })))
 }
 
 /// Only exit 0 is a success. The remarks come first, since a model may read no further.

@@ -4,24 +4,24 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
-use tokio_util::sync::{CancellationToken, DropGuard};
+use tokio_util::sync::CancellationToken;
 
 use super::ending::Ending;
 use super::inputs::InputRights;
 use super::order::Order;
-use crate::host::{EffectId, Event, Pulse, Stop, Watcher};
+use super::running::{Link, Running, link};
+use crate::host::Stop;
+use crate::journal::{Filing, SharedStore, Unattended, shared_store};
 use crate::live::Person;
-use crate::report::{closing_line, milestone};
+use crate::report::closing_line;
 use crate::run::{self, Audience, Finished, Opened};
+use crate::text::sha256;
 use crate::workflow::Workflow;
 
-/// A caller that reads slowly misses progress, and never holds up its run.
-const UNREAD_UPDATES: usize = 256;
-
-/// A client gives up on a call that shows no progress, and one model call can take minutes.
-const HEARTBEAT: Duration = Duration::from_secs(10);
+/// How long a copy that is stopping lets a call that may act go on. Kubernetes allows 30 s.
+const LAST_ACT: Duration = Duration::from_secs(20);
 
 /// Who decides on a tool with `approval: ask`.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,35 +50,11 @@ pub(crate) struct Team {
     pub(super) terms: ServingTerms,
     pub(super) input_rights: InputRights,
     pub(super) shutdown: CancellationToken,
+    /// Present where this is one of several copies.
+    pub(super) shared: Option<&'static dyn SharedStore>,
     slots: Arc<Semaphore>,
     /// The folder that holds the journals' `.runner`, which the first task makes.
     base: OnceLock<PathBuf>,
-}
-
-pub(super) enum Update {
-    Progress(String),
-    Ended(Box<Ending>),
-}
-
-/// A run under way. Dropping this interrupts it.
-pub(super) struct Running {
-    updates: mpsc::Receiver<Update>,
-    pub interrupt: DropGuard,
-    /// Cancelled once the run has let go of its journal.
-    pub ended: CancellationToken,
-}
-
-impl Running {
-    pub async fn next(&mut self) -> Update {
-        let broke_off = || Stop::Local("the run broke off; the server's log says why".into());
-        let update = self.updates.recv().await;
-        update.unwrap_or_else(|| Update::Ended(Ending::of(broke_off().into()).into()))
-    }
-
-    pub async fn next_or_heartbeat(&mut self) -> Update {
-        let next = timeout(HEARTBEAT, self.next()).await;
-        next.unwrap_or_else(|_| Update::Progress("still at work".into()))
-    }
 }
 
 impl Team {
@@ -91,7 +67,8 @@ impl Team {
         let mut workflow = opened.workflow;
         let input_rights = InputRights::settle(&mut workflow, own, terms.allowed_inputs.clone())?;
         let slots = Arc::new(Semaphore::new(terms.jobs.into()));
-        Ok(Arc::new(Self { workflow, terms, input_rights, shutdown, slots, base: OnceLock::new() }))
+        let (shared, base) = (shared_store()?, OnceLock::new());
+        Ok(Arc::new(Self { workflow, terms, input_rights, shutdown, shared, slots, base }))
     }
 
     pub(super) fn description(&self) -> String {
@@ -100,8 +77,26 @@ impl Team {
     }
 
     pub(super) fn journal(&self, id: &str) -> PathBuf {
-        let base = self.base.get_or_init(|| base_for_journals(&self.terms.file));
-        base.join(run::journal_path(&self.terms.file, id))
+        let journal = run::journal_path(&self.terms.file, id);
+        match self.shared {
+            Some(_) => journal,
+            None => self.base.get_or_init(|| base_for_journals(&self.terms.file)).join(journal),
+        }
+    }
+
+    /// The way back, for a journal in the shared store.
+    pub(super) fn id_of(&self, journal: &Path) -> Option<String> {
+        Some(journal.to_str()?.strip_prefix(self.journal("").to_str()?)?.to_owned())
+    }
+
+    /// Servers that agree in this are copies of each other.
+    pub(super) fn identity(&self) -> String {
+        let file = self.terms.file.file_stem().unwrap_or_default();
+        format!("{}/{}", file.to_string_lossy(), self.workflow.name)
+    }
+
+    pub(super) fn filing(&self, topic: &[u8]) -> Filing {
+        Filing { team: self.identity(), topic: sha256(topic) }
     }
 
     /// Those that may be this workflow's. Where there are none, no folder is made.
@@ -123,36 +118,24 @@ impl Team {
                 self.terms.jobs
             )
         })?;
-        let (running, link) = self.link();
+        let (running, link) = link(self.shutdown.child_token());
         self.spawn(order, slot, link).map(|()| running)
     }
 
     /// For a task that was accepted earlier, and so cannot be refused.
     pub(super) fn start_when_free(self: &Arc<Self>, order: Order) -> Running {
-        let (team, (running, link)) = (self.clone(), self.link());
+        let (team, (running, link)) = (self.clone(), link(self.shutdown.child_token()));
         tokio::spawn(async move {
-            let slot = link.interrupt.run_until_cancelled(team.slots.clone().acquire_owned()).await;
+            let interrupt = link.interrupt.clone();
+            let slot = interrupt.run_until_cancelled(team.slots.clone().acquire_owned()).await;
             match slot {
                 Some(Ok(slot)) => {
                     team.spawn(order, slot, link).unwrap_or_else(|why| (team.terms.log)(&why))
                 }
-                _ => {
-                    _ = link
-                        .sender
-                        .try_send(Update::Ended(Ending::of(Stop::Interrupted.into()).into()))
-                }
+                _ => link.end(Ending::of(Stop::Interrupted.into())).await,
             }
         });
         running
-    }
-
-    fn link(&self) -> (Running, Link) {
-        let ((sender, updates), interrupt) =
-            (mpsc::channel(UNREAD_UPDATES), self.shutdown.child_token());
-        let ended = CancellationToken::new();
-        let link =
-            Link { sender, interrupt: interrupt.clone(), _ended: ended.clone().drop_guard() };
-        (Running { updates, interrupt: interrupt.drop_guard(), ended }, link)
     }
 
     fn spawn(
@@ -163,20 +146,37 @@ impl Team {
     ) -> Result<(), String> {
         let team = self.clone();
         let work = move || {
-            let audience = Audience {
-                person: team.person(),
-                watcher: &link,
-                interrupt: link.interrupt.clone(),
-            };
-            let finished = run::block_on(order.carry_out(&team, audience)).flatten();
+            let finished = run::block_on(team.carry_out(order, &link)).flatten();
             let finished = finished.unwrap_or_else(Finished::from);
             team.log(&finished);
             // Freed first, so that a caller who has its answer can send the next task.
             drop(slot);
-            let _ = link.sender.blocking_send(Update::Ended(Ending::of(finished).into()));
+            let ending = Ending::of(finished);
+            futures::executor::block_on(link.end(ending));
         };
         let spawned = run::thread().spawn(work);
         spawned.map(drop).map_err(|error| format!("the server cannot start a run: {error}"))
+    }
+
+    async fn carry_out(&self, order: Order, link: &Link) -> Result<Finished, Stop> {
+        let (unattended, interrupt) = (Unattended::default(), CancellationToken::new());
+        let audience =
+            Audience { person: self.person(), watcher: link, interrupt: interrupt.clone() };
+        let pass_on_interrupt = async {
+            link.interrupt.cancelled().await;
+            // Another copy goes on at once, unless a call is left in doubt.
+            let is_handed_on = self.shared.is_some() && self.shutdown.is_cancelled();
+            let patience = if is_handed_on { LAST_ACT } else { Duration::ZERO };
+            let no_acts = timeout(patience, unattended.acts.write()).await;
+            interrupt.cancel();
+            drop(no_acts);
+            std::future::pending().await
+        };
+        tokio::select! {
+            biased;
+            never = pass_on_interrupt => never,
+            finished = order.carry_out(self, unattended.clone(), audience) => finished,
+        }
     }
 
     /// Interrupts every run, and waits until each has closed its journal and its programs.
@@ -191,6 +191,10 @@ impl Team {
     }
 
     fn log(&self, Finished { outcome, journal }: &Finished) {
+        if journal.is_none() && matches!(outcome.stop, Some(Stop::InUse(_))) {
+            // Another copy was quicker.
+            return;
+        }
         let journal = journal.iter().map(|path| format!("; journal: {}", path.display()));
         let reasons = outcome.stop.iter().map(Stop::to_string).chain(outcome.notices.clone());
         let reasons = reasons.map(|reason| format!("\n  {reason}"));
@@ -212,21 +216,4 @@ fn bases(workflow: &Path) -> impl Iterator<Item = PathBuf> {
     [Some(PathBuf::new()), workflow.parent().map(Path::to_owned), std::env::home_dir()]
         .into_iter()
         .flatten()
-}
-
-/// A run's own end of its [`Running`].
-struct Link {
-    sender: mpsc::Sender<Update>,
-    interrupt: CancellationToken,
-    _ended: DropGuard,
-}
-
-impl Watcher for Link {
-    fn event(&self, scope: &str, event: &Event) {
-        if let Some(text) = milestone(scope, event) {
-            let _ = self.sender.try_send(Update::Progress(text));
-        }
-    }
-
-    fn pulse(&self, _: &EffectId, _: Pulse<'_>) {}
 }

@@ -59,7 +59,8 @@ pub(crate) fn names_secret(variable: &str) -> bool {
     let name = variable.to_ascii_lowercase();
     let is_telling =
         |word: &str| word == "key" || VARIABLE_WORDS.iter().any(|end| word.ends_with(end));
-    name.split('_').any(is_telling)
+    name == "runner_store"
+        || name.split('_').any(is_telling)
         || name.rsplit_once('_').is_some_and(|(_, last)| VARIABLE_ENDINGS.contains(&last))
 }
 

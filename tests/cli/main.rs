@@ -78,6 +78,8 @@ mod skills;
 mod slips;
 mod sql;
 mod steering;
+#[cfg(feature = "a2a")]
+mod stores;
 mod support;
 mod tables;
 mod testing;

@@ -12,7 +12,7 @@ use super::run::given;
 use super::terminal::Terminal;
 use super::{output, runs};
 use crate::host::Stop;
-use crate::journal::{Fresh, Writer};
+use crate::journal::{Fresh, partial_path};
 use crate::run::{Finished, Prepared, history};
 
 #[derive(clap::Args)]
@@ -70,7 +70,7 @@ async fn finish(args: &RerunArgs, interrupt: CancellationToken) -> Result<Finish
 
 fn check_apart(journal: &Path, record: &Path) -> Result<(), Stop> {
     let is_journal = |path: &Path| same_file::is_same_file(journal, path).unwrap_or(false);
-    if !is_journal(record) && !is_journal(&Writer::partial_path(record)) {
+    if !is_journal(record) && !is_journal(&partial_path(record)) {
         return Ok(());
     }
     Err(Stop::Invalid(format!(

@@ -1,14 +1,13 @@
 //! The journals that a rerun draws on. One that stopped holds only part of what its own origin
 //! did, so that origin counts too.
 
-use std::fs;
 use std::path::Path;
 
 use crate::text::sha256;
 
 use crate::host::Stop;
-use crate::journal::Recording;
 use crate::journal::format::{Fresh, Origin};
+use crate::journal::{Recording, is_stored};
 
 #[derive(Default)]
 pub(crate) struct Ancestry {
@@ -62,10 +61,10 @@ impl Origin {
     /// A header may name any file. Whoever knew its digest has had its text already.
     fn read(&self) -> Option<Recording> {
         let path = Path::new(&self.journal);
-        if !Recording::starts_at(path) {
+        if !is_stored(path) && !Recording::starts_at(path) {
             return None;
         }
-        let bytes = fs::read(path).ok().filter(|bytes| sha256(bytes) == self.sha256)?;
+        let bytes = Recording::bytes_at(path).ok().filter(|bytes| sha256(bytes) == self.sha256)?;
         Recording::parse(path, &bytes).ok().map(|(recording, _)| recording)
     }
 }

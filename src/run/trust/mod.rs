@@ -9,15 +9,16 @@ use super::open::environment_of;
 use super::prepare::{keys_of, path_of};
 use super::{Given, Prepared, RUNS_FOLDER, files};
 use crate::host::Stop;
-use crate::journal::{Header, current_folder_from, resolved};
+use crate::journal::{Header, current_folder_from, is_stored, resolved};
 use crate::workflow::{Speaker, ToolKind, Workflow};
 pub(super) use file_gate::FileGate;
 pub(super) use servers::{Server, foreign_servers};
 
 /// Whether a journal lies where, and as, runner writes them here. Whoever can put one there can
-/// also write the `.env` beside it.
+/// also write the `.env` beside it, and a database is trusted as far by whoever names it.
 pub(super) fn is_own(journal: &Path) -> bool {
-    is_private(journal) && resolved(journal).parent() == Some(&resolved(Path::new(RUNS_FOLDER)))
+    let is_usual = || resolved(journal).parent() == Some(&resolved(Path::new(RUNS_FOLDER)));
+    is_stored(journal) || (is_private(journal) && is_usual())
 }
 
 /// A file that came out of a checkout or an archive is seldom for its owner alone.

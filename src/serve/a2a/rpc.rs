@@ -5,25 +5,29 @@ use std::sync::Arc;
 
 use a2a::{
     A2AError, CancelTaskRequest, GetTaskRequest, JsonRpcId, JsonRpcRequest, JsonRpcResponse,
-    ListTasksRequest, SendMessageRequest, SendMessageResponse, StreamResponse,
-    SubscribeToTaskRequest, Task, methods,
+    ListTasksRequest, ListTasksResponse, Role, SendMessageRequest, SendMessageResponse,
+    StreamResponse, SubscribeToTaskRequest, Task, TaskState, methods,
 };
 use axum::Json;
 use axum::body::Bytes;
 use axum::extract::{RawQuery, State};
-use axum::http::HeaderMap;
+use axum::http::header::RETRY_AFTER;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::sse::{Event, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::stream::{self, StreamExt};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::store::Subscription;
-use super::tasks::Tasks;
+use super::subscription::Subscription;
+use super::tasks::{TaskError, Tasks};
 use crate::live::protojson;
+use crate::serve::STORE_AWAY;
 use crate::serve::caller::{keep_alive, trace_parent_in};
 
 const VERSION: &str = "a2a-version";
+const USUAL_PAGE: usize = 50;
+const LONGEST_PAGE: usize = 100;
 
 enum Reply {
     Once(Value),
@@ -31,7 +35,7 @@ enum Reply {
 }
 
 pub(super) async fn answer(
-    State(tasks): State<Arc<Tasks>>,
+    State(tasks): State<Arc<dyn Tasks>>,
     RawQuery(query): RawQuery,
     headers: HeaderMap,
     body: Bytes,
@@ -49,7 +53,11 @@ pub(super) async fn answer(
     match reply.await {
         Ok(Reply::Once(result)) => Json(JsonRpcResponse::success(id, result)).into_response(),
         Ok(Reply::Stream(subscription)) => events(id, *subscription),
-        Err(error) => failure(id, &error),
+        Err(TaskError::Refused(error)) => failure(id, &error),
+        Err(TaskError::StoreAway) => {
+            let body = failure(id, &A2AError::internal(STORE_AWAY));
+            (StatusCode::SERVICE_UNAVAILABLE, [(RETRY_AFTER, "1")], body).into_response()
+        }
     }
 }
 
@@ -74,62 +82,57 @@ fn check_version(headers: &HeaderMap, query: Option<&str>) -> Result<(), A2AErro
 }
 
 async fn call(
-    tasks: &Arc<Tasks>,
+    tasks: &Arc<dyn Tasks>,
     JsonRpcRequest { method, params, .. }: JsonRpcRequest,
     headers: &HeaderMap,
-) -> Result<Reply, A2AError> {
+) -> Result<Reply, TaskError> {
     Ok(match method.as_str() {
         methods::SEND_MESSAGE => send(tasks, read(params)?, headers, false).await?,
         methods::SEND_STREAMING_MESSAGE => send(tasks, read(params)?, headers, true).await?,
         methods::GET_TASK => {
             let GetTaskRequest { id, history_length, .. } = read(params)?;
-            Reply::Once(json!(shortened(tasks.store.get(&id)?, history_length)))
+            Reply::Once(json!(shortened(tasks.get(&id).await?, history_length)))
         }
-        methods::LIST_TASKS => {
-            let request: ListTasksRequest = read(params)?;
-            let mut page = tasks.store.list(&request)?;
-            let shown = |task: Task| Task {
-                artifacts: task.artifacts.filter(|_| request.include_artifacts == Some(true)),
-                ..task
-            };
-            let listed = page.tasks.into_iter().map(shown);
-            page.tasks = listed.map(|task| shortened(task, request.history_length)).collect();
-            Reply::Once(json!(page))
-        }
+        methods::LIST_TASKS => list(&**tasks, read(params)?).await?,
         methods::CANCEL_TASK => {
             let CancelTaskRequest { id, .. } = read(params)?;
             Reply::Once(json!(tasks.cancel(&id).await?))
         }
         methods::SUBSCRIBE_TO_TASK => {
             let SubscribeToTaskRequest { id, .. } = read(params)?;
-            let subscription = tasks.store.subscribe(&id)?;
+            let subscription = tasks.clone().subscribe(&id).await?;
             if subscription.task.status.state.is_terminal() {
-                return Err(A2AError::unsupported_operation("the task has ended"));
+                return Err(A2AError::unsupported_operation("the task has ended").into());
             }
             Reply::Stream(subscription.into())
         }
         methods::GET_EXTENDED_AGENT_CARD => {
-            return Err(A2AError::unsupported_operation("this agent has no extended card"));
+            return Err(A2AError::unsupported_operation("this agent has no extended card").into());
         }
         about_push if methods::is_valid(about_push) => {
-            return Err(A2AError::push_notification_not_supported());
+            return Err(A2AError::push_notification_not_supported().into());
         }
-        unknown => return Err(A2AError::method_not_found(unknown)),
+        unknown => return Err(A2AError::method_not_found(unknown).into()),
     })
 }
 
 async fn send(
-    tasks: &Arc<Tasks>,
+    tasks: &Arc<dyn Tasks>,
     SendMessageRequest { message, configuration, .. }: SendMessageRequest,
     headers: &HeaderMap,
     is_streamed: bool,
-) -> Result<Reply, A2AError> {
+) -> Result<Reply, TaskError> {
     let configuration = configuration.as_ref();
     if configuration.is_some_and(|wishes| wishes.task_push_notification_config.is_some()) {
-        return Err(A2AError::push_notification_not_supported());
+        return Err(A2AError::push_notification_not_supported().into());
     }
     let history_length = configuration.and_then(|wishes| wishes.history_length);
-    let mut subscription = tasks.send(message, trace_parent_in(headers))?;
+    if message.role != Role::User {
+        return Err(
+            A2AError::invalid_params("a caller's message must have the role ROLE_USER").into()
+        );
+    }
+    let mut subscription = tasks.clone().send(message, trace_parent_in(headers)).await?;
     if is_streamed {
         subscription.task = shortened(subscription.task, history_length);
         return Ok(Reply::Stream(subscription.into()));
@@ -139,6 +142,35 @@ async fn send(
         _ => subscription.settled().await,
     };
     Ok(Reply::Once(json!(SendMessageResponse::Task(shortened(task, history_length)))))
+}
+
+/// Callers are not told apart, so a task is listed only for one who knows its context.
+async fn list(tasks: &dyn Tasks, request: ListTasksRequest) -> Result<Reply, TaskError> {
+    let start = request.page_token.as_deref().map_or(Ok(0), str::parse);
+    let start: usize = start.map_err(|_| A2AError::invalid_params("unknown page token"))?;
+    let size = request.page_size.and_then(|size| usize::try_from(size).ok());
+    let size = size.filter(|size| *size > 0).unwrap_or(USUAL_PAGE).min(LONGEST_PAGE);
+    let state = request.status.filter(|state| *state != TaskState::Unspecified);
+    let mut found = match &request.context_id {
+        Some(context_id) => tasks.in_context(context_id).await?,
+        None => Vec::new(),
+    };
+    found.retain(|task| {
+        state.as_ref().is_none_or(|state| *state == task.status.state)
+            && task.status.timestamp >= request.status_timestamp_after
+    });
+    found.sort_by_key(|task| std::cmp::Reverse(task.status.timestamp));
+    let next = Some(start.saturating_add(size)).filter(|next| *next < found.len());
+    let shown = |task: Task| {
+        let artifacts = task.artifacts.filter(|_| request.include_artifacts == Some(true));
+        shortened(Task { artifacts, ..task }, request.history_length)
+    };
+    Ok(Reply::Once(json!(ListTasksResponse {
+        next_page_token: next.map(|next| next.to_string()).unwrap_or_default(),
+        page_size: size.try_into().unwrap_or(i32::MAX),
+        total_size: found.len().try_into().unwrap_or(i32::MAX),
+        tasks: found.into_iter().skip(start).take(size).map(shown).collect(),
+    })))
 }
 
 fn read<T: DeserializeOwned>(params: Option<Value>) -> Result<T, A2AError> {

@@ -1,15 +1,20 @@
 //! What a task's caller is told.
 
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use a2a::{
     Artifact, Message, Part, Role, StreamResponse, Task, TaskArtifactUpdateEvent, TaskState,
     TaskStatus, TaskStatusUpdateEvent,
 };
 use serde_json::Value;
+use tokio::time::{Instant, timeout_at};
 
 use crate::host::Status;
 use crate::serve::ending::Ending;
+use crate::serve::running::{Running, Update};
+
+/// Progress is sent no oftener, so that a burst of it is one update.
+pub(super) const PACE: Duration = Duration::from_millis(200);
 
 pub(super) fn new_task(id: String, context_id: String) -> Task {
     let status = TaskStatus { state: TaskState::Submitted, message: None, timestamp: None };
@@ -39,6 +44,23 @@ impl Updates {
 
     pub fn progress(&self, text: String) -> StreamResponse {
         self.update(self.status(TaskState::Working, Some(text)))
+    }
+
+    /// Publishes a run's progress, until it ends.
+    pub async fn relay(
+        &self,
+        mut running: Running,
+        publish: impl Fn(StreamResponse),
+    ) -> Box<Ending> {
+        loop {
+            let (lines, ending) = gather(&mut running).await;
+            if !lines.is_empty() {
+                publish(self.progress(lines.join("\n")));
+            }
+            if let Some(ending) = ending {
+                return ending;
+            }
+        }
     }
 
     pub fn cancelled(&self) -> StreamResponse {
@@ -109,5 +131,19 @@ impl Updates {
             context_id: Some(self.context_id.clone()),
             ..Message::new(Role::Agent, vec![Part::text(text)])
         }
+    }
+}
+
+/// The next lines of progress, and the ending if it follows at once.
+async fn gather(running: &mut Running) -> (Vec<String>, Option<Box<Ending>>) {
+    let (mut lines, mut update) = (Vec::new(), running.next().await);
+    let deadline = Instant::now() + PACE;
+    loop {
+        match update {
+            Update::Progress(line) => lines.push(line),
+            Update::Ended(ending) => return (lines, Some(ending)),
+        }
+        let Ok(next) = timeout_at(deadline, running.next()).await else { return (lines, None) };
+        update = next;
     }
 }

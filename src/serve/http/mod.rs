@@ -9,11 +9,12 @@ use std::time::Duration;
 
 use axum::Router;
 use axum::http::StatusCode;
+use axum::routing::get;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use super::{Team, a2a, openai};
+use super::{STORE_AWAY, Team, a2a, openai};
 use crate::host::Stop;
 pub(super) use gate::Gate;
 
@@ -34,7 +35,18 @@ pub(crate) async fn serve(
     let routes = a2a::routes(&team, gate.needs_token())
         .nest(openai::PREFIX, openai::routes(team.clone()))
         .fallback(async || openai::no_route(StatusCode::NOT_FOUND));
-    serve_until(listener, gate.guard(routes), &team.shutdown, team.close()).await
+    let routes = gate.guard(routes).merge(health(&team));
+    serve_until(listener, routes, &team.shutdown, team.close()).await
+}
+
+/// For a balancer, which has no token. It costs the database nothing.
+fn health(team: &Team) -> Router {
+    let store = team.shared;
+    let answer = async move || match store.is_none_or(|store| store.is_reached()) {
+        true => (StatusCode::OK, "ok"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, STORE_AWAY),
+    };
+    Router::new().route("/healthz", get(answer))
 }
 
 pub(super) async fn bind(listen: SocketAddr) -> Result<(TcpListener, SocketAddr), Stop> {

@@ -5,16 +5,21 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
+use crate::host::Stop;
+use crate::serve::STORE_AWAY;
+
 pub(in crate::serve) struct ApiError {
     status: StatusCode,
     message: String,
     /// The field of the request that is at fault.
     param: Option<String>,
+    /// A later try would go on with this one's run.
+    is_resumable: bool,
 }
 
 impl ApiError {
     pub fn new(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { status, message: message.into(), param: None }
+        Self { status, message: message.into(), param: None, is_resumable: false }
     }
 
     /// `complaint` follows the field's name.
@@ -23,6 +28,11 @@ impl ApiError {
             param: Some(param.into()),
             ..Self::new(StatusCode::BAD_REQUEST, format!("`{param}` {complaint}"))
         }
+    }
+
+    pub(super) fn resumable_if(self, has_other_copies: bool) -> Self {
+        let is_resumable = has_other_copies && self.status == StatusCode::SERVICE_UNAVAILABLE;
+        Self { is_resumable, ..self }
     }
 
     pub(super) fn body(&self) -> Value {
@@ -36,10 +46,23 @@ impl ApiError {
     }
 }
 
+/// For what keeps a run from starting.
+impl From<Stop> for ApiError {
+    fn from(stop: Stop) -> Self {
+        match stop {
+            Stop::InUse(_) => {
+                Self::new(StatusCode::CONFLICT, "another request is going on with this run")
+            }
+            _ => Self::new(StatusCode::SERVICE_UNAVAILABLE, STORE_AWAY),
+        }
+    }
+}
+
 impl IntoResponse for ApiError {
     fn into_response(self) -> Response {
         // OpenAI's clients would else send the request again, and the team's tools would run twice.
-        let no_retry = self.status.is_server_error().then_some([("x-should-retry", "false")]);
+        let would_repeat = self.status.is_server_error() && !self.is_resumable;
+        let no_retry = would_repeat.then_some([("x-should-retry", "false")]);
         (self.status, no_retry, Json(self.body())).into_response()
     }
 }

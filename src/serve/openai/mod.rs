@@ -20,8 +20,8 @@ use serde_json::{Value, json};
 
 use super::Team;
 use super::caller::trace_parent_in;
-use super::order::{Earlier, NewTask, Order, Work};
-use super::team::{Running, Update};
+use super::order::{Earlier, NewTask, Order, Sequel, Work};
+use super::running::{Running, Update};
 use completion::{CompletionFrame, Said};
 pub(super) use error::ApiError;
 use question::Answering;
@@ -29,6 +29,12 @@ use request::ChatRequest;
 use retry::{Tries, Try};
 
 pub(super) const PREFIX: &str = "/v1";
+
+/// What a request calls for.
+enum Need {
+    Reply(String),
+    Work(Box<Work>),
+}
 
 /// What will give a request its reply.
 enum Source {
@@ -72,18 +78,23 @@ async fn complete(
 ) -> Result<Response, ApiError> {
     let request = ChatRequest::read(&body)?;
     let delivery = request.delivery;
-    let (attempt, trace_parent) = (Try::of(&headers, &body), trace_parent_in(&headers));
+    let attempt = Try::of(&headers, &body, &team);
     let begun = match &attempt {
-        Some(attempt) => tries.run_before(attempt, &team).await,
+        Some(attempt) => tries.run_before(attempt, &team).await?,
         None => None,
     };
-    let (id, source) = match begun {
-        Some(id) => start(&team, Order { id, work: Work::Resume, trace_parent })?,
-        None => begin(&team, request, trace_parent)?,
+    let (id, need) = match begun {
+        Some(id) => (id, Need::Work(Work::Rest(Sequel::Retry).into())),
+        None => need_of(request, attempt.as_ref(), &team).await?,
     };
-    if let (Some(attempt), Source::Run(running)) = (attempt, &source) {
-        tries.note(attempt, &id, running);
-    }
+    let source = match need {
+        Need::Reply(text) => Source::Ready(text),
+        Need::Work(work) => {
+            let order =
+                Order { id: id.clone(), work: *work, trace_parent: trace_parent_in(&headers) };
+            Source::Run(start(order, attempt, &tries, &team).await?)
+        }
+    };
     let completion = CompletionFrame::new(id, &team.workflow.name);
     if delivery.is_streamed {
         return Ok(stream::respond(completion, source, delivery.wants_usage));
@@ -92,7 +103,9 @@ async fn complete(
         Source::Ready(text) => Said::plain(text),
         Source::Run(mut running) => loop {
             if let Update::Ended(ending) = running.next().await {
-                break completion.said_by(*ending)?;
+                break completion
+                    .said_by(*ending)
+                    .map_err(|error| error.resumable_if(team.shared.is_some()))?;
             }
         },
     };
@@ -100,36 +113,52 @@ async fn complete(
 }
 
 /// Also gives the run's id.
-fn begin(
-    team: &Arc<Team>,
+async fn need_of(
     ChatRequest { task, history, inputs, .. }: ChatRequest,
-    trace_parent: Option<String>,
-) -> Result<(String, Source), ApiError> {
+    attempt: Option<&Try>,
+    team: &Team,
+) -> Result<(String, Need), ApiError> {
     let fresh = crate::run::fresh_id();
     if let Some(reply) = chore::reply_to(&task, &history) {
         (team.terms.log)(
             "a client's own request, such as for a title, was answered without the team",
         );
-        return Ok((fresh, Source::Ready(reply)));
+        return Ok((fresh, Need::Reply(reply)));
     }
-    let (id, work) = match question::answered_after(&history, team) {
-        Answering::Open { run } => (run, Work::Reply(task)),
-        Answering::Closed => return Ok((fresh, Source::Ready(question::CLOSED.into()))),
+    let (id, work) = match question::answered_after(&history, team).await? {
+        Answering::Open { run, question } => {
+            (run, Work::Rest(Sequel::Reply { text: task, question }))
+        }
+        Answering::Closed => return Ok((fresh, Need::Reply(question::CLOSED.into()))),
         Answering::Nothing => {
             let text = Some(task).filter(|task| !task.trim().is_empty());
             // This protocol cannot tell one caller from another, so no two requests share a memory.
             let (earlier, memory_context) = (Earlier::Messages(history), Some(fresh.clone()));
-            let task = NewTask { text, inputs, earlier, served: None, memory_context };
+            let filing = team.shared.and(attempt).map(|attempt| attempt.filing.clone());
+            let task = NewTask { text, inputs, earlier, served: None, filing, memory_context };
             task.check(team).map_err(|why| ApiError::new(StatusCode::BAD_REQUEST, why))?;
-            (fresh, Work::Task(task))
+            (fresh, Work::Task(task.into()))
         }
     };
-    start(team, Order { id, work, trace_parent })
+    Ok((id, Need::Work(work.into())))
 }
 
-fn start(team: &Arc<Team>, order: Order) -> Result<(String, Source), ApiError> {
+async fn start(
+    order: Order,
+    attempt: Option<Try>,
+    tries: &Tries,
+    team: &Arc<Team>,
+) -> Result<Running, ApiError> {
     let id = order.id.clone();
-    let running =
+    if let Some(attempt) = &attempt {
+        attempt.announce(&id, team).await?;
+    }
+    let mut running =
         team.start(order).map_err(|why| ApiError::new(StatusCode::TOO_MANY_REQUESTS, why))?;
-    Ok((id, Source::Run(running)))
+    match (team.shared, attempt) {
+        (Some(_), _) => _ = running.accepted().await?,
+        (None, Some(attempt)) => tries.note(attempt, &id, &running),
+        (None, None) => {}
+    }
+    Ok(running)
 }

@@ -1,10 +1,11 @@
 //! A run's question to the person in a chat window. The protocol keeps no state, so the question
 //! names its run, and comes back with the answer as part of the history.
 
+use crate::host::Stop;
 use crate::model::{EarlierMessage, Role};
 use crate::run;
-use crate::serve::Team;
 use crate::serve::ending::{OpenQuestion, open_question};
+use crate::serve::{Team, aside};
 
 const FOOTER: &str = "Your next message answers this question: ";
 
@@ -16,6 +17,7 @@ pub(super) enum Answering {
     Nothing,
     Open {
         run: String,
+        question: usize,
     },
     /// As when the person edits an earlier answer. It must not go to a question that came later.
     Closed,
@@ -25,16 +27,22 @@ pub(super) fn put(OpenQuestion { text, number }: &OpenQuestion, run: &str) -> St
     format!("{text}\n\n{FOOTER}{run}/{number}")
 }
 
-pub(super) fn answered_after(history: &[EarlierMessage], team: &Team) -> Answering {
+pub(super) async fn answered_after(
+    history: &[EarlierMessage],
+    team: &Team,
+) -> Result<Answering, Stop> {
     let last = history.iter().rfind(|message| message.role != Role::System);
     let last = last.filter(|message| message.role == Role::Assistant);
     let named =
         last.and_then(|last| last.content.trim_end().rsplit_once(FOOTER)?.1.split_once('/'));
     let Some((run, number)) = named.filter(|(run, _)| run::is_id(run)) else {
-        return Answering::Nothing;
+        return Ok(Answering::Nothing);
     };
-    match open_question(&team.journal(run)) {
-        Some(open) if open.number.to_string() == number => Answering::Open { run: run.into() },
+    let journal = team.journal(run);
+    Ok(match aside(move || open_question(&journal)).await? {
+        Some(open) if open.number.to_string() == number => {
+            Answering::Open { run: run.into(), question: open.number }
+        }
         _ => Answering::Closed,
-    }
+    })
 }

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::completion::{CompletionFrame, Said};
 use super::{ApiError, Source};
 use crate::serve::caller::keep_alive;
-use crate::serve::team::Update;
+use crate::serve::running::Update;
 
 pub(super) fn respond(completion: CompletionFrame, source: Source, wants_usage: bool) -> Response {
     let opening = completion.chunk(&json!({"role": "assistant", "content": ""}), None);

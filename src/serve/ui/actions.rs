@@ -121,5 +121,5 @@ fn glance_at_ended(journal: &Path) -> Result<Glance, Stop> {
     if journals::is_being_written(journal) {
         return Err(Stop::Invalid("this run is still going on".into()));
     }
-    Glance::at(journal).ok_or_else(|| Stop::Invalid("this run's journal is damaged".into()))
+    Glance::at(journal)?.ok_or_else(|| Stop::Invalid("this run's journal is damaged".into()))
 }

@@ -39,7 +39,8 @@ impl Fields {
     /// Only a run of this folder can be named, and no other file.
     pub fn journal(&self, ui: &Ui) -> Result<PathBuf, Refused> {
         let named = PathBuf::from(self.get("journal"));
-        let found = if ui.jobs.get(&named).is_some() { Some(named) } else { journals::find(named) };
+        let found =
+            if ui.jobs.get(&named).is_some() { Some(named) } else { journals::find(named)? };
         found.ok_or_else(|| Refused(StatusCode::NOT_FOUND, "this folder has no such run".into()))
     }
 }

@@ -9,6 +9,7 @@ use axum::response::{Html, IntoResponse};
 
 use super::fields::Fields;
 use super::{Refused, Ui, aside, journals, stream};
+use crate::host::Stop;
 use crate::report::live::{self, RunList, RunRow, StartForm};
 use crate::run::Opened;
 
@@ -19,14 +20,15 @@ pub(super) async fn page(
     State(ui): State<Arc<Ui>>,
     fields: Fields,
 ) -> Result<Html<String>, Refused> {
-    let page = move || live::home(ui.terms.file.as_deref().map(form), &runs(&ui, &fields));
+    let page = move || live::home(ui.terms.file.as_deref().map(form), &runs(&ui, &fields)?);
     aside(page).await.map(Html)
 }
 
 pub(super) async fn events(State(ui): State<Arc<Ui>>, fields: Fields) -> impl IntoResponse {
     let mut sent = String::new();
     stream::of(PAUSE, ui.shutdown.clone(), move || {
-        Ok(Vec::from_iter(stream::if_new(&mut sent, live::runs_part(&runs(&ui, &fields))?)))
+        let Ok(runs) = runs(&ui, &fields) else { return Ok(Vec::new()) };
+        Ok(Vec::from_iter(stream::if_new(&mut sent, live::runs_part(&runs)?)))
     })
 }
 
@@ -43,9 +45,10 @@ fn form(file: &Path) -> Result<StartForm, String> {
     })
 }
 
-fn runs(ui: &Ui, fields: &Fields) -> RunList {
+fn runs(ui: &Ui, fields: &Fields) -> Result<RunList, Stop> {
     let page = fields.get("page").parse::<u32>().unwrap_or(1).max(1) as usize;
-    let mut listed = journals::list().skip((page - 1).saturating_mul(RUNS_ON_A_PAGE));
+    let newer = (page - 1).saturating_mul(RUNS_ON_A_PAGE);
+    let mut listed = journals::list(newer.saturating_add(RUNS_ON_A_PAGE + 1))?.skip(newer);
     let rows = listed.by_ref().take(RUNS_ON_A_PAGE).map(|(time, journal)| {
         let is_asking = ui.jobs.get(&journal).is_some_and(|job| job.is_asking());
         let summary = ui.summaries.of(&journal);
@@ -56,5 +59,5 @@ fn runs(ui: &Ui, fields: &Fields) -> RunList {
             summary: summary.ok().map(|summary| if is_asking { summary.asking() } else { summary }),
         }
     });
-    RunList { rows: rows.collect(), page, has_older: listed.next().is_some() }
+    Ok(RunList { rows: rows.collect(), page, has_older: listed.next().is_some() })
 }

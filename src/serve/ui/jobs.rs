@@ -84,7 +84,7 @@ impl Job {
         let finished = run::block_on(work.carry_out(journal, audience)).flatten();
         let Finished { outcome, .. } = finished.unwrap_or_else(Finished::from);
 
-        let recorded = Glance::at(journal).and_then(|run| run.outcome?.stop);
+        let recorded = Glance::at(journal).ok().flatten().and_then(|run| run.outcome?.stop);
         let failure = outcome.stop.clone().filter(|stop| Some(stop) != recorded.as_ref());
         let has_begun = self.state.borrow().has_begun;
         if has_begun {

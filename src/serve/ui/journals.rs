@@ -7,7 +7,8 @@ use std::sync::{Mutex, PoisonError};
 use jiff::Timestamp;
 
 use crate::host::{EffectId, ItemChoice, Question, Stop};
-pub(super) use crate::journal::{Glance, Revision, Sample, is_being_written};
+use crate::journal::is_stored;
+pub(super) use crate::journal::{Glance, Latest, Revision, Sample, is_being_written};
 use crate::report::live::{Asked, RunSummary};
 use crate::run::{RUNS_FOLDER, history};
 use crate::text::fingerprint;
@@ -22,29 +23,28 @@ type Summary = Result<RunSummary, Stop>;
 #[derive(Default)]
 pub(super) struct Summaries(Mutex<HashMap<PathBuf, (Option<Revision>, Summary)>>);
 
-/// Newest first, with those that are damaged.
-pub(super) fn list() -> impl Iterator<Item = (Timestamp, PathBuf)> {
-    history::recorded().filter(|(_, journal)| {
+/// Newest first, with those that are damaged. Of a database's, only so many are there.
+pub(super) fn list(stored: usize) -> Result<impl Iterator<Item = (Timestamp, PathBuf)>, Stop> {
+    Ok(history::recorded(Latest::OfAll(stored))?.filter(|(_, journal)| {
         let is_named_so = journal.extension().is_some_and(|it| it == "jsonl" || it == "partial");
         is_named_so || journal.parent() != Some(Path::new(RUNS_FOLDER))
-    })
+    }))
 }
 
-/// `named`, if it is the journal of a run of this folder.
-pub(super) fn find(named: PathBuf) -> Option<PathBuf> {
+/// `named`, if it is the journal of a run of this folder or of the database.
+pub(super) fn find(named: PathBuf) -> Result<Option<PathBuf>, Stop> {
+    if is_stored(&named) {
+        return Ok(Revision::of(&named)?.map(|_| named));
+    }
     let journal = settled(named);
     let is_usual = journal.parent() == Some(Path::new(RUNS_FOLDER)) && journal.is_file();
-    (is_usual || list().any(|(_, listed)| listed == journal)).then_some(journal)
+    Ok((is_usual || list(0)?.any(|(_, listed)| listed == journal)).then_some(journal))
 }
 
 /// A journal that is to replace another takes that one's name when its run ends.
 pub(super) fn settled(journal: PathBuf) -> PathBuf {
     let is_partial = journal.extension().is_some_and(|extension| extension == "partial");
-    if is_partial && Revision::of(&journal).is_none() {
-        journal.with_extension("")
-    } else {
-        journal
-    }
+    if is_partial && !journal.exists() { journal.with_extension("") } else { journal }
 }
 
 /// The question that a run stopped at. Its ticket is the same for as long as it is open.
@@ -58,7 +58,7 @@ pub(super) fn open_question(sample: &Sample) -> Option<(EffectId, Asked)> {
 impl Summaries {
     pub fn of(&self, journal: &Path) -> Summary {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let revision = Revision::of(journal);
+        let revision = Revision::of(journal)?;
         if let Some((_, summary)) = known.get(journal).filter(|(then, _)| *then == revision) {
             return summary.clone();
         }
@@ -68,7 +68,7 @@ impl Summaries {
         if known.len() == MOST_REMEMBERED {
             known.clear();
         }
-        if !is_running {
+        if !is_running && !matches!(summary, Err(Stop::StoreAway(_))) {
             known.insert(journal.to_owned(), (revision, summary.clone()));
         }
         summary
@@ -76,7 +76,7 @@ impl Summaries {
 }
 
 fn summarise(journal: &Path, is_running: bool, is_checked: bool) -> Summary {
-    let glance = Glance::at(journal);
+    let glance = Glance::at(journal)?;
     if is_checked || glance.is_none() {
         Sample::read(journal, &ItemChoice::default())?;
     }

@@ -60,6 +60,7 @@ struct Refused(StatusCode, String);
 /// Returns only at the shutdown.
 pub(crate) async fn serve(terms: PageTerms, shutdown: CancellationToken) -> Result<(), Stop> {
     terms.file.iter().try_for_each(|file| Opened::today(file, &[]).map(drop))?;
+    crate::journal::shared_store()?;
     let (gate, token) = Gate::of_page(terms.listen, secret())?;
     let (listener, mut address) = http::bind(terms.listen).await?;
     if address.ip().is_unspecified() {
@@ -111,12 +112,10 @@ fn secret() -> String {
     format!("{:032x}", rand::random::<u128>())
 }
 
-/// Reading a long journal must not hold up the other requests.
 async fn aside<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Stop> + Send + 'static,
 ) -> Result<T, Refused> {
-    let done = tokio::task::spawn_blocking(work).await;
-    Ok(done.map_err(|error| Stop::Local(error.to_string()))??)
+    Ok(super::aside(work).await?)
 }
 
 impl From<Stop> for Refused {

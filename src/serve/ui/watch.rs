@@ -80,7 +80,8 @@ impl Watch {
         self.journal = journals::settled(std::mem::take(&mut self.journal));
         let job = self.ui.jobs.get(&self.journal);
         let now = job.map(|job| job.now()).unwrap_or_default();
-        let revision = Revision::of(&self.journal);
+        // While a database is away, the page stays as it is.
+        let revision = Revision::of(&self.journal).unwrap_or(self.standing.revision);
         let may_be_running = self.standing.is_running || revision != self.standing.revision;
         self.standing = Standing {
             revision,

@@ -3,6 +3,8 @@
 
 #[cfg(feature = "a2a")]
 mod a2a;
+#[cfg(all(unix, feature = "postgres", feature = "a2a"))]
+mod copies;
 mod junit;
 mod llama_cpp;
 mod lm_studio;
@@ -12,6 +14,8 @@ mod ollama;
 #[cfg(feature = "a2a")]
 mod openai;
 mod otlp;
+#[cfg(all(unix, feature = "postgres", feature = "a2a"))]
+mod postgres;
 #[cfg(unix)]
 mod release;
 mod released;

@@ -1,7 +1,7 @@
 //! A batch through nginx to two model servers, with the manual's own configuration.
 
 use std::net::{TcpListener, TcpStream};
-use std::process::Command;
+use std::process::{Child, Command};
 
 use super::{Listening, peer};
 use crate::support::*;
@@ -13,28 +13,31 @@ agents: {A: {}}
 flow: {steps: [{each: '{{ range(inputs.n) | list }}', jobs: 8, agent: A, task: '{{ item }}'}]}
 ";
 
-fn balancer(test: &Test, servers: [&Listening; 2]) -> Listening {
-    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
-    let manual = include_str!("../../../docs/batches.md");
-    let recipe = manual.split("```nginx\n").nth(1).unwrap().split("```").next().unwrap();
+/// Runs the configuration that a `page` of the manual gives, with these `edits`.
+pub(super) fn start(test: &Test, page: &str, edits: &[(&str, &str)], address: &str) -> Child {
+    test.write("nginx.conf", page.split("```nginx\n").nth(1).unwrap().split("```").next().unwrap());
     // Only so that it needs no rights outside its folder.
     let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
     let folders = folders.map(|kind| format!("{kind}_temp_path temp;")).concat();
-    test.write("nginx.conf", recipe);
-    for (from, to) in [
-        ("one.example:1234", &servers[0].url),
-        ("two.example:1234", &servers[1].url),
-        ("127.0.0.1:8080", &address),
-        ("http {", &format!("http {{ access_log off; {folders}")),
-    ] {
-        test.edit("nginx.conf", from, to);
-    }
+    test.edit("nginx.conf", "http {", &format!("http {{ access_log off; {folders}"));
+    edits.iter().for_each(|(from, to)| test.edit("nginx.conf", from, to));
     let mut nginx = Command::new("nginx");
     nginx.arg("-p").arg(test.path("")).args(["-c", "nginx.conf", "-e", "nginx.log"]);
-    nginx.args(["-g", "daemon off; master_process off; pid nginx.pid;"]);
-    let nginx = Listening { child: nginx.spawn().unwrap(), url: format!("http://{address}/v1") };
-    wait_until("nginx listens", || TcpStream::connect(&address).is_ok());
+    let nginx =
+        nginx.args(["-g", "daemon off; master_process off; pid nginx.pid;"]).spawn().unwrap();
+    wait_until("nginx listens", || TcpStream::connect(address).is_ok());
     nginx
+}
+
+fn balancer(test: &Test, [one, two]: [&Listening; 2]) -> Listening {
+    let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
+    let edits = [
+        ("one.example:1234", &*one.url),
+        ("two.example:1234", &two.url),
+        ("127.0.0.1:8080", &address),
+    ];
+    let child = start(test, include_str!("../../../docs/batches.md"), &edits, &address);
+    Listening { child, url: format!("http://{address}/v1") }
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 pub mod clinic;
 pub mod documents;
+#[cfg(all(unix, feature = "postgres", feature = "a2a"))]
+pub mod postgres;
 mod ran;
 mod replies;
 #[cfg(feature = "a2a")]

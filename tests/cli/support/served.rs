@@ -14,7 +14,12 @@ pub struct Served {
 impl Served {
     /// `command` is `runner serve`, without `--listen`.
     pub fn start(command: &mut Command) -> Self {
-        let mut child = command.args(["--listen", "0"]).stderr(Stdio::piped()).spawn().unwrap();
+        Self::start_at(command, 0)
+    }
+
+    pub fn start_at(command: &mut Command, port: u16) -> Self {
+        let mut child =
+            command.args(["--listen", &port.to_string()]).stderr(Stdio::piped()).spawn().unwrap();
         let mut log = BufReader::new(child.stderr.take().unwrap()).lines();
         let first = log.next().unwrap().unwrap();
         let address = first.split_once("http://").expect(&first).1.trim_end_matches('/').into();
@@ -46,6 +51,11 @@ impl Served {
     /// The whole JSON-RPC response.
     pub fn call(&self, method: &str, params: Value) -> Value {
         self.http("POST /", &[], &rpc(method, params)).1.parse().unwrap()
+    }
+
+    /// Null if the server does not know it.
+    pub fn get(&self, task: &Value) -> Value {
+        self.call("GetTask", json!({"id": task["id"]}))["result"].take()
     }
 
     /// The task, once it has ended or waits.
@@ -102,6 +112,10 @@ pub fn in_background(text: &str) -> Value {
 
 pub fn journal_of(task: &Value) -> String {
     format!(".runner/runs/team-{}.jsonl", task["id"].as_str().unwrap())
+}
+
+pub fn stored_journal_of(task: &Value) -> String {
+    format!("store:team-{}", task["id"].as_str().unwrap())
 }
 
 pub fn in_context(text: &str, context: &str) -> Value {

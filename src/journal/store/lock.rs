@@ -1,9 +1,10 @@
-//! Opening a journal so that no other run can write it, and anybody can still read it.
+//! Opening a journal's file so that no other run can write it, and anybody can still read it.
 
 use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
 use std::path::Path;
 
+use super::in_use;
 use crate::host::Stop;
 
 /// A journal holds all that its run read, so it is for its owner alone.
@@ -68,13 +69,6 @@ fn locked(path: &Path, options: &mut OpenOptions) -> Result<File, Stop> {
         Some(ERROR_SHARING_VIOLATION) => in_use(path),
         _ => cannot_write(path, &error),
     })
-}
-
-fn in_use(path: &Path) -> Stop {
-    Stop::Invalid(format!(
-        "{} is locked: another run is using it; wait for that run, or name another journal",
-        path.display()
-    ))
 }
 
 pub(super) fn cannot_write(path: &Path, error: &io::Error) -> Stop {

@@ -6,11 +6,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use indexmap::IndexMap;
 
+use crate::serve::a2a::tasks::TASKS_OF_CONTEXT;
 use crate::text::sha256;
 
 const MAX_CONTEXTS: usize = 100_000;
-/// The journal of the oldest that is kept holds all that came before it.
-const MAX_TASKS: usize = 256;
 
 /// By the digest of each context's id, whose length is the caller's choice. The last used is last.
 #[derive(Default)]
@@ -20,7 +19,7 @@ impl Contexts {
     pub fn note_answer(&self, context_id: &str, task_id: &str) {
         let (mut contexts, key) = (self.all(), sha256(context_id.as_bytes()));
         let mut tasks = contexts.shift_remove(&key).unwrap_or_default();
-        if tasks.len() >= MAX_TASKS {
+        if tasks.len() >= TASKS_OF_CONTEXT {
             tasks.pop_front();
         }
         tasks.push_back(task_id.to_owned());

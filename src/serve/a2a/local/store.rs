@@ -3,18 +3,15 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use a2a::{A2AError, ListTasksRequest, ListTasksResponse, StreamResponse, Task, TaskState};
+use a2a::{A2AError, StreamResponse, Task, TaskState};
 use indexmap::IndexMap;
-use tokio::sync::broadcast::{self, error::RecvError};
 use tokio_util::sync::CancellationToken;
+
+use crate::serve::a2a::subscription::{Subscribers, Subscription, apply, no_subscribers};
 
 /// Each holds for each shelf.
 pub(super) const MAX_TASKS: usize = 256;
 const MAX_BYTES: usize = 64 << 20;
-/// A subscriber that falls further behind misses progress, and still gets the ending.
-const UNREAD_UPDATES: usize = 32;
-const USUAL_PAGE: usize = 50;
-const LONGEST_PAGE: usize = 100;
 
 /// The one that settled last is last.
 #[derive(Default)]
@@ -25,14 +22,8 @@ struct Kept {
     /// Not measured while it is at work.
     bytes: usize,
     /// Both are dropped when the task settles.
-    subscribers: Option<broadcast::Sender<StreamResponse>>,
+    subscribers: Option<Subscribers>,
     interrupt: Option<CancellationToken>,
-}
-
-/// A task as it was, and what happens to it until it next ends or waits.
-pub(super) struct Subscription {
-    pub task: Task,
-    updates: broadcast::Receiver<StreamResponse>,
 }
 
 /// Tasks push out only their own kind, so that a flood of refusals costs nobody an answer.
@@ -54,9 +45,10 @@ impl Store {
             if kept.task.status.state.is_terminal() {
                 return Subscription::ended(kept.task.clone());
             }
-            let sender =
-                kept.subscribers.get_or_insert_with(|| broadcast::Sender::new(UNREAD_UPDATES));
-            Subscription { task: kept.task.clone(), updates: sender.subscribe() }
+            Subscription::new(
+                kept.task.clone(),
+                kept.subscribers.get_or_insert_with(no_subscribers),
+            )
         })
     }
 
@@ -97,29 +89,10 @@ impl Store {
         tasks.insert(id.to_owned(), Kept { task, bytes, subscribers: None, interrupt: None });
     }
 
-    /// Callers are not told apart, so a task is listed only for one who knows its context.
-    pub fn list(&self, request: &ListTasksRequest) -> Result<ListTasksResponse, A2AError> {
-        let start = request.page_token.as_deref().map_or(Ok(0), str::parse);
-        let start: usize = start.map_err(|_| A2AError::invalid_params("unknown page token"))?;
-        let size = request.page_size.and_then(|size| usize::try_from(size).ok());
-        let size = size.filter(|size| *size > 0).unwrap_or(USUAL_PAGE).min(LONGEST_PAGE);
-        let state = request.status.as_ref().filter(|state| **state != TaskState::Unspecified);
-        let matches = |task: &&Task| {
-            request.context_id.as_ref() == Some(&task.context_id)
-                && state.is_none_or(|state| *state == task.status.state)
-                && task.status.timestamp >= request.status_timestamp_after
-        };
+    pub fn in_context(&self, context_id: &str) -> Vec<Task> {
         let tasks = self.tasks();
-        let mut found: Vec<_> =
-            tasks.values().rev().map(|kept| &kept.task).filter(matches).collect();
-        found.sort_by_key(|task| std::cmp::Reverse(task.status.timestamp));
-        let next = Some(start.saturating_add(size)).filter(|next| *next < found.len());
-        Ok(ListTasksResponse {
-            next_page_token: next.map(|next| next.to_string()).unwrap_or_default(),
-            page_size: size.try_into().unwrap_or(i32::MAX),
-            total_size: found.len().try_into().unwrap_or(i32::MAX),
-            tasks: found.into_iter().skip(start).take(size).cloned().collect(),
-        })
+        let newest_first = tasks.values().rev().map(|kept| &kept.task);
+        newest_first.filter(|task| task.context_id == context_id).cloned().collect()
     }
 
     /// Whoever subscribed while the task waited stays subscribed.
@@ -135,41 +108,6 @@ impl Store {
 
     fn tasks(&self) -> MutexGuard<'_, IndexMap<String, Kept>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Subscription {
-    /// For a task to which nothing more will happen.
-    pub fn ended(task: Task) -> Self {
-        Self { task, updates: broadcast::channel(1).1 }
-    }
-
-    pub async fn next(&mut self) -> Option<StreamResponse> {
-        loop {
-            match self.updates.recv().await {
-                Ok(update) => return Some(update),
-                Err(RecvError::Lagged(_)) => {}
-                Err(RecvError::Closed) => return None,
-            }
-        }
-    }
-
-    /// The task, once it has ended or waits.
-    pub async fn settled(mut self) -> Task {
-        while let Some(update) = self.next().await {
-            apply(&mut self.task, &update);
-        }
-        self.task
-    }
-}
-
-fn apply(task: &mut Task, update: &StreamResponse) {
-    match update {
-        StreamResponse::StatusUpdate(update) => task.status = update.status.clone(),
-        StreamResponse::ArtifactUpdate(update) => {
-            task.artifacts = Some(vec![update.artifact.clone()])
-        }
-        StreamResponse::Task(_) | StreamResponse::Message(_) => {}
     }
 }
 
