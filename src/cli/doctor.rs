@@ -9,6 +9,7 @@ use super::output;
 use super::session::ticking;
 use crate::doctor::{Finding, examine_mcp_server, examine_model, mcp_servers};
 use crate::host::{EffectId, Event, Pulse, Status, Stop, Watcher};
+use crate::journal::{Latest, has_database, latest_stored};
 use crate::live::{Live, Person, try_sandbox};
 use crate::model::{Embedder, Endpoint};
 use crate::report::{Progress, harmless};
@@ -39,13 +40,23 @@ pub(super) async fn run(args: DoctorArgs, interrupt: CancellationToken) -> Resul
         let _ = output::print(&harmless(&format!("  {mark} {}\n", text.replace('\n', "\n    "))));
     };
     let (models, servers) = (workflow.models(), mcp_servers(&workflow));
+    if has_database() {
+        output::print("the database for journals\n")?;
+        let text = "it answers, and has runner's tables".into();
+        let read = latest_stored(Latest::OfAll(1));
+        tell_failure(read.map(|_| tell(Finding { status: Status::Answered, text })), &mut tell)?;
+    }
     let is_confined = |tool: &BuiltInTool| matches!(tool, BuiltInTool::Shell(it) if it.sandbox);
     if workflow.built_in_tools().any(is_confined) {
         output::print("the sandbox for `shell`\n")?;
         let text = "it starts, and runs a script".into();
         let tried = try_sandbox().await.map(|()| tell(Finding { status: Status::Answered, text }));
         tell_failure(tried, &mut tell)?;
-    } else if models.is_empty() && servers.is_empty() && workflow.embedders().is_empty() {
+    } else if !has_database()
+        && models.is_empty()
+        && servers.is_empty()
+        && workflow.embedders().is_empty()
+    {
         output::note("this workflow has no model and no MCP server, so there is nothing to try");
     }
     let tick = || progress.0.tick();

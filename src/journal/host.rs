@@ -286,10 +286,7 @@ impl<'a> Journal<'a> {
         let result = self.inner.perform(id, effect).await;
         self.record(id, effect, &result, at_ms);
         self.stamp_files(effect);
-        // Neither could be had again after a kill.
-        if may_act || matches!(effect, Effect::Question(_)) {
-            let _ = self.ensure(Promise::Stored).await;
-        }
+        let _ = self.ensure(Promise::Stored).await;
         result.map_err(Stop::without_doubt)
     }
 
@@ -349,9 +346,9 @@ impl Host for Journal<'_> {
         self.check()?;
         let is_in_doubt = replay.recording.uncertain.contains(id);
         match effect {
-            // The run stops, since a model that was told of a failure could make the call again.
+            // The whole run stops. A model or a loop that was told of a failed tool could call it again.
             Effect::Tool(job) if is_in_doubt && self.unattended.is_some() => {
-                let stop = Stop::ToolFailed(format!(
+                let stop = Stop::Local(format!(
                     "the call {id} is in doubt: it was under way when its server stopped, so it \
                      may have taken effect; `{}` is not called again",
                     job.tool
@@ -380,6 +377,10 @@ impl Host for Journal<'_> {
             self.fail(stop);
         }
         if self.course.is_some() && matches!(self.check(), Err(Stop::Diverged(_))) {
+            return;
+        }
+        // A server takes an event as word that its caller's message is stored.
+        if self.unattended.is_some() && self.check().is_err() {
             return;
         }
         let line = || Line::Event { scope: scope.to_owned(), event: event.clone() };

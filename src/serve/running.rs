@@ -61,7 +61,8 @@ pub(super) fn link(interrupt: CancellationToken) -> (Running, Link) {
 }
 
 impl Running {
-    /// After an error the journal was not to be had, and nothing was done.
+    /// After [`Stop::Interrupted`], the message may or may not be stored. After another error the
+    /// journal was not to be had, and nothing was done.
     pub async fn accepted(&mut self) -> Verdict {
         (&mut self.accepted).await.unwrap_or(Ok(Acceptance::Unrecorded))
     }
@@ -82,6 +83,7 @@ impl Link {
     pub async fn end(self, ending: Ending) {
         self.accept(match ending.lost_journal() {
             Some(stop) => Err(stop.clone()),
+            None if ending.outcome.stop == Some(Stop::Interrupted) => Err(Stop::Interrupted),
             None if ending.summary["journal"].is_null() => Ok(Acceptance::Unrecorded),
             None => Ok(Acceptance::Recorded),
         });

@@ -32,7 +32,8 @@ pub(crate) trait SharedStore: Sync {
     /// and has no writer, and each of its own that is to be cancelled.
     fn duties(&'static self, team: &str) -> Result<Vec<Duty>, Stop>;
 
-    /// Leaves word for whoever has the task, or next takes it up.
+    /// Leaves word for whoever has the task, or next takes it up. The word lapses if the task
+    /// waits and gets its reply, so that a cancel which failed does not strike later.
     fn ask_to_cancel(&'static self, journal: &Path) -> Result<(), Stop>;
 
     /// The events from the line `from` on, with their scopes. Without `from`, only how far it is.

@@ -120,7 +120,11 @@ async fn aside<T: Send + 'static>(
 
 impl From<Stop> for Refused {
     fn from(stop: Stop) -> Self {
-        Self(StatusCode::UNPROCESSABLE_ENTITY, stop.to_string())
+        let status = match stop {
+            Stop::StoreAway(_) => StatusCode::SERVICE_UNAVAILABLE,
+            _ => StatusCode::UNPROCESSABLE_ENTITY,
+        };
+        Self(status, stop.to_string())
     }
 }
 

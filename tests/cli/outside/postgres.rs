@@ -63,10 +63,12 @@ fn a_refusal_names_its_cure() {
     let test = Test::new(NO_MODEL).file(".env", format!("RUNNER_STORE={url}"));
     test.runner(&["team.yaml", "--record", "store:mine"]).exit(0);
     test.runner(&["team.yaml", "--record", "store:mine"]).exit(2).stderr_has("never replaced");
+    test.runner(&["doctor", "team.yaml"]).exit(0).stdout_has("has runner's tables");
     test.runner(&["team.yaml", "--record", "store:"]).exit(2).stderr_has("needs a name");
     test.runner(&["resume", "store:other"]).exit(2).stderr_has("has no store:other");
     postgres.sql("INSERT INTO runner_schema VALUES (2)");
     run_at(&url).exit(2).stderr_has("upgrade runner");
+    test.runner(&["doctor", "team.yaml"]).exit(2).stdout_has("upgrade runner");
 }
 
 #[test]

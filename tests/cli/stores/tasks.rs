@@ -17,7 +17,7 @@ on_each_store!(
     a_context_keeps_its_own_history_across_a_restart,
     tasks_that_overlap_in_a_context_are_all_remembered,
     a_task_that_an_edit_has_failed_stays_failed,
-    an_agent_gets_no_chance_to_repeat_a_call_in_doubt,
+    nothing_gets_a_chance_to_repeat_a_call_in_doubt,
     a_balancer_can_ask_for_health_without_the_token,
 );
 
@@ -140,21 +140,28 @@ fn a_task_that_an_edit_has_failed_stays_failed(store: &Store) {
     }
 }
 
-fn an_agent_gets_no_chance_to_repeat_a_call_in_doubt(store: &Store) {
-    let yaml = "tools: {pay: {http: {method: POST, url: '${SHOP}/pay'}}}
-agents: {A: {tools: [pay]}}\nflow: {agent: A}";
-    let test = store.test(yaml).env("SHOP", "SERVER").route("/pay", silence());
-    let test = test.model(|_| call("pay", json!({})));
-    let served = test.serve(&["--yes"]);
-    let task = served.send(in_background("Go."));
-    wait_until("the call arrives", || {
-        test.server.take_requests().iter().any(|it| it.path == "/pay")
-    });
-    drop(served);
-    assert_is(&ended(&test.serve(&["--yes"]), &task), "FAILED", "is in doubt");
-    let journal = store.journal_of(&task);
-    test.runner(&["test", &journal]).exit(0).requests(0);
-    test.runner(&["resume", &journal]).exit(6).stderr_has("may have taken effect").requests(0);
+fn nothing_gets_a_chance_to_repeat_a_call_in_doubt(store: &Store) {
+    const PAY: &str = "tools: {pay: {http: {method: POST, url: '${SHOP}/pay'}}}\n";
+    const AGENT: &str = "agents: {A: {tools: [pay]}}\nflow: {agent: A}";
+    const LOOP: &str = "flow: {loop: {max_iterations: 2, until: '{{ false }}', steps: [{each: '{{ [1] }}', tool: pay}]}}";
+    let nested = "tools: {pay: {description: Pays., workflow: inner.yaml}}\n";
+    for yaml in [[PAY, AGENT], [PAY, LOOP], [nested, AGENT]] {
+        let inner = format!("{PAY}task: Pay.\nflow: {{steps: [{{tool: pay}}]}}");
+        let test = store.test(&yaml.concat()).file("inner.yaml", inner).env("SHOP", "SERVER");
+        let test = test.route("/pay", silence()).model(|_| call("pay", json!({"task": "Pay."})));
+        let served = test.serve(&["--yes"]);
+        let task = served.send(in_background("Go."));
+        wait_until("the call arrives", || {
+            test.server.take_requests().iter().any(|it| it.path == "/pay")
+        });
+        drop(served);
+        assert_is(&ended(&test.serve(&["--yes"]), &task), "FAILED", "is in doubt");
+        let journal = store.journal_of(&task);
+        test.runner(&["test", &journal]).exit(0).requests(0);
+        test.runner(&["resume", &journal]).exit(6).stderr_has("may have taken effect").requests(0);
+        // The next team has the same name, and must find nothing left to do.
+        ended(&test.serve(&["--yes"]), &task);
+    }
 }
 
 fn a_balancer_can_ask_for_health_without_the_token(store: &Store) {

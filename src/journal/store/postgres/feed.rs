@@ -132,14 +132,17 @@ impl Feed {
 
 /// The orders for one statement. `None` once the run is closed.
 async fn gather(orders: &mut mpsc::UnboundedReceiver<Order>) -> Option<Vec<Order>> {
-    let (mut next, deadline) = (Some(orders.recv().await?), Instant::now() + LINGER);
+    let (mut next, mut deadline) = (Some(orders.recv().await?), Some(Instant::now() + LINGER));
     let (mut batch, mut size) = (Vec::new(), 0);
     while let Some(order) = next.take() {
         size += order.line.as_ref().map_or(0, Vec::len);
-        if order.done.is_none() && size < BATCH {
-            next = timeout_at(deadline, orders.recv()).await.ok().flatten();
-        }
+        deadline.take_if(|_| order.done.is_some());
         batch.push(order);
+        next = match deadline {
+            _ if size >= BATCH => None,
+            Some(deadline) => timeout_at(deadline, orders.recv()).await.ok().flatten(),
+            None => orders.try_recv().ok(),
+        };
     }
     Some(batch)
 }

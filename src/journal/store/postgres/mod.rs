@@ -173,7 +173,8 @@ impl Store for Postgres {
         let former: i64 =
             found.get::<_, bool>(1).then(|| found.get(0)).ok_or_else(|| in_use(journal))?;
         let sql = format!(
-            "UPDATE runner_runs SET owner = $2, claim = $3, origin = $4, opened = now()
+            "UPDATE runner_runs SET owner = $2, claim = $3, origin = $4, opened = now(),
+                 is_to_be_cancelled = is_to_be_cancelled AND is_pending
              WHERE name = $1 AND claim = $5 AND {IS_FREE} RETURNING id, line_count, bytes"
         );
         let (term, number) = (self.term()?, rand::random());

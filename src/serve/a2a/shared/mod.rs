@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use a2a::{A2AError, Message, Task, TaskState};
 use async_trait::async_trait;
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::message::Sent;
@@ -23,8 +24,10 @@ use crate::serve::order::Order;
 use crate::serve::running::Acceptance;
 use crate::serve::{STORE_AWAY, Team, aside};
 
-/// How often a cancelled task's writer is asked whether it has let go.
-const LETTING_GO: Duration = Duration::from_millis(50);
+/// How long a cancelled task's writer is given to let go. A frozen one loses it sooner.
+const LETTING_GO: Duration = Duration::from_secs(30);
+/// How often it is asked meanwhile.
+const LOOK: Duration = Duration::from_millis(100);
 
 /// Each is alive for as long as this copy has the task's run.
 type Interrupts = HashMap<String, Weak<CancellationToken>>;
@@ -70,11 +73,9 @@ impl Tasks for SharedTasks {
 
     async fn cancel(&self, id: &str) -> Result<Task, TaskError> {
         if !self.get(id).await?.status.state.is_terminal() {
-            let journal = self.team.journal(id);
-            self.ask(move |store| store.ask_to_cancel(&journal)).await?;
-            while !self.try_to_cancel(id).await? {
-                tokio::time::sleep(LETTING_GO).await;
-            }
+            let at_work =
+                |_| A2AError::internal("the task's run has not let go of it yet; ask again");
+            timeout(LETTING_GO, self.insist_on_cancelling(id)).await.map_err(at_work)??;
         }
         let task =
             Some(self.get(id).await?).filter(|task| task.status.state == TaskState::Canceled);
@@ -110,7 +111,13 @@ impl SharedTasks {
         let id = sent.task.id.clone();
         match work.and_then(|work| self.team.start(Order { id, work, trace_parent })) {
             Ok(mut running) => {
-                let acceptance = running.accepted().await?;
+                let acceptance = running.accepted().await.map_err(|stop| match stop {
+                    Stop::Interrupted => TaskError::from(A2AError::internal(format!(
+                        "the server stopped before it knew whether the message was stored; ask for the task {}",
+                        sent.task.id
+                    ))),
+                    stop => stop.into(),
+                })?;
                 let subscription = self.follow(sent.started(), running);
                 Ok(match acceptance {
                     Acceptance::Recorded => subscription,
@@ -119,6 +126,17 @@ impl SharedTasks {
                 })
             }
             Err(why) => Ok(Subscription::ended(sent.refused(why))),
+        }
+    }
+
+    async fn insist_on_cancelling(&self, id: &str) -> Result<(), Stop> {
+        loop {
+            let journal = self.team.journal(id);
+            self.ask(move |store| store.ask_to_cancel(&journal)).await?;
+            if self.try_to_cancel(id).await? {
+                return Ok(());
+            }
+            sleep(LOOK).await;
         }
     }
 

@@ -1,6 +1,8 @@
 //! A database that is there, and still does not take a write.
 
-use super::{THINK_AND_PAY, on};
+use std::time::Duration;
+
+use super::{ASK_TWICE, THINK_AND_PAY, on};
 use crate::stores::ended;
 use crate::support::postgres::Postgres;
 use crate::support::served::*;
@@ -15,7 +17,11 @@ fn set(postgres: &Postgres, setting: &str) {
 fn hold_commits(postgres: &Postgres) {
     set(postgres, "synchronous_standby_names = 'away'");
     // The setting reaches the server's processes a moment later.
-    std::thread::sleep(std::time::Duration::from_secs(1));
+    std::thread::sleep(Duration::from_secs(1));
+}
+
+fn refusals(postgres: &Postgres) -> usize {
+    std::fs::read_to_string(postgres.path("log")).unwrap().matches("violates check").count()
 }
 
 fn let_commits_land(postgres: &Postgres) {
@@ -75,10 +81,42 @@ flow: {steps: [{tool: wait}, {tool: pay}, {stop: done}]}";
     wait_until("the first command begins", || test.path("begun").exists());
     postgres.sql("ALTER TABLE runner_lines ADD CONSTRAINT closed CHECK (false) NOT VALID");
     test.write("go", "");
-    let log = || std::fs::read_to_string(postgres.path("log")).unwrap();
-    wait_until("it has tried twice", || log().matches("violates check").count() > 1);
+    wait_until("it has tried twice", || refusals(&postgres) > 1);
     assert!(!test.path("paid").exists());
     postgres.sql("ALTER TABLE runner_lines DROP CONSTRAINT closed");
     assert!(std::io::read_to_string(waiting).unwrap().contains("COMPLETED"));
     assert_eq!(test.read("paid"), "\n");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_copy_that_stops_meanwhile_does_not_say_that_it_has_the_message() {
+    let postgres = Postgres::start();
+    let test = on(&postgres, ASK_TWICE);
+    let task = test.serve(&[]).send(says("Go."));
+    postgres.sql("ALTER TABLE runner_lines ADD CONSTRAINT closed CHECK (false) NOT VALID");
+    for message in [says("Go."), reply(&task, "a")] {
+        let (copy, before) = (test.serve(&[]), refusals(&postgres));
+        let waiting = copy.open("POST /", &[], &rpc("SendMessage", message));
+        wait_until("its line is refused", || refusals(&postgres) > before);
+        signal(&copy.child, "TERM");
+        let response = std::io::read_to_string(waiting).unwrap();
+        assert!(response.contains("whether the message was stored"), "{response}");
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_cancel_that_got_503_does_not_strike_after_a_reply() {
+    let postgres = Postgres::start();
+    let yaml = "agents: {A: {}}\ntools: {q: {ask: {question: Well?}}}
+flow: {steps: [{tool: q}, {agent: A}]}";
+    let test = on(&postgres, yaml).replies([text("done").after(Duration::from_secs(1))]);
+    let copy = test.serve(&[]);
+    let task = copy.send(says("Go."));
+    hold_commits(&postgres);
+    assert_eq!(copy.http("POST /", &[], &rpc("CancelTask", json!({"id": task["id"]}))).0, 503);
+    let_commits_land(&postgres);
+    wait_until("it lands", || postgres.sql("SELECT is_to_be_cancelled FROM runner_runs") == "t");
+    assert_eq!(answer_of(&copy.send(reply(&task, "a"))), "done");
 }
