@@ -11,6 +11,7 @@ models: {default: {tool_calls: schema}}
 
 tools:
   search: {search: {root: .}}
+  files: {files: {root: ., allow: [read]}}
   shell: {shell: {root: .}}
   fetch: {fetch: {hosts: ["*", "{{ inputs.site }}"]}}
   memory: {memory: {}}
@@ -19,14 +20,26 @@ context:
   # Left to itself, a small model looks for the page among the files.
   linked:
     when: "{{ '://' in task }}"
-    add: {facts: {page: {tool: fetch}}}
+    add:
+      facts: {page: {tool: fetch}}
+      instructions: This task is about a web site. If a page lacks the answer, the next call is fetch, with the URL of a link on that page.
+  # Asked a plain question, it would "remember" a guess at the answer.
+  told:
+    when: >-
+      {% set said = task | lower %}
+      {{ ["remember", "note", "in mind"] | select("in", said) | list | length > 0
+         or not ("?" in said or said[:2] == "wh" or said[:3] == "how") }}
+    add: {tools: [memory.remember]}
+  told_to_forget:
+    when: "{{ 'forget' in task | lower }}"
+    add: {tools: [memory.forget]}
 
 agents:
   Assistant:
     instructions: |
       The user's files answer most questions, so use search first. Use fetch for a URL, and for a link on a page.
-      Use shell for a file or folder that is named: `cat FILE` to read it or to add it up, `ls FOLDER | wc -l` to count files.
-    tools: [search, shell, fetch, memory]
-    context: [linked]
+      Use shell for a folder that is named: `ls FOLDER` to list it, `ls FOLDER | wc -l` to count its files.
+    tools: [search, files, shell, fetch, memory.recall]
+    context: [linked, told, told_to_forget]
 
 flow: {agent: Assistant}

@@ -183,6 +183,7 @@ pub(crate) enum Purpose {
     Working,
     Field,
     YesOrNo,
+    Relevance,
     Answer,
 }
 
@@ -199,6 +200,7 @@ impl Purpose {
             Self::Working => "working",
             Self::Field => "field",
             Self::YesOrNo => "yes or no",
+            Self::Relevance => "relevance",
             Self::Answer => "answer",
         }
     }

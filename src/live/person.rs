@@ -186,13 +186,14 @@ fn lines() -> impl Iterator<Item = Result<String, Stop>> {
     })
 }
 
-/// `None` at Ctrl-D. A history that cannot be kept is no reason to end a chat.
+/// `None` at Ctrl-D, or a command to leave. A history that cannot be kept is no reason to end a chat.
 fn edit_message(vault: &Vault) -> Result<Option<String>, Stop> {
     let mut editor = editor()?;
     let _ = editor.load_history(CHAT_HISTORY);
     loop {
         match editor.readline("> ") {
             Ok(line) if line.trim().is_empty() => {}
+            Ok(line) if ["/exit", "/quit", "/bye"].contains(&line.trim()) => return Ok(None),
             Ok(line) => {
                 let _ = editor.add_history_entry(vault.mask(line.clone()));
                 let _ = Path::new(CHAT_HISTORY).parent().map(std::fs::create_dir_all);

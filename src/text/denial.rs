@@ -1,7 +1,8 @@
 //! Whether a text says that something is not so.
 
+use super::names;
 use super::values::ends_with_any;
-use super::words::{LATE_NEGATIONS, NEGATIONS, PENDING};
+use super::words::{KNOWING, LATE_NEGATIONS, NEGATIONS, PENDING, SHOWN};
 
 /// How many words back a negation reaches.
 const REACH: usize = 3;
@@ -15,10 +16,50 @@ pub(crate) fn denies(text: &str) -> bool {
     })
 }
 
+/// Whether it opens as "I have no information about that" does. "I found no errors" does not.
+pub(crate) fn pleads_ignorance(text: &str) -> bool {
+    let is_of_knowing = |clause: &str| {
+        names::words(clause).iter().any(|word| KNOWING.contains(&word.as_str()))
+            || SHOWN.iter().any(|words| clause.contains(words))
+    };
+    let is_apology = |sentence: &&str| sentence.contains("sorry") && !denies(sentence);
+    let opening = text.split_inclusive(". ").find(|sentence| !is_apology(sentence));
+    // What comes before a "but" is an answer in part.
+    let mut clauses = opening.into_iter().flat_map(|sentence| sentence.split([',', ';', '\n']));
+    let plea = clauses.find(|clause| denies(clause) && is_of_knowing(clause));
+    plea.zip(opening).is_some_and(|(plea, opening)| {
+        opening.contains("sorry") || !plea.trim_start().starts_with("but ")
+    })
+}
+
 /// Whether the words between `before` and `after` are denied, or are still to come.
 pub(crate) fn is_denied(before: &str, after: &str) -> bool {
     let clause = before.rsplit([',', '.', ';', ':', '?']).next().unwrap_or_default();
     clause.split_whitespace().rev().take(REACH).take_while(|word| *word != "but").any(denies)
         || ends_with_any(clause.trim_end(), PENDING)
         || LATE_NEGATIONS.iter().any(|words| after.starts_with(words))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_plea_of_ignorance_opens_the_reply() {
+        for plea in [
+            "The price is not mentioned in the files. However, a shed costs 640.",
+            "I'm sorry about that. Since there's no information on it, I can't say.",
+            "I'm sorry, but I don't know.",
+            "There is no price in the provided documents.",
+        ] {
+            assert!(pleads_ignorance(plea), "{plea}");
+        }
+        for answer in [
+            "I found no errors.",
+            "It costs 640. The date is not mentioned.",
+            "It costs 640, but the date is not mentioned.",
+        ] {
+            assert!(!pleads_ignorance(answer), "{answer}");
+        }
+    }
 }

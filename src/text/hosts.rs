@@ -5,6 +5,8 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 use ipnet::IpNet;
 use url::Url;
 
+use super::names::has_an_extension;
+
 /// From IANA's registries of addresses for special purposes.
 const SPECIAL: [&str; 19] = [
     "0.0.0.0/8",
@@ -89,6 +91,20 @@ pub(crate) fn urls_in(text: &str) -> impl Iterator<Item = &str> {
     urls.map(|url| url.trim_end_matches(|c| ".,;:!?)>\"'。".contains(c)))
 }
 
+/// Without its scheme and its last slash.
+pub(crate) fn bare(url: &str) -> &str {
+    let bare = url.strip_prefix("https://").or(url.strip_prefix("http://")).unwrap_or(url);
+    bare.strip_suffix('/').unwrap_or(bare)
+}
+
+/// Whether what is offered as a URL is a file's path. `notes.md` would be a host in Moldova.
+pub(crate) fn is_a_file(url: &str) -> bool {
+    match url.split_once('/').map_or(url, |(host, _)| host) {
+        host if host.contains(':') || host == "localhost" => false,
+        host => !host.trim_matches('.').contains('.') || (host == url && has_an_extension(url)),
+    }
+}
+
 pub(crate) fn is_public(address: IpAddr) -> bool {
     let address = match address.to_canonical() {
         IpAddr::V6(address) => match address.segments() {
@@ -109,6 +125,16 @@ fn behind_nat64(address: Ipv6Addr) -> Ipv4Addr {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_path_is_told_from_a_url_without_a_scheme() {
+        for path in ["notes.md", "minutes/may.md", "./a.b", "../a", "/etc/hosts"] {
+            assert!(is_a_file(path), "{path}");
+        }
+        for url in ["https://docs.rs", "docs.rs/url", "a.example", "box:80/a.md", "localhost/a"] {
+            assert!(!is_a_file(url), "{url}");
+        }
+    }
 
     #[test]
     fn only_addresses_of_the_open_internet_are_public() {

@@ -14,6 +14,7 @@ pub(crate) mod names;
 pub(crate) mod passages;
 pub(crate) mod phrases;
 mod plain;
+pub(crate) mod questions;
 pub(crate) mod records;
 pub(crate) mod script;
 pub(crate) mod skill;

@@ -122,6 +122,13 @@ pub(crate) fn with_slashes(path: &std::path::Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
+/// Whether it ends as the name of a common kind of file does.
+pub(crate) fn has_an_extension(path: &str) -> bool {
+    path.rsplit_once('.').is_some_and(|(name, ending)| {
+        name.ends_with(char::is_alphanumeric) && super::words::EXTENSIONS.contains(&ending)
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

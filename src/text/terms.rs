@@ -11,6 +11,8 @@ use unicode_normalization::UnicodeNormalization;
 use super::script::Script;
 use super::words::COMMON;
 
+pub(crate) type Stems = IndexSet<String>;
+
 /// `text` as an index takes it, which itself splits at spaces and punctuation.
 /// A word that a hyphen breaks over two lines is there in both readings: whole, and as two.
 pub(crate) fn for_index(text: &str) -> Cow<'_, str> {
@@ -49,7 +51,7 @@ pub(crate) fn keywords(text: &str) -> IndexSet<String> {
 }
 
 /// The keywords without their endings, so that two wordings of one thing have them in common.
-pub(crate) fn stems(text: &str) -> IndexSet<String> {
+pub(crate) fn stems(text: &str) -> Stems {
     let mut stems = IndexSet::new();
     for_each_stem(text, |stem| _ = stems.insert(stem.to_owned()));
     stems
@@ -72,6 +74,10 @@ pub(crate) fn for_each_stem(text: &str, mut take: impl FnMut(&str)) {
             take(word.char_indices().nth(LETTERS).map_or(word, |(end, _)| &word[..end]));
         }
     }
+}
+
+pub(crate) fn shared(one: &Stems, other: &Stems) -> usize {
+    one.intersection(other).count()
 }
 
 pub(crate) fn is_unspaced(c: char) -> bool {

@@ -34,9 +34,12 @@ pub(crate) const PARTS: &[&str] = &[
     "ステップ", "手順", "その", "案", "プラン",
 ];
 /// A task with one of these asks for a count.
-pub(crate) const HOW_MANY: &[&str] = &["how many", "the number of", "何件", "何個", "何人", "いくつ"];
+pub(crate) const HOW_MANY: &[&str] = &["how many", "the number of", "count the", "何件", "何個", "何人", "いくつ"];
 /// A task with one of these asks for a sum.
-pub(crate) const IN_TOTAL: &[&str] = &["in total", "the total", "altogether", "all together", "合計", "全部で"];
+pub(crate) const IN_TOTAL: &[&str] = &["in total", "the total", "altogether", "add up", "the sum of", "all together", "合計", "全部で"];
+
+/// They stand in a list, and are no items of it.
+pub(crate) const AND_SO_ON: &str = "etc others more rest among finally lastly namely including respectively order";
 
 /// After these, "one" is no count.
 pub(crate) const BEFORE_A_PRONOUN: &[&str] = &["each", "every", "which", "that", "this", "the", "no", "any"];
@@ -114,8 +117,13 @@ pub(crate) const MONTHS: [&[&str]; 12] = [
 ];
 
 /// They can only mean the last by its date, or the first.
-pub(crate) const LATEST: &[&str] = &["latest", "newest", "most recent", "最新", "直近"];
+pub(crate) const LATEST: &[&str] = &["latest", "newest", "most recent", "most recently", "最新", "直近"];
 pub(crate) const EARLIEST: &[&str] = &["earliest", "oldest", "最古"];
+/// They ask for the record with the greatest amount, or the smallest.
+pub(crate) const MOST: &[&str] =
+    &["most", "highest", "largest", "biggest", "longest", "heaviest", "dearest", "priciest", "最大", "最高", "最多"];
+pub(crate) const LEAST: &[&str] =
+    &["least", "lowest", "smallest", "shortest", "lightest", "cheapest", "fewest", "最小", "最低", "最安"];
 /// They ask for an order by spelling.
 pub(crate) const BY_SPELLING: &[&str] = &["alphabet", "a to z", "sort", "by name", "五十音", "名前順"];
 
@@ -159,6 +167,9 @@ pub(crate) const NOT_NAMES: &[&str] = &[
 pub(crate) const CONJUNCTIONS: &[&str] = &["and", "or", "than", "vs", "versus", "et", "und", "y", "e", "en", "と", "や"];
 /// One clause may end at these, and another start.
 pub(crate) const CLAUSE_JOINS: &[&str] = &[", ", "; ", " and ", " but ", " while ", " whereas ", "、"];
+/// With one of these, a sentence may say one thing of some records, and the opposite of others.
+pub(crate) const CONTRASTS: &[&str] =
+    &["but", "while", "whereas", "except", "other than", "apart from", "besides", "unlike", "among"];
 /// They say that a value stands for a thing, and not for which.
 pub(crate) const KEYS: &[&str] = &["id", "key", "code", "number", "no", "nr", "num", "ref", "name"];
 /// They say what kind of value a label has, and not which.
@@ -189,19 +200,44 @@ pub(crate) const COMMON: &[&str] = &[
     "which", "who", "whom", "whose", "why", "will", "with", "would", "you", "your",
 ];
 
+// Questions
+
+pub(crate) const OPEN_QUESTIONS: &[&str] =
+    &["who", "whom", "whose", "what", "which", "when", "where", "why", "how", "誰", "何", "いつ", "どこ", "なぜ"];
+/// They ask what an agent remembers.
+pub(crate) const RECALLING: &str = "remember recall memory know told";
+/// They ask for some out of many.
+pub(crate) const SELECTING: &[&str] = &["who", "which"];
+/// With these a question may name its own answer.
+pub(crate) const CHOOSING: &[&str] =
+    &["or", "between", "which", "vs", "どちら", "どっち", "どれ", "中で", "うち", "もっと", "方が"];
+/// They say what kind of answer is wanted or where to look, and not what about.
+pub(crate) const ASKING: &str = "long often far old time year day date name called kind type number get got say tell please \
+    page site file document about mention list";
+
 // Replies
 
 /// What models write in place of null.
 pub(crate) const NOTHING: &[&str] = &["", "null", "none", "nothing", "na", "no", "false", "なし"];
 /// What they write in place of naming what is needed.
 pub(crate) const SOMETHING: &[&str] = &["yes", "true", "はい", "あり"];
+/// The blank in a prompt's example, copied.
+pub(crate) const BLANKS: &[&str] = &["…", "..."];
 pub(crate) const YES: &[&str] = &["yes", "oui", "ja", "sí", "sim", "はい"];
 pub(crate) const NO: &[&str] = &["no", "non", "nein", "não", "nee", "いいえ"];
 pub(crate) const NEGATIONS: &[&str] = &["not", "cannot", "never", "no", "unable", "unknown"];
+/// Beside a negation, they say that the writer does not know.
+pub(crate) const KNOWING: &[&str] = &[
+    "information", "know", "details", "mention", "mentioned", "specify", "specified", "stated", "determine", "determined",
+];
+/// So do these, by which a model means what it was shown.
+pub(crate) const SHOWN: &[&str] = &["provided document", "provided file", "provided result", "provided text"];
 /// They say that the word after them does not hold yet.
 pub(crate) const PENDING: &[&str] = &["to be", "will be", "until", "once"];
 /// They deny the word before them.
 pub(crate) const LATE_NEGATIONS: &[&str] = &["ではありません", "ではない", "ではなく", "じゃない"];
+/// With these a model makes a note of what a person said.
+pub(crate) const OF_A_NOTE: &str = "user prefers likes wants named said";
 /// With these an answer only frames what it says.
 pub(crate) const FRAMING: &str = "yes no according based answer passage document text source mentioned provided stated \
     says called known named";

@@ -98,6 +98,15 @@ impl FileOperation {
 }
 
 impl BuiltInTool {
+    pub fn gives_documents(&self) -> bool {
+        matches!(
+            self,
+            Self::Search { .. }
+                | Self::Fetch { .. }
+                | Self::Files { operation: FileOperation::Read, .. }
+        )
+    }
+
     /// As the `tool_description` prompt knows it.
     pub fn kind(&self) -> &'static str {
         match self {

@@ -44,6 +44,12 @@ fn a_bare_yes_or_no_stands_only_if_the_quotation_alone_gives_the_same() {
 }
 
 #[test]
+fn words_that_only_repeat_the_question_or_are_about_someone_else_are_declined() {
+    asking("Who gets leave, in days?", &["Leave"]).exit(3).stdout_has("Not found");
+    asking("What leave did Ann Lee take in 1955?", &["25 days"]).exit(3).stdout_has("Not found");
+}
+
+#[test]
 fn a_misspelt_name_gets_a_second_try() {
     asking("Where do requests for leave go?", &["Trondheim.", "Tromsø."])
         .exit(0)

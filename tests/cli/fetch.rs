@@ -99,3 +99,11 @@ fn a_mistaken_host_is_shown_in_place() {
     let test = Test::new(&WEB.replace("${SITE}", "https://docs.example/a"));
     test.runner(&["check", "team.yaml"]).exit(2).stderr_has("is not a host");
 }
+
+#[test]
+fn a_files_name_is_not_taken_for_a_host() {
+    for url in ["notes.md", "https://notes.md", "minutes/may.txt"] {
+        let told = site().told("web", json!({"url": url}), &["Read notes.md and minutes/may.txt."]);
+        assert!(told.contains("only a URL that the user, a page or a file gave"), "{told}");
+    }
+}

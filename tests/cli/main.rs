@@ -18,6 +18,7 @@ mod doctor;
 #[cfg(feature = "documents")]
 mod documents;
 mod eval;
+mod everyday;
 mod examples;
 mod extraction;
 mod facts;

@@ -38,7 +38,16 @@ fn a_memory_that_no_source_bears_out_is_not_written() {
     let test = Test::new(NOTES);
     let told = test.told("notes_remember", json!({"text": "The locker is 471."}), &[]);
     assert!(told.contains("nothing so far gives \"471\""), "{told}");
+    let told = test.told("notes_remember", json!({"text": "The locker holds old boots."}), &[]);
+    assert!(told.contains("Remember only what the user or a tool said"), "{told}");
     assert!(!test.path("notes.md").exists());
+
+    test.told(
+        "notes_remember",
+        json!({"text": "The user prefers green tea."}),
+        &["I love green tea"],
+    );
+    assert_eq!(test.read("notes.md"), "- The user prefers green tea.\n");
 }
 
 #[test]

@@ -59,3 +59,12 @@ fn a_broken_skill_is_shown_in_place_and_stops_a_run_before_the_model() {
     std::fs::remove_file(test.path("skills/notes/SKILL.md")).unwrap();
     test.runner(&["check", "team.yaml"]).exit(2).stderr_has("there is no SKILL.md");
 }
+
+#[test]
+fn a_file_that_a_skill_lacks_gives_its_instructions() {
+    let told = skilled(NOTES).told("load_skill", json!({"name": "notes", "file": "shell"}), &[]);
+    assert!(
+        told.contains("no `shell`, so this is SKILL.md") && told.contains("ref/tone.md"),
+        "{told}"
+    );
+}

@@ -203,6 +203,19 @@ fn a_doubtful_query_fails_its_step_if_a_model_wrote_it() {
 }
 
 #[test]
+fn a_query_only_reads_so_an_answer_that_gives_up_is_declined() {
+    let yaml = format!("{TOOL}agents: {{A: {{tools: [data]}}}}\nflow: {{agent: A}}");
+    let all = value(json!({"tool": "data", "arguments": {"query": "SELECT * FROM sales"}}));
+    Test::new(&yaml)
+        .file("sales.csv", SALES)
+        .replies([all, shop::complete(), text("The table has no sellers."), text("Not found")])
+        .model(|_| shop::no_call())
+        .run_with(&["Who sold most?", "--set", "models.default.tool_calls=schema"])
+        .exit(3)
+        .sent(3, "reply only: Not found");
+}
+
+#[test]
 fn a_query_that_drops_a_number_of_the_task_or_sorts_by_spelling_is_no_answer() {
     let yaml = format!("{TOOL}agents: {{A: {{tools: [data]}}}}\nflow: {{agent: A}}");
     let asked = |task: &str, query: &str, answer: &str| {

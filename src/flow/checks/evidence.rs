@@ -36,6 +36,14 @@ impl Evidence<'_> {
         self.grounding >= Grounding::Check
     }
 
+    /// Whether this is an answer in words, from results that no query of the model's has sifted.
+    pub fn is_read_by_eye(&self) -> bool {
+        self.is_final
+            && self.agent.output_schema.is_none()
+            && self.uses.iter().any(ToolUse::has_result)
+            && !self.uses.iter().any(|used| self.is_query(used))
+    }
+
     /// Whether it is a call of an `sql` tool.
     pub fn is_query(&self, used: &ToolUse) -> bool {
         let tool = self.workflow.tools.get(&used.tool).and_then(|tool| tool.kind.built_in());
@@ -54,6 +62,8 @@ pub(in crate::flow) enum FollowUp {
     Field(FieldQuestion),
     /// Does this quotation answer the task with yes, or with no?
     YesOrNo { quotation: String },
+    /// Does this quotation answer the question, or is it about something else?
+    Relevance { quotation: String, question: String },
 }
 
 /// What the model has said to runner's own questions.
@@ -66,6 +76,8 @@ pub(in crate::flow) struct FollowUps {
     pub fields: FieldReplies,
     /// Each quotation that was asked about. `None` if it says neither.
     pub yes_or_no: Vec<(String, Option<bool>)>,
+    /// Each quotation that was asked about, and whether it answers the question.
+    pub relevance: Vec<(String, bool)>,
     /// The claims that it was told to leave out, and the reply that had them.
     pub left_out: Option<(Vec<String>, String)>,
 }

@@ -6,8 +6,13 @@ use std::cell::LazyCell;
 use super::leads::{Fit, Lead, names_a_thing_to_look_up};
 use super::{Evidence, FollowUp, NextCall, Problem, Review, Verdict};
 use crate::flow::tools::{OwnedTool, ToolUse};
+use crate::text::denial::pleads_ignorance;
 use crate::text::json::text_of;
 use crate::text::names;
+use crate::text::passages::sentences;
+use crate::text::questions::{asks_for_a_fact, question_in};
+use crate::text::terms::stems;
+use crate::text::words::ASKING;
 use crate::workflow::Grounding;
 
 pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
@@ -16,7 +21,7 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     let can_be_worked_out = matches!(verdict.follow_up, Some(FollowUp::Working(_)))
         || verdict.problems.iter().any(|problem| matches!(problem, Problem::WorkedOut(_)));
     if evidence.is_checked()
-        && says_not_found(&verdict.text)
+        && (says_not_found(&verdict.text) || has_given_up(evidence, verdict))
         && !can_be_worked_out
         && !uses.iter().any(says_not_found_itself)
     {
@@ -72,6 +77,25 @@ pub(in crate::flow) fn says_not_found(reply: &str) -> bool {
     let mut clauses = reply.split([':', '.', '\n']);
     clauses.next().is_some_and(|first| names::letters(first) == "notfound")
         || clauses.any(|clause| clause.trim_start().starts_with("Not found"))
+}
+
+/// To say that one does not know is no answer to who, what or when, whatever is said beside it.
+fn has_given_up(evidence: &Evidence<'_>, verdict: &Verdict) -> bool {
+    let is_unanswered = |question: String| {
+        let asked = &stems(&question) - &stems(ASKING);
+        // A later plea may be of one part of the question, or of something else.
+        let is_of_it = |text: &str| {
+            !asked.is_empty() && asked.iter().all(|stem| text.to_lowercase().contains(stem))
+        };
+        let mut later = sentences(&verdict.text).into_iter().map(|piece| piece.text);
+        asks_for_a_fact(&question)
+            && (pleads_ignorance(&verdict.text)
+                || later.any(|it| pleads_ignorance(it) && is_of_it(it)))
+    };
+    evidence.is_final
+        && evidence.agent.output_schema.is_none()
+        && !evidence.uses.is_empty()
+        && question_in(evidence.text).is_some_and(is_unanswered)
 }
 
 fn says_not_found_itself(used: &ToolUse) -> bool {

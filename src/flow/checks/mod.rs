@@ -3,6 +3,7 @@
 
 mod citation;
 pub(super) mod claims;
+mod currency;
 mod evidence;
 pub(super) mod facts;
 pub(super) mod fields;
@@ -11,6 +12,7 @@ pub(super) mod leads;
 mod look_ups;
 mod problem;
 mod quote;
+mod relevance;
 mod results;
 mod rows;
 pub(super) mod shape;
@@ -54,11 +56,13 @@ const OF_THE_ANSWER: &[Check] = &[
     shape::check_expects,
     quote::check,
     written_call::check,
+    currency::check,
     claims::check,
     rows::check,
     language::check,
     citation::check,
     yes_or_no::check,
+    relevance::check,
 ];
 
 /// The checks on the work behind it, which need no reply.

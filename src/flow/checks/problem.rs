@@ -15,7 +15,7 @@ pub(in crate::flow) enum Problem {
     Expect(String),
     /// A verified value that the answer lacks.
     Quote(String),
-    /// The total or the count that the task asks for, which the answer lacks.
+    /// The total, the count or the record that the task asks for, which the answer lacks.
     WorkedOut(String),
     /// A value of the kind that a fact's tool should have given, and did not.
     Invented(String),

@@ -6,18 +6,30 @@ use crate::host::{Job, LocalAction, Stop, ToolOutput};
 use crate::template::TemplateContext;
 use crate::text::cut_middle;
 use crate::text::json::leaves;
+use crate::text::terms::stems;
+use crate::text::words::RECALLING;
 use crate::workflow::{Agent, BuiltInTool, MemoryOperation, Prompt};
 
 /// So much of the question decides which memories are shown, if not all fit.
 const LONGEST_QUERY: usize = 2000;
 
-/// Empty if it has none. They were checked when they were written, so they are sources.
+#[derive(Clone, Default)]
+pub(in crate::flow) struct Memories {
+    /// As the agent is shown them. Empty if it has none.
+    pub shown: String,
+    /// Some did not fit.
+    pub has_more: bool,
+    /// The question has a word of one of them, or asks what is known.
+    pub are_asked_about: bool,
+}
+
+/// They were checked when they were written, so they are sources.
 pub(in crate::flow) async fn memories<'a>(
     run: &mut Run<'a>,
     scope: &Scope<'a>,
     agent: &Agent,
     question: &str,
-) -> Result<String, Stop> {
+) -> Result<Memories, Stop> {
     let (mut memories, mut has_more) = (Vec::new(), false);
     for (key, tool) in agent.tools.iter().flat_map(|key| scope.workflow.tools_at(key)) {
         let Some(BuiltInTool::Memory { name, file, operation: MemoryOperation::Recall }) =
@@ -44,8 +56,14 @@ pub(in crate::flow) async fn memories<'a>(
         has_more |= data["not_shown"] != 0;
     }
     if memories.is_empty() {
-        return Ok(String::new());
+        return Ok(Memories::default());
     }
+    let are_asked_about = !stems(&cut_middle(question, LONGEST_QUERY))
+        .is_disjoint(&stems(&format!("{} {RECALLING}", memories.join("\n"))));
     let names = TemplateContext::of("memories", memories).with("has_more", has_more);
-    run.renderer(scope).prompt(Prompt::Memories, &names).await
+    Ok(Memories {
+        shown: run.renderer(scope).prompt(Prompt::Memories, &names).await?,
+        has_more,
+        are_asked_about,
+    })
 }

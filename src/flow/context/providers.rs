@@ -48,7 +48,7 @@ pub(in crate::flow) async fn assemble_input<'a>(
         entries: input.to_vec(),
         tools: agent.tools.clone(),
     };
-    request.instruct(&thread.memories);
+    request.instruct(&thread.memories.shown);
     for provider in providers_of(renderer.scope, agent) {
         if renderer.allows(provider.when.as_ref(), &none).await? {
             for (edit, replaces) in [(&provider.add, false), (&provider.replace, true)] {

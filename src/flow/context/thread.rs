@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use super::memory::Memories;
 use crate::model::{EarlierMessage, Entry, Priority};
 
 #[derive(Clone, Default)]
@@ -15,7 +16,7 @@ pub(in crate::flow) struct Thread {
     /// A remote agent keeps the conversation itself, under this id.
     pub remote_context: Option<String>,
     /// What the agent is shown of its memories in this turn.
-    pub memories: String,
+    pub memories: Memories,
     call_ids: BTreeSet<String>,
 }
 

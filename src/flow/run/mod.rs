@@ -24,7 +24,7 @@ pub(super) use queue::{Queue, Ticket};
 use readings::Readings;
 pub(super) use render::Renderer;
 pub(super) use scope::Scope;
-pub(super) use sources::{Quotable, Source, Sources};
+pub(super) use sources::{Quotable, ResultForm, Source, Sources};
 pub(super) use store::{StateChange, StateStore, StepResult};
 pub(super) use turn_start::TurnStart;
 

@@ -7,12 +7,13 @@ use std::rc::Rc;
 use serde_json::Value;
 
 use crate::template::Excerpt;
-use crate::text::hosts::urls_in;
+use crate::text::hosts::{bare, is_a_file, urls_in};
 use crate::text::json::text_of;
 use crate::text::names;
-use crate::text::records::Records;
+use crate::text::records::{List, Records};
+use crate::text::terms::{Stems, for_each_stem};
 use crate::text::values::{Index, Mention};
-use crate::workflow::{Grounding, Workflow};
+use crate::workflow::{BuiltInTool, Grounding, Workflow};
 
 #[derive(Default)]
 pub(in crate::flow) struct Sources {
@@ -21,7 +22,7 @@ pub(in crate::flow) struct Sources {
     /// How many of those came from the run that this one branched from.
     inherited: usize,
     own: Vec<Source>,
-    /// Some agent cites, so the places of results are kept.
+    /// Some agent cites or may read documents, so the places of results are kept.
     pub keeps_places: bool,
     /// A tool has given something that is not blank.
     pub has_result: bool,
@@ -30,17 +31,39 @@ pub(in crate::flow) struct Sources {
 }
 
 /// A part of a result, and where it is from.
+#[derive(Default)]
 pub(in crate::flow) struct Quotable {
     pub place: String,
     /// Of its start, if the place is a file.
     pub line: Option<u64>,
     pub text: String,
+    /// It is of a file or a page, and so may be about anything.
+    pub is_document: bool,
+}
+
+impl Quotable {
+    /// Its place without the page, the slide or the sheet.
+    pub fn document(&self) -> &str {
+        self.place.split(", ").next().unwrap_or_default()
+    }
+}
+
+/// What is known of a result's form, from its kind of tool.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(in crate::flow) enum ResultForm {
+    #[default]
+    Unknown,
+    /// Parts of files. To count or add up their rows would leave the rest out.
+    Excerpts,
+    /// All of a file, or all that a script printed.
+    Whole,
 }
 
 #[derive(Default)]
 pub(in crate::flow) struct Source {
     text: String,
     origin: SourceOrigin,
+    pub form: ResultForm,
     quotables: Vec<Quotable>,
     /// What a template read to make this text, or what a tool was called with. A model may have
     /// written that, so the source vouches only for what it added. What it passed on counts where
@@ -89,8 +112,22 @@ impl Source {
     }
 
     pub fn records(&self) -> Option<&Records> {
-        self.tool()?;
+        self.tool().filter(|_| self.form != ResultForm::Excerpts)?;
         self.records.get_or_init(|| Records::of(&self.text).map(Box::new)).as_deref()
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.text.lines()
+    }
+
+    /// The lines of a result that is a plain list.
+    pub fn items(&self) -> Option<List> {
+        (self.form == ResultForm::Whole && self.records().is_none())
+            .then(|| List::of_lines(&self.text))?
+    }
+
+    pub fn has_amount(&self, mention: &Mention) -> bool {
+        self.holds(&|index| index.has_amount(mention))
     }
 
     pub fn mentions(&self, value: &str) -> bool {
@@ -107,8 +144,11 @@ impl Source {
 
 impl Sources {
     pub fn new(workflow: &Workflow) -> Self {
-        let mut agents = workflow.with_included().into_iter().flat_map(Workflow::local_agents);
-        let keeps_places = agents.any(|agent| agent.grounding == Some(Grounding::Cite));
+        let keeps_places = workflow.with_included().into_iter().any(|workflow| {
+            let mut tools = workflow.tools.values().filter_map(|tool| tool.kind.built_in());
+            workflow.local_agents().any(|agent| agent.grounding == Some(Grounding::Cite))
+                || tools.any(BuiltInTool::gives_documents)
+        });
         Self { keeps_places, ..Self::default() }
     }
 
@@ -157,6 +197,10 @@ impl Sources {
     /// No URL is taken from what was added after `mark`.
     pub fn note_composed_since(&mut self, mark: usize) {
         self.own.iter_mut().skip(mark).for_each(|source| source.is_composed = true);
+    }
+
+    pub fn note_form_since(&mut self, mark: usize, form: ResultForm) {
+        self.own.iter_mut().skip(mark).for_each(|source| source.form = form);
     }
 
     /// Of a memory's URLs, only those with a scheme were checked when it was written.
@@ -214,13 +258,27 @@ impl Sources {
         self.any(&|index| index.has_whole(value))
     }
 
+    /// Whether a source has one of these, in any case, even as part of a word.
+    pub fn have_any(&self, spellings: &[&str]) -> bool {
+        let mut texts = self.all().map(|source| source.text.to_lowercase());
+        texts.any(|text| spellings.iter().any(|spelling| text.contains(spelling)))
+    }
+
+    /// Those of `stems` that no source has.
+    pub fn lacking(&self, mut stems: Stems) -> Stems {
+        for source in self.all() {
+            for_each_stem(&source.text, |stem| _ = stems.swap_remove(stem));
+        }
+        stems
+    }
+
     /// Whether a source has `url` letter for letter, so that no model can have put data into it.
-    /// People leave out the scheme and the last slash.
+    /// People leave out the scheme and the last slash, but a scheme makes no URL of a file's name.
     pub fn have_address(&self, url: &str) -> bool {
-        let bare = url.strip_prefix("https://").or(url.strip_prefix("http://")).unwrap_or(url);
-        let bare = bare.strip_suffix('/').unwrap_or(bare);
+        let bare = bare(url);
+        let written = if is_a_file(bare) { format!("://{bare}") } else { bare.to_owned() };
         let mut sources = self.all().rev().filter(|source| !source.is_composed);
-        sources.any(|source| source.text.contains(bare) && source.mentions(bare))
+        sources.any(|source| source.text.contains(&written) && source.mentions(bare))
     }
 
     /// Whether one of the author's templates ends a sentence with the whole of `reply`, as

@@ -21,6 +21,7 @@ pub(super) use built_in::memory_file;
 pub(super) use call::{call_tool, complete_arguments, report};
 pub(super) use offer::{Listings, Offered, OwnedTool, describe, offer, offer_all, offer_one};
 pub(super) use parts::argv;
+pub(super) use quotable::passages_of;
 pub(super) use tool_use::{Cause, FailureKind, Found, FoundIn, ToolFailure, ToolResult, ToolUse};
 
 #[derive(Clone, Copy)]

@@ -49,9 +49,9 @@ impl<'a> Offered<'a> {
     pub fn is_for_acting(&self) -> bool {
         if let Some(read_only) = self.read_only() {
             return !read_only;
-        } else if let Some(shell @ BuiltInTool::Shell(_)) = self.built_in() {
-            // Its description starts with "Runs", whatever a script may do.
-            return !shell.only_reads();
+        } else if let Some(built_in) = self.built_in() {
+            // Its description is no guide: those of `sql` and `shell` start with "Runs".
+            return !built_in.only_reads();
         }
         let by_kind = self.declared().is_some_and(|tool| match &tool.kind {
             ToolKind::Ask { .. } => true,

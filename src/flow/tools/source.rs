@@ -3,12 +3,13 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use serde_json::Value;
 
 use super::{FoundIn, Offered, ToolUse};
-use crate::flow::run::Sources;
+use crate::flow::run::{ResultForm, Sources};
 use crate::template::Excerpt;
-use crate::text::json::{leaves, text_of};
-use crate::workflow::BuiltInTool;
+use crate::text::json::{count, leaves, text_of};
+use crate::workflow::{BuiltInTool, FileOperation};
 
 /// `mark` is from before the call.
 pub(super) fn note(sources: &mut Sources, mark: usize, tool: &Offered<'_>, used: &ToolUse) {
@@ -30,12 +31,37 @@ pub(super) fn note(sources: &mut Sources, mark: usize, tool: &Offered<'_>, used:
         Err(_) => return,
     };
     let before = sources.mark();
-    sources.add_result(used.tool.clone(), used.args.clone(), used.text(), repeated);
+    let (text, form) = text_and_form(tool, used);
+    sources.add_result(used.tool.clone(), used.args.clone(), text, repeated);
+    sources.note_form_since(before, form);
     if tool.built_in().is_some_and(|tool| {
         matches!(tool, BuiltInTool::Sql { .. } | BuiltInTool::Shell(_)) || !tool.only_reads()
     }) {
         sources.note_composed_since(before);
     }
+}
+
+fn text_and_form(tool: &Offered<'_>, used: &ToolUse) -> (String, ResultForm) {
+    let text = used.text();
+    // A note in brackets says where to read on, or how a script failed.
+    let is_whole = count(&used.args["from_line"]) <= Some(1) && !text.ends_with(']');
+    match (tool.built_in(), &used.result) {
+        (Some(BuiltInTool::Search { .. }), Ok(found)) => {
+            let passages = found.value.as_array().into_iter().flatten();
+            let fields = passages.filter_map(Value::as_object).flatten();
+            (Vec::from_iter(fields.map(passage_field)).join("\n"), ResultForm::Excerpts)
+        }
+        (Some(BuiltInTool::Files { operation: FileOperation::Read, .. }), _) if is_whole => {
+            (text, ResultForm::Whole)
+        }
+        (Some(BuiltInTool::Shell(_)), _) if is_whole => (text, ResultForm::Whole),
+        _ => (text, ResultForm::Unknown),
+    }
+}
+
+/// The number of a line or a page is written as an id, so that it bears out no count.
+fn passage_field((name, value): (&String, &Value)) -> String {
+    if value.is_number() { format!("{}-{value}", name.to_uppercase()) } else { text_of(value) }
 }
 
 /// What follows each SELECT, without the names of columns and the digits to round to.

@@ -7,7 +7,7 @@ use super::state::{Turn, TurnRole};
 use crate::flow::checks::{Problem, Remedy, Verdict, describe, fields, language_of_answer};
 use crate::flow::context::rules;
 use crate::flow::run::Run;
-use crate::flow::tools::ToolUse;
+use crate::flow::tools::{ToolUse, passages_of};
 use crate::host::{Event, Stop, Unsupported};
 use crate::model::{Entry, Priority};
 use crate::template::TemplateContext;
@@ -126,18 +126,22 @@ async fn decline<'a>(
     let is_kept = run.sources.has_result && !verdict.problems.iter().any(is_withheld);
     let facts = turn.evidence(&run.sources).facts;
     let is_substitute = |used: &ToolUse| facts.iter().any(|facts| facts.have_set_aside(used));
-    let results = turn
-        .uses
-        .iter()
-        .filter(|used| used.has_result() && !is_substitute(used))
-        .map(ToolUse::text);
-    let mut results: Vec<_> = results.map(|text| cut_middle(text.trim(), 500)).collect();
-    results.dedup();
+    let results =
+        turn.uses.iter().filter(|used| used.has_result() && !is_substitute(used)).flat_map(
+            |used| if turn.is_search(used) { passages_found(used) } else { vec![used.text()] },
+        );
+    let results: indexmap::IndexSet<_> = results.map(|text| cut_middle(text.trim(), 500)).collect();
     let names = TemplateContext::of("answer", if is_kept { &verdict.answer } else { &Value::Null })
         .with("problems", &verdict.problems)
-        .with("results", results)
+        .with("results", Vec::from_iter(results))
         .with("language", language_of_answer(&turn.scope.task, turn.agent));
     verdict.text = turn.prompt(run, Prompt::NotFound, &names).await?;
     verdict.answer = verdict.text.as_str().into();
     Ok(())
+}
+
+/// A line for each, since a person would not read them as JSON.
+fn passages_found(search: &ToolUse) -> Vec<String> {
+    let on_one_line = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+    passages_of(search).map(|it| format!("{}: {}", it.place, on_one_line(&it.text))).collect()
 }

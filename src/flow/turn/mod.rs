@@ -3,6 +3,7 @@
 mod calls;
 mod decide;
 mod finish;
+mod owed;
 mod remote;
 mod state;
 mod steps;

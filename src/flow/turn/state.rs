@@ -285,7 +285,7 @@ impl<'a, 't> Turn<'a, 't> {
             tools: if has_what_it_came_for { Tools::Closed } else { tools },
             is_stuck: progress.stuck.is_some(),
             fact,
-            has_sure_lead: self.sure_lead().is_some(),
+            has_sure_lead: self.owed_call().is_some(),
             wants_review,
             is_done_calling: follow_ups.next_call.is_some() || is_satisfied,
             has_follow_up: verdict.follow_up.is_some(),
@@ -329,16 +329,6 @@ impl<'a, 't> Turn<'a, 't> {
             Some(team) if is_owed => team.facts,
             _ => &mut self.facts,
         }
-    }
-
-    pub(super) fn sure_lead(&self) -> Option<(&OwnedTool<'a>, Map<String, Value>)> {
-        // The last round is the model's.
-        self.leads.iter().filter(|_| self.left.tool_rounds > 1).find_map(|lead| {
-            let owned = self.tools.iter().find(|owned| owned.tool.key == lead.tool)?;
-            let args = lead.sure_arguments(&owned.tool)?;
-            let is_dead_end = |(tool, tried): &(String, _)| *tool == lead.tool && *tried == args;
-            (!self.dead_ends.iter().any(is_dead_end)).then_some((owned, args))
-        })
     }
 
     /// Of the tool that the model knows by `name`.

@@ -1,7 +1,7 @@
 //! Skills: folders that each have a `SKILL.md`.
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use serde_json::json;
 
@@ -77,7 +77,19 @@ pub(super) fn read(
         return Err(format!("there is no skill `{name}`; the skills are: {}", known.join(", ")));
     };
     let root = Root::open(&skill.folder.to_string_lossy(), protected)?;
-    let file = if file.is_empty() { MAIN_FILE } else { file };
+    // A small model fills in `file` before it has seen which there are.
+    let is_made_up = Path::new(file).components().all(|part| matches!(part, Component::Normal(_)))
+        && !skill.folder.join(file).exists();
+    let note = if is_made_up {
+        format!("[it has no `{file}`, so this is {MAIN_FILE}]\n")
+    } else {
+        String::new()
+    };
+    let (file, from_line) = match file {
+        _ if is_made_up => (MAIN_FILE, 1),
+        "" => (MAIN_FILE, from_line),
+        _ => (file, from_line),
+    };
     let mut output = files::read_lines(&root, file, from_line, true, Serving::Portion, vault)?;
     if file == MAIN_FILE && from_line == 1 {
         let others = root.walk(".", &mut Vec::new())?.into_iter();
@@ -90,5 +102,6 @@ pub(super) fn read(
             output.text.insert_str(0, &format!("[its other files: {}{more}]\n", others.join(", ")));
         }
     }
+    output.text.insert_str(0, &note);
     Ok(ToolOutput { view: None, ..output })
 }

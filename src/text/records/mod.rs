@@ -1,6 +1,7 @@
 //! The records in a tool's result: JSON, JSON Lines, CSV or a Markdown table.
 
 mod cells;
+mod rank;
 
 use std::cell::OnceCell;
 
@@ -9,6 +10,7 @@ use serde_json::{Map, Value};
 
 use super::{csv, json};
 pub(crate) use cells::{Cell, Cells, LONGEST_CELL};
+pub(crate) use rank::Rank;
 
 /// Its fields are plain values. A nested object's are named `outer_inner`.
 pub(crate) type Record = Map<String, Value>;
@@ -48,6 +50,18 @@ impl Records {
 impl List {
     pub fn new(name: &str, rows: Vec<Record>) -> Self {
         Self { name: name.into(), rows, cells: OnceCell::new() }
+    }
+
+    /// A record for each line, if the text is short lines with no title and no gap.
+    pub fn of_lines(text: &str) -> Option<Self> {
+        const LONGEST_ITEM: usize = 100;
+        let row = |line: &str| {
+            let is_title = line.starts_with('#') || line.ends_with(':');
+            let is_item = !is_title && (1..=LONGEST_ITEM).contains(&line.len());
+            is_item.then(|| Record::from_iter([("item".into(), line.into())]))
+        };
+        let rows: Vec<_> = text.trim().lines().map(str::trim).map(row).collect::<Option<_>>()?;
+        (rows.len() > 1).then(|| Self::new("", rows))
     }
 
     pub fn cells(&self) -> &Cells {

@@ -66,6 +66,11 @@ impl Index {
         mention.readings.iter().any(|reading| self.has(reading))
     }
 
+    /// The same for a number, which digits in an id or a path do not bear out.
+    pub fn has_amount(&self, mention: &Mention) -> bool {
+        mention.number().is_some_and(|number| self.has_as_amount(&number))
+    }
+
     /// Whether `phrase` occurs, in any case and width, and not as part of a longer word or number.
     pub fn has_phrase(&self, phrase: &str) -> bool {
         self.has_uncut(phrase, |_, _, _| false)
@@ -171,14 +176,18 @@ impl Index {
     }
 
     fn has_number(&self, number: &Number) -> bool {
+        self.has_as_amount(number)
+            || (number.unit.is_none_or(|unit| unit == Unit::YEARS)
+                && self.numbers_in_ids.contains(&number.amount))
+    }
+
+    fn has_as_amount(&self, number: &Number) -> bool {
         let (least, most) = number.stands_for;
         let within = |least, most| self.numbers.range((least, None)..(most + 1, None));
         // A share of 0.25 is 25%.
         let is_share = |(amount, unit): &(i128, Option<Unit>)| unit.is_none() && amount % ONE != 0;
         within(least, most).any(|(_, unit)| Unit::agree(*unit, number.unit))
             || (number.unit == Some(Unit::PERCENT) && within(least / 100, most / 100).any(is_share))
-            || (number.unit.is_none_or(|unit| unit == Unit::YEARS)
-                && self.numbers_in_ids.contains(&number.amount))
             || self.has_in_another_unit(number)
     }
 

@@ -51,6 +51,8 @@ fn ordinary_work_succeeds() {
             "grep plum fruit.txt | sort",
             "Error: it printed nothing (exit code 0); try a simpler script",
         ),
+        ("(echo typo >&2; false) | wc -l", "Error: 0\nstderr: typo\n[exit code 0]"),
+        ("echo slow >&2; echo 3", "3\nstderr: slow\n[exit code 0]"),
         ("cat; echo no >&2; exit 4", "Error: stderr: no\n[exit code 4]"),
     ] {
         assert_eq!(sh(&test, script, &[]), output);

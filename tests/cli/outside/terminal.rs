@@ -52,6 +52,15 @@ fn ctrl_c_stops_the_reply_and_not_the_chat() {
 
 #[test]
 #[ignore = "needs the Python package pexpect"]
+fn a_command_to_leave_is_not_sent_to_the_model() {
+    let test = Test::new("agents: {A: {}}\nflow: {agent: A}").model(slow_unless_quick);
+    let seen =
+        chat(&test, &["team.yaml"], &[[PROMPT, "quick\r"], ["heard", ""], [PROMPT, "/exit\r"]]);
+    assert_eq!(seen["exit"], 0, "{seen}");
+}
+
+#[test]
+#[ignore = "needs the Python package pexpect"]
 fn ctrl_c_at_a_question_stops_the_reply_and_at_the_prompt_the_chat() {
     let test = Test::new("tools: {q: {ask: {question: Which city?}}}\nflow: {steps: [{tool: q}]}");
     let keys = ["go\r", CTRL_C, "again\r", "Nara\r", CTRL_C];

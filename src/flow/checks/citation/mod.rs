@@ -3,14 +3,13 @@
 
 mod passages;
 
-use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::{Evidence, Problem, Remedy, Verdict};
 use crate::flow::run::{Quotable, Sources};
 use crate::text::cut_middle;
 use crate::text::passages::{Piece, sentences};
-use crate::text::terms::stems;
+use crate::text::terms::{Stems, shared, stems};
 use crate::text::values::{self, Index, Mention};
 use crate::text::words::FRAMING;
 use crate::workflow::Grounding;
@@ -19,8 +18,6 @@ use passages::{Passage, Passages};
 const LONGEST_SHOWN: usize = 600;
 /// For one sentence of the answer.
 const MOST_CITED: usize = 3;
-
-type Stems = IndexSet<String>;
 
 #[derive(Clone, PartialEq, Serialize)]
 pub(in crate::flow) struct Citation {
@@ -131,8 +128,4 @@ impl Passage<'_> {
 /// As "Yes." is.
 fn is_bare(sentence: &str) -> bool {
     stems(sentence).is_subset(&stems(FRAMING))
-}
-
-fn shared(one: &Stems, other: &Stems) -> usize {
-    one.intersection(other).count()
 }

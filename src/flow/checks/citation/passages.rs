@@ -4,10 +4,9 @@ use std::cmp::Reverse;
 
 use indexmap::IndexMap;
 
-use super::Stems;
 use crate::flow::run::Quotable;
 use crate::text::passages::{Piece, passages};
-use crate::text::terms::for_each_stem;
+use crate::text::terms::{Stems, for_each_stem};
 
 pub(super) struct Passage<'s> {
     pub source: &'s Quotable,
@@ -85,7 +84,7 @@ mod tests {
             statement in "([b-k] ){1,6}",
             question in "([b-k] ){1,3}",
         ) {
-            let quotable = |(place, text): (usize, &String)| Quotable { place: place.to_string(), line: None, text: text.clone() };
+            let quotable = |(place, text): (usize, &String)| Quotable { place: place.to_string(), text: text.clone(), ..Quotable::default() };
             let sources: Vec<_> = texts.iter().enumerate().map(quotable).collect();
             let (sought, asked) = (stems(&statement), stems(&question));
             let worth = |source: &&Quotable| [&sought, &asked].map(|it| (it & &stems(&source.text)).len());

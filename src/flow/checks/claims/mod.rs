@@ -1,8 +1,11 @@
 //! An answer's claims: its values, and its names of people, places and firms. Each takes the first
 //! rung that bears it: a source has it, one step of arithmetic gives it, or the model's working does.
 
+mod classes;
 mod clauses;
 mod derived;
+mod extremes;
+mod items;
 mod placed;
 pub(in crate::flow) mod tables;
 mod totals;
@@ -20,9 +23,9 @@ use crate::host::{self, ClaimStatus};
 use crate::text::cut_middle;
 use crate::text::denial::denies;
 use crate::text::passages::sentences;
+use crate::text::questions::asks_for_a_count;
 use crate::text::terms::stems;
 use crate::text::values::{self, Form, Index, Mention, MentionKind, Operands};
-use crate::text::words::HOW_MANY;
 use crate::workflow::Grounding;
 pub(super) use placed::Place;
 
@@ -61,7 +64,15 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     let text = stated(evidence, &verdict.answer);
     let mut claims = quoted_or_not(evidence, &text);
     derive(evidence, &text, &mut claims);
+    items::add_invented(evidence.sources, &text, &mut claims);
+    classes::add_outsiders(evidence, &text, &mut claims);
     if evidence.is_checked() {
+        totals::check(evidence, &claims, verdict);
+        extremes::check(evidence, &claims, verdict);
+    }
+    // An answer that is to be written again around its working needs no other correction.
+    let is_outdated = verdict.problems.iter().any(|it| matches!(it, Problem::WorkedOut(_)));
+    if evidence.is_checked() && !is_outdated {
         let follow_ups = evidence.follow_ups;
         let is_own_knowledge = !evidence.sources.has_result
             && evidence.uses.is_empty()
@@ -85,7 +96,6 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
         for text in named.into_iter().take(MOST_NAMED) {
             verdict.add(Problem::Unsupported(text));
         }
-        totals::check(evidence, &claims, verdict);
     }
     verdict.claims = claims;
 }
@@ -113,11 +123,6 @@ fn is_code(span: &str) -> bool {
         || (span.contains(' ') && span.starts_with(|c: char| matches!(c, 'a'..='z' | '.' | '/')))
 }
 
-pub(in crate::flow) fn asks_for_a_count(task: &str) -> bool {
-    let task = task.to_lowercase();
-    HOW_MANY.iter().any(|words| task.contains(words))
-}
-
 fn quoted_or_not(evidence: &Evidence<'_>, text: &str) -> Vec<Claim> {
     let mut mentions = if asks_for_a_count(evidence.task) && evidence.is_checked() {
         values::mentions_and_counts(text)
@@ -135,6 +140,7 @@ fn quoted_or_not(evidence: &Evidence<'_>, text: &str) -> Vec<Claim> {
         while let Some(mention) = mentions.next_if(|mention| mention.range.start < sentence.end) {
             let basis = match in_task.supports(&mention) && evidence.sources.support(&mention) {
                 true => Basis::Quoted(None),
+                false if is_borrowed_count(evidence, &mention, text) => Basis::Unsupported,
                 false => place.basis_of(&mention, evidence.sources),
             };
             claims.push(Claim { mention, sentence: sentence.clone(), basis });
@@ -151,6 +157,19 @@ fn quoted_or_not(evidence: &Evidence<'_>, text: &str) -> Vec<Claim> {
         }
     }
     claims
+}
+
+/// Whether it is the count that the task asks for, and the sources have it only in an id or a path.
+/// The file `2026-10.md` does not make it 10 kinds of seed.
+fn is_borrowed_count(evidence: &Evidence<'_>, mention: &Mention, text: &str) -> bool {
+    if mention.form() != Form::Number || !asks_for_a_count(evidence.task) {
+        return false;
+    }
+    let after = text[mention.range.end..].split(['.', ',', ':', '\n']).next().unwrap_or_default();
+    let counted = Vec::from_iter(after.split_whitespace().take(2)).join(" ");
+    let is_the_count = !stems(&counted).is_disjoint(&stems(evidence.task))
+        || text.trim().trim_end_matches('.') == mention.text;
+    is_the_count && !evidence.sources.supporting(mention).any(|source| source.has_amount(mention))
 }
 
 fn derive(evidence: &Evidence<'_>, text: &str, claims: &mut [Claim]) {

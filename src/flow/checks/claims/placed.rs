@@ -163,7 +163,7 @@ fn numbered_key(column: &str, cell: &Value) -> Option<String> {
 }
 
 /// A cell that puts its record in a class.
-fn word_of(cell: &Value) -> Option<&str> {
+pub(super) fn word_of(cell: &Value) -> Option<&str> {
     let is_word = |text: &&str| {
         (3..=LONGEST_CELL).contains(&text.len()) && !text.contains(|c: char| c.is_numeric())
     };
@@ -172,14 +172,17 @@ fn word_of(cell: &Value) -> Option<&str> {
 
 /// Where `text` has `cell` as whole words, and does not deny it.
 fn find(text: &str, cell: &str) -> Option<Range<usize>> {
-    if !(2..=LONGEST_CELL).contains(&cell.len()) {
-        return None;
-    }
-    let cell = cell.to_ascii_lowercase();
+    places_of(text, cell).find(|range| !is_denied(&text[..range.start], &text[range.end..]))
+}
+
+/// Where `text`, which is in ASCII lower case, has `cell` as whole words.
+pub(super) fn places_of(text: &str, cell: &str) -> impl Iterator<Item = Range<usize>> {
+    let starts = match (2..=LONGEST_CELL).contains(&cell.len()) {
+        true => text.match_indices(&cell.to_ascii_lowercase()).map(|(at, _)| at).collect(),
+        false => Vec::new(),
+    };
     let is_word = |c: char| c.is_ascii_alphanumeric();
-    let mut places = text.match_indices(&cell).map(|(at, _)| at..at + cell.len());
-    places.find(|range| {
-        let (before, after) = (&text[..range.start], &text[range.end..]);
-        !before.ends_with(is_word) && !after.starts_with(is_word) && !is_denied(before, after)
+    starts.into_iter().map(|at| at..at + cell.len()).filter(move |range| {
+        !text[..range.start].ends_with(is_word) && !text[range.end..].starts_with(is_word)
     })
 }

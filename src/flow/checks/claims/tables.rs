@@ -1,27 +1,43 @@
 //! The results so far as tables, for arithmetic and for queries.
 
+use std::path::Path;
+
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use crate::flow::run::Sources;
+use crate::flow::run::{ResultForm, Source, Sources};
 use crate::text::json::text_of;
-use crate::text::records::{List, Record};
+use crate::text::records::{List, Record, Records};
 use crate::text::values::sole_value;
 
 /// Older results are seldom what an answer is about, and each takes room in a prompt.
 const MOST_RESULTS: usize = 12;
 /// The table of one row, which joins the tools that each gave one record.
 const JOINED: &str = "results";
+const WHOLE: &str = "data";
 
 pub(in crate::flow) struct Table {
     /// The tools that it is from.
     pub from: String,
     pub list: List,
+    /// It is all of a file or of a script's output.
+    pub is_whole: bool,
+    /// It is, and nothing has been looked up since.
+    pub is_last_read: bool,
+    /// Its records are lines of text, which may be prose.
+    pub is_of_lines: bool,
+}
+
+impl Table {
+    fn new(from: String, list: List) -> Self {
+        Self { from, list, is_whole: false, is_last_read: false, is_of_lines: false }
+    }
 }
 
 /// A tool's arguments are columns too, since a question names them.
 pub(in crate::flow) fn of(sources: &Sources) -> Vec<Table> {
-    let results: Vec<_> = sources.results().take(MOST_RESULTS).collect();
+    let results = sources.results().take(MOST_RESULTS);
+    let (whole, results): (Vec<_>, Vec<_>) = results.partition(|it| is_one_list(it));
     let mut by_name = IndexMap::<(&str, &str), Vec<Record>>::new();
     for source in results.into_iter().rev() {
         let (Some(tool), Some(records)) = (source.tool(), source.records()) else { continue };
@@ -62,11 +78,44 @@ pub(in crate::flow) fn of(sources: &Sources) -> Vec<Table> {
                 );
             }
         }
-        tables.push(Table { from: from.join(", "), list: List::new(JOINED, vec![joined]) });
+        tables.push(Table::new(from.join(", "), List::new(JOINED, vec![joined])));
     }
     tables.extend(many.into_iter().map(|((tool, key), rows)| {
         let name = format!("{tool}_{key}").replace(|c: char| !c.is_alphanumeric(), "_");
-        Table { from: tool.into(), list: List::new(name.trim_end_matches('_'), rows) }
+        Table::new(tool.into(), List::new(name.trim_end_matches('_'), rows))
     }));
+    tables.extend(whole_tables(&whole, sources.results().next(), &tables));
+    tables
+}
+
+fn is_one_list(source: &Source) -> bool {
+    let has_more = |records: &Records| records.lists.len() != 1 || !records.fields.is_empty();
+    source.form == ResultForm::Whole && !source.records().is_some_and(has_more)
+}
+
+/// Two files have nothing to do with each other, so each is a table of its own. One that was read
+/// twice counts once.
+fn whole_tables(sources: &[&Source], newest: Option<&Source>, taken: &[Table]) -> Vec<Table> {
+    let mut tables: Vec<Table> = Vec::new();
+    for source in sources {
+        let list = source.items().or_else(|| source.records()?.lists.first().cloned());
+        let is_new = |list: &List| tables.iter().all(|table| table.list.rows != list.rows);
+        let (Some(tool), Some(list)) = (source.tool(), list.filter(is_new)) else { continue };
+        // A model writes the file's name in its query, whatever the table is called.
+        let path = source.arguments().find(|(name, _)| name == "path").map(|(_, it)| text_of(&it));
+        let stem = path.as_deref().and_then(|path| Path::new(path).file_stem()?.to_str());
+        let stem = stem.filter(|stem| stem.starts_with(char::is_alphabetic)).unwrap_or(WHOLE);
+        let mut name = stem.replace(|c: char| !c.is_alphanumeric(), "_");
+        while taken.iter().chain(&tables).any(|it| it.list.name.eq_ignore_ascii_case(&name)) {
+            name.push('2');
+        }
+        tables.push(Table {
+            from: tool.into(),
+            list: List::new(&name, list.rows),
+            is_whole: true,
+            is_last_read: newest.is_some_and(|newest| std::ptr::eq(newest, *source)),
+            is_of_lines: source.records().is_none(),
+        });
+    }
     tables
 }

@@ -1,55 +1,67 @@
 //! A task that asks for a total or a count is not answered by the parts. A small model lists them, or
 //! picks a number that one of the records happens to have.
 
-use super::working::Blank;
-use super::{Claim, Place, asks_for_a_count, tables};
-use crate::flow::checks::{Evidence, FollowUp, Problem, Verdict};
+use super::tables::Table;
+use super::working::Working;
+use super::{Basis, Claim, Place, tables};
+use crate::flow::checks::{Evidence, Problem, Verdict};
+use crate::text::denial::denies;
+use crate::text::names;
+use crate::text::questions::{asks_for_a_count, asks_for_a_total};
 use crate::text::records::List;
-use crate::text::words::IN_TOTAL;
-use crate::text::{cut_middle, names};
+use crate::text::values::Form;
 
 /// Has the model write a query for it, and holds the answer to what that gives.
 pub(super) fn check(evidence: &Evidence<'_>, claims: &[Claim], verdict: &mut Verdict) {
-    let is_settled = claims.iter().any(|claim| claim.is_computed() || claim.is_unsupported());
     let task = evidence.task.to_lowercase();
-    let asks_for_a_total = IN_TOTAL.iter().any(|words| task.contains(words));
-    if is_settled
-        || !(asks_for_a_total || asks_for_a_count(&task))
-        || !evidence.is_final
-        || evidence.agent.output_schema.is_some()
-        || !evidence.uses.iter().any(|used| used.has_result())
-        || evidence.uses.iter().any(|used| evidence.is_query(used))
-    {
+    let asks_for_a_total = asks_for_a_total(&task);
+    if !(asks_for_a_total || asks_for_a_count(&task)) || !evidence.is_read_by_eye() {
         return;
     }
     let states = |amount: f64| claims.iter().any(|claim| claim.mention.admits(amount));
     let tables = tables::of(evidence.sources);
-    let is_miscounted = |list: &List| {
-        let meant = Place::new(&task, "").rows_meant(list).len();
+    // A wrong number is mended in its place, and a right sum stands. But an answer about a file may
+    // have left rows out or made some up, so it is written again.
+    let is_of_a_file = tables.iter().any(|table| table.is_last_read);
+    let settles = |claim: &Claim| match claim.basis {
+        Basis::Computed { tool: Some(_), .. } => true,
+        _ => !is_of_a_file && (claim.is_computed() || claim.is_unsupported()),
+    };
+    if claims.iter().any(settles) {
+        return;
+    }
+    let numbers = || claims.iter().filter(|claim| claim.mention.form() == Form::Number);
+    let is_miscounted = |table: &Table| {
+        // A number that stands in the lines is more likely the answer than their count is.
+        if table.is_of_lines {
+            return numbers().all(Claim::is_unsupported);
+        }
+        let meant = match Place::new(&task, "").rows_meant(&table.list).len() {
+            0 if table.is_last_read => table.list.rows.len(),
+            meant => meant,
+        };
         meant > 1 && !states(meant as f64)
     };
     let has_total = |list: &List| {
         let mut words = list.columns().into_iter().flat_map(names::words);
         words.any(|word| ["total", "sum"].contains(&word.as_str())) && list.rows.len() == 1
     };
-    let mut lists = tables.iter().map(|table| &table.list);
+    let lists = || tables.iter().filter(|table| !table.is_of_lines).map(|table| &table.list);
     let is_in_doubt = match asks_for_a_total {
-        true => !tables.is_empty() && !lists.any(has_total),
-        false => lists.any(is_miscounted),
+        true => lists().next().is_some() && !lists().any(has_total),
+        false => tables.iter().any(is_miscounted),
     };
     if !is_in_doubt {
         return;
     }
-    match evidence.follow_ups.workings.iter().find(|working| working.claim.is_empty()) {
-        None => verdict.ask(FollowUp::Working(Blank {
-            claim: String::new(),
-            sentence: format!("{} ___", cut_middle(evidence.task, 600)),
-            range: 0..0,
-        })),
-        Some(working) => {
-            if let Some(found) = working.calculated(evidence.sources).filter(|it| !states(*it)) {
-                verdict.add(Problem::WorkedOut(found.to_string()));
-            }
-        }
+    let is_only_a_list = tables.iter().any(|table| table.is_of_lines)
+        && numbers().next().is_none()
+        && !verdict.text.contains(char::is_numeric)
+        && !denies(&verdict.text);
+    let Some(working) = Working::of_the_task(evidence, verdict) else { return };
+    match working.calculated(evidence.sources) {
+        Some(found) if !states(found) => verdict.add(Problem::WorkedOut(found.to_string())),
+        None if is_only_a_list => verdict.add(Problem::StillNeeded(None)),
+        _ => {}
     }
 }

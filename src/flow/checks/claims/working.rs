@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::clauses::ids_in;
 use super::{Basis, Claim};
-use crate::flow::checks::Evidence;
+use crate::flow::checks::{Evidence, FollowUp, Verdict};
 use crate::flow::run::Sources;
 use crate::text::cut_middle;
 use crate::text::json::text_of;
@@ -41,6 +41,17 @@ static CALCULATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)\b(?:count|sum|total|avg)\s*\(|[\w)`]\s*[-+*/]\s*[\w(`]")
         .expect("the pattern is valid")
 });
+static RANKING: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\b(?:min|max)\s*\(|\bORDER\s+BY\b").expect("the pattern is valid")
+});
+static TYPED_ROWS: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?is)\bcount\s*\(.*\b(?:VALUES\s*\(|SELECT\s+')").expect("the pattern is valid")
+});
+
+/// Whether a query counts rows that are typed into it. A model copies the few that it was shown.
+pub(in crate::flow) fn counts_its_own_rows(query: &str) -> bool {
+    TYPED_ROWS.is_match(query)
+}
 
 /// A claim, and its sentence without it.
 #[derive(Clone, Debug, PartialEq)]
@@ -70,7 +81,11 @@ pub(super) enum Outcome {
 
 pub(super) fn outcome(evidence: &Evidence<'_>, claim: &Claim, text: &str) -> Outcome {
     let (Claim { mention, sentence, basis }, workings) = (claim, &evidence.follow_ups.workings);
-    if let Some(working) = workings.iter().rfind(|working| working.claim == mention.text) {
+    let is_its_own = |working: &&Working| match working.claim.is_empty() {
+        true => working.calculates() && working.gives(mention),
+        false => working.claim == mention.text,
+    };
+    if let Some(working) = workings.iter().rfind(is_its_own) {
         // To pick the other record's cell does not make it this record's.
         let is_picked_elsewhere = matches!(basis, Basis::Misplaced)
             && !working.calculates()
@@ -114,6 +129,19 @@ fn digits_in(text: &str) -> Option<Range<usize>> {
 }
 
 impl Working {
+    /// The query for the task itself. It is asked for, if the model has yet to write it.
+    pub(super) fn of_the_task<'e>(
+        evidence: &Evidence<'e>,
+        verdict: &mut Verdict,
+    ) -> Option<&'e Self> {
+        let working = evidence.follow_ups.workings.iter().find(|working| working.claim.is_empty());
+        if working.is_none() {
+            let sentence = format!("{} ___", cut_middle(evidence.task, 600));
+            verdict.ask(FollowUp::Working(Blank { claim: String::new(), sentence, range: 0..0 }));
+        }
+        working
+    }
+
     /// The claim as a query that counts or calculates has it. One that only picks a cell never
     /// corrects: asked for the wind, a model picked the temperature.
     pub fn correction(&self, claim: &Mention, sources: &Sources) -> Option<String> {
@@ -133,6 +161,14 @@ impl Working {
         let [Value::Number(found)] = &self.cells[..] else { return None };
         let found = (found.as_f64()? * 100.0).round() / 100.0;
         (found > 0.0 && self.calculates() && self.is_sound(sources)).then_some(found)
+    }
+
+    /// The cells that a sound query finds at one end of an order, without those that the task gave.
+    pub(super) fn ranked(&self, sources: &Sources, is_given: impl Fn(&str) -> bool) -> Vec<String> {
+        let mut found = self.clone();
+        found.cells.retain(|cell| !cell.is_null() && !is_given(&text_of(cell)));
+        let is_sound = RANKING.is_match(&self.query) && found.is_sound(sources);
+        found.cells.iter().filter(|_| is_sound).map(text_of).collect()
     }
 
     fn calculates(&self) -> bool {

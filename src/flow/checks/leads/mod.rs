@@ -9,8 +9,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::claims::asks_for_a_count;
 use crate::flow::tools::{Offered, OwnedTool, ToolUse};
+use crate::text::questions::asks_for_a_count;
 use crate::text::terms::stems;
 use naming::required;
 pub(super) use naming::{gives_argument, is_key};

@@ -7,7 +7,7 @@ use crate::flow::checks::claims::Place;
 use crate::flow::tools::{FoundIn, ToolUse};
 use crate::text::json::{leaves, text_of};
 use crate::text::names;
-use crate::text::records::{List, Record, Records};
+use crate::text::records::{List, Rank, Record, Records};
 use crate::text::values::{Form, MentionKind, labelled, mentions, sole_value};
 use crate::text::words::{CONJUNCTIONS, EARLIEST, KEYS, LATEST};
 
@@ -209,31 +209,6 @@ fn worth_offering<'l>(list: &'l List, task: &str) -> Vec<(&'l Record, Vec<String
     });
     offered.truncate(MOST_ROWS);
     offered
-}
-
-#[derive(PartialEq, PartialOrd)]
-enum Rank {
-    Amount(f64),
-    /// In a form that sorts as text.
-    Moment(String),
-}
-
-impl Rank {
-    fn of(cell: &Value) -> Option<Self> {
-        let Value::String(text) = cell else { return cell.as_f64().map(Self::Amount) };
-        if text.get(..10).is_some_and(|date| date.parse::<jiff::civil::Date>().is_ok()) {
-            return Some(Self::Moment(text.clone()));
-        }
-        let value = sole_value(text)?;
-        match (value.form(), &value.iso_dates()[..]) {
-            (Form::Number, _) => value.amount().map(Self::Amount),
-            (Form::Date, [date]) => Some(Self::Moment(date.clone())),
-            (Form::Time, _) => {
-                text.parse::<jiff::civil::Time>().ok().map(|it| Self::Moment(it.to_string()))
-            }
-            _ => None,
-        }
-    }
 }
 
 /// Whether `text` shows an id with the same letters as `id`, as a description does with "like A-17".

@@ -5,6 +5,7 @@ use super::question::request_in;
 use crate::flow::Halt;
 use crate::flow::checks::{language_of_answer, says_not_found};
 use crate::flow::run::Run;
+use crate::flow::tools::{FailureKind, ToolUse};
 use crate::flow::turn::state::{Turn, TurnRole};
 use crate::model::{Entry, Priority, Reply, Role};
 use crate::template::TemplateContext;
@@ -40,7 +41,8 @@ pub(super) async fn ask<'a>(
 }
 
 fn is_answered_from_results(run: &Run<'_>, turn: &Turn<'_, '_>) -> bool {
-    let is_used = |key: &String| turn.uses.iter().any(|used| used.tool == *key);
+    let is_guess = |used: &ToolUse| used.failed_as(&FailureKind::NotGiven);
+    let is_used = |key: &String| turn.uses.iter().any(|used| used.tool == *key && !is_guess(used));
     // A task that is to be done has no answer in the results.
     let has_acted = turn.tools.iter().any(|it| it.tool.is_for_acting() && is_used(&it.tool.key));
     turn.agent.output_schema.is_none()

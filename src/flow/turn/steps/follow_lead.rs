@@ -3,6 +3,7 @@
 use crate::flow::run::Run;
 use crate::flow::tools::ToolUse;
 use crate::flow::turn::calls::{CallBy, run_call, show, take_in};
+use crate::flow::turn::owed::OwedCall;
 use crate::flow::turn::state::Turn;
 use crate::host::Stop;
 use crate::model::{Call, Reply};
@@ -10,13 +11,10 @@ use crate::model::{Call, Reply};
 /// The question may not need this lead, so a failure is kept from the model and from the checks.
 /// The lead stays on the menu, and if the model picks it, the failure is its own.
 pub(super) async fn follow<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Result<(), Stop> {
-    let Some((owned, args)) = turn.sure_lead() else { return Ok(()) };
+    let Some(OwedCall { owned, args, why }) = turn.owed_call() else { return Ok(()) };
     let (offered, key) = ([owned.clone()], owned.tool.key.clone());
     let call = Call::new(&owned.tool.spec.name, args.clone());
-    run.effects.overrule(
-        format!("runner calls {key} for {}", turn.agent.name),
-        "a result leads to it, and it only reads",
-    );
+    run.effects.overrule(format!("runner calls {key} for {}", turn.agent.name), why);
     turn.left.tool_rounds -= 1;
     let used = run_call(run, turn, &call, &offered, CallBy::Runner).await?;
     let used = ToolUse { is_runners: true, ..used };

@@ -8,6 +8,7 @@ mod follow_lead;
 mod give_way;
 mod offer_calls;
 mod question;
+mod relevance;
 mod review;
 mod reword;
 mod working;
@@ -59,6 +60,9 @@ async fn follow_up<'a>(
         Some(FollowUp::Working(blank)) => working::ask(run, turn, blank, verdict).await,
         Some(FollowUp::Field(question)) => field::ask(run, turn, question).await,
         Some(FollowUp::YesOrNo { quotation }) => yes_or_no::ask(run, turn, quotation).await,
+        Some(FollowUp::Relevance { quotation, question }) => {
+            relevance::ask(run, turn, quotation, question).await
+        }
         None => Ok(()),
     }
 }

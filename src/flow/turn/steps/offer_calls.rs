@@ -16,7 +16,7 @@ use crate::model::{Call, Entry, Priority, Reply};
 use crate::template::TemplateContext;
 use crate::text::denial::denies;
 use crate::text::{json, names};
-use crate::workflow::{Prompt, ToolCalls};
+use crate::workflow::{BuiltInTool, MemoryOperation, Prompt, ToolCalls};
 
 /// What a model writes for the tool, when it has no call to make.
 const NO_TOOL: &str = "none";
@@ -179,12 +179,33 @@ fn worth_trying<'o, 'a>(turn: &'o Turn<'a, '_>, offers_acts: bool) -> Vec<&'o Of
             && own.any(|used| used.result.is_err() && !used.failed_as(&FailureKind::BadArguments));
         let is_tried = turn.uses.iter().any(|used| used.tool == tool.key && has_run(used));
         turn.leads.iter().all(|lead| lead.tool != tool.key)
-            && (has_failed || (is_for_leads && is_tried && tool.takes_leads()))
+            && (has_failed
+                || has_nothing_to_give(turn, tool)
+                || (is_for_leads && is_tried && tool.takes_leads()))
     };
     let tools = turn.tools.iter().map(|owned| &owned.tool);
     let tools: Vec<_> = tools.filter(|tool| offers_acts || !tool.is_for_acting()).collect();
     let fresh: Vec<_> = tools.iter().copied().filter(|tool| !is_spent(tool)).collect();
     if fresh.is_empty() { tools } else { fresh }
+}
+
+/// A small model would try these again and again, in other words.
+fn has_nothing_to_give(turn: &Turn<'_, '_>, tool: &Offered<'_>) -> bool {
+    let own = || turn.uses.iter().filter(|used| used.tool == tool.key);
+    turn.progress.demand != Demand::Made
+        && match tool.built_in() {
+            Some(BuiltInTool::Memory { operation: MemoryOperation::Recall, .. }) => {
+                let memories = &turn.thread.memories;
+                !memories.has_more && (!memories.are_asked_about || own().next().is_some())
+            }
+            // It has made up a URL, and no result has since given one.
+            Some(BuiltInTool::Fetch { .. }) => {
+                own().any(|used| used.failed_as(&FailureKind::NotGiven))
+                    && !turn.request_text().contains("://")
+                    && !turn.uses.iter().any(|it| it.has_result() && it.text().contains("://"))
+            }
+            _ => false,
+        }
 }
 
 fn call_schema(tools: &[&Offered<'_>], leads: &[Lead], may_stop: bool) -> Value {

@@ -9,7 +9,7 @@ use crate::flow::run::Run;
 use crate::flow::turn::state::Turn;
 use crate::host::Purpose;
 use crate::template::TemplateContext;
-use crate::text::words::{NOTHING, SOMETHING};
+use crate::text::words::{BLANKS, NOTHING, SOMETHING};
 use crate::text::{cut_middle, json, names};
 use crate::workflow::Prompt;
 
@@ -33,8 +33,10 @@ pub(super) async fn ask<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Resul
 
 fn read(reply: &Value) -> Option<Review> {
     let mut needs = json::leaves(reply.get("still_needed")?);
-    needs.retain(|need| !NOTHING.contains(&&*names::letters(need)));
-    let is_named = needs.iter().any(|need| !SOMETHING.contains(&&*names::letters(need)));
+    let is_blank = |need: &String| BLANKS.contains(&need.trim());
+    let is_among = |words: &[&str], need: &String| words.contains(&&*names::letters(need));
+    needs.retain(|need| is_blank(need) || !is_among(NOTHING, need));
+    let is_named = needs.iter().any(|need| !is_blank(need) && !is_among(SOMETHING, need));
     Some(match needs[..] {
         [] => Review::Complete,
         _ => Review::Incomplete(is_named.then(|| cut_middle(&needs.join("; "), 500))),
@@ -52,7 +54,9 @@ mod tests {
             assert_eq!(review(nothing.clone()), Some(Review::Complete), "{nothing}");
         }
         assert_eq!(review(json!(["a", "b"])), Some(Review::Incomplete(Some("a; b".into()))));
-        assert_eq!(review(json!("Yes")), Some(Review::Incomplete(None)));
+        for unnamed in ["Yes", "…", "..."] {
+            assert_eq!(review(json!(unnamed)), Some(Review::Incomplete(None)), "{unnamed}");
+        }
         assert_eq!(read(&json!({"answer": "Four."})), None);
     }
 }

@@ -6,9 +6,8 @@ use super::ask::take_reply;
 use super::question::{Question, closed_object, so_far};
 use crate::flow::Halt;
 use crate::flow::checks::Verdict;
-use crate::flow::checks::claims::asks_for_a_count;
 use crate::flow::checks::claims::tables::{self, Table};
-use crate::flow::checks::claims::working::{Blank, Working};
+use crate::flow::checks::claims::working::{Blank, Working, counts_its_own_rows};
 use crate::flow::run::{Effects, Run};
 use crate::flow::turn::state::Turn;
 use crate::host::{InlineTable, Job, LocalAction, Purpose, Stop, ToolOutput};
@@ -16,6 +15,7 @@ use crate::model::Reply;
 use crate::template::TemplateContext;
 use crate::text::cut_middle;
 use crate::text::json::text_of;
+use crate::text::questions::asks_for_a_count;
 use crate::workflow::Prompt;
 
 /// The second try is told why the first query failed.
@@ -54,6 +54,14 @@ pub(super) async fn ask<'a>(
         working.query = query.unwrap_or_default().trim().trim_end_matches(';').to_owned();
         if working.query.len() < "SELECT 1".len() {
             break;
+        }
+        if counts_its_own_rows(&working.query) {
+            // Shown its query, it would write the same again.
+            let names = Vec::from_iter(tables.iter().map(|table| &*table.list.name)).join(" or ");
+            failure = Some(
+                json!({"query": "one with values typed in", "why": format!("it must select FROM {names}")}),
+            );
+            continue;
         }
         // Asked how many, a small model often lists them.
         let mut rows = rows_of(&mut run.effects, &tables, &working.query).await?;

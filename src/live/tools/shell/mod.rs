@@ -130,7 +130,10 @@ fn result_of(
         status.code().map_or_else(|| status.to_string(), |code| format!("exit code {code}"));
     let parts = [printed, &errors, &format!("[{ending}]")].map(str::to_owned);
     let text = Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("\n");
+    // After a command in a pipeline has failed, `wc` still prints its 0 and exits with 0.
+    let is_void = !errors.is_empty() && script.only_reads() && ["", "0"].contains(&printed.trim());
     match status.code() {
+        Some(0) if is_void => Ok(ToolOutput { doubt: Some(text), ..output }),
         Some(code) if code == 0 || !(printed.is_empty() || script.is_step) => {
             Ok(ToolOutput { text, ..output })
         }

@@ -1,0 +1,116 @@
+//! An answer from a document must be about what was asked. Asked for the price of a mower, a small
+//! model gives that of the shed, since a search always finds something.
+
+use super::claims::Claim;
+use super::{Evidence, FollowUp, Problem, Verdict, says_not_found};
+use crate::flow::run::Quotable;
+use crate::text::denial::pleads_ignorance;
+use crate::text::passages::{passages, sentences};
+use crate::text::questions::{files_named, is_open, question_in, things_named};
+use crate::text::records::Records;
+use crate::text::terms::{Stems, shared, stems};
+use crate::text::values::Index;
+use crate::text::words::{ASKING, EARLIEST, FRAMING, LATEST, LEAST, MOST};
+use crate::workflow::Grounding;
+
+/// A passage with this share of the question's words is on its subject, however a name is spelt.
+const MOST_WORDS: f64 = 0.6;
+
+/// The passage that an answer is taken from.
+struct Origin<'s> {
+    source: &'s Quotable,
+    text: &'s str,
+    stems: Stems,
+}
+
+pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
+    let is_wanted = evidence.is_checked()
+        && evidence.is_final
+        && evidence.agent.output_schema.is_none()
+        && verdict.problems.is_empty()
+        && evidence.sources.quotables().any(|it| it.is_document)
+        && !says_not_found(&verdict.text)
+        && !pleads_ignorance(&verdict.text)
+        && !verdict.claims.iter().any(Claim::is_computed);
+    let Some(question) = question_in(evidence.text).filter(|_| is_wanted) else { return };
+    let is_extract = evidence.grounding == Grounding::Cite;
+    if is_extract && only_repeats(&verdict.text, &question) {
+        return verdict.add(Problem::StillNeeded(None));
+    }
+    let asked = &stems(&question) - &stems(ASKING);
+    let news = &(&stems(&verdict.text) - &stems(evidence.text)) - &stems(FRAMING);
+    let Some(origin) = Origin::of(evidence, &news, &asked) else { return };
+
+    // Whoever names a file may ask about it in any words: for its first line, say.
+    if files_named(&question).iter().any(|name| origin.source.document().ends_with(name)) {
+        return;
+    }
+
+    let (own, others): (Vec<_>, Vec<_>) =
+        evidence.sources.quotables().partition(|it| it.document() == origin.source.document());
+    let mut read = Vec::from_iter(own.iter().flat_map(|it| [&*it.place, &*it.text])).join("\n");
+    let link = origin.link(&others, &news, &asked, &(&asked - &stems(&read)));
+    read.extend(link.iter().flat_map(|link| ["\n", link]));
+    let mut missing = &asked - &stems(&read);
+    if Records::of(&origin.source.text).is_some() {
+        // A table does not say which of its rows is the cheapest.
+        missing = &missing - &stems(&[LATEST, EARLIEST, MOST, LEAST].concat().join(" "));
+    }
+    if missing.is_empty() {
+        return;
+    }
+    let lacks_a_name =
+        things_named(&question).iter().any(|name| !stems(name).is_disjoint(&missing));
+    let has_few_words = (shared(&asked, &origin.stems) as f64) < MOST_WORDS * asked.len() as f64;
+    if is_extract && lacks_a_name && has_few_words {
+        return verdict.add(Problem::StillNeeded(None));
+    }
+    // Only a reader can tell another word for the thing from another thing.
+    let quotation = Vec::from_iter(link.into_iter().chain([origin.text])).join("\n");
+    match evidence.follow_ups.relevance.iter().find(|(known, _)| *known == quotation) {
+        None => verdict.ask(FollowUp::Relevance { quotation, question }),
+        Some((_, true)) => {}
+        Some((_, false)) => verdict.add(Problem::StillNeeded(None)),
+    }
+}
+
+/// As "Steam" does, of "What heats a steam engine?".
+fn only_repeats(answer: &str, question: &str) -> bool {
+    let words = answer.trim_matches(|c: char| !c.is_alphanumeric());
+    !words.is_empty() && is_open(question) && Index::of(question).has_phrase(words)
+}
+
+impl<'s> Origin<'s> {
+    /// `None` if the answer draws on many passages, or on something other than a document.
+    fn of(evidence: &Evidence<'s>, news: &Stems, asked: &Stems) -> Option<Self> {
+        let all = evidence.sources.quotables().flat_map(|source| {
+            passages(&source.text).into_iter().map(move |piece| {
+                let stems = stems(&format!("{} {}", source.place, piece.text));
+                Self { source, text: piece.text, stems }
+            })
+        });
+        let best = all.max_by_key(|it| {
+            (shared(news, &it.stems), it.source.is_document, shared(asked, &it.stems))
+        })?;
+        let has_most = shared(news, &best.stems) * 2 >= news.len().max(1);
+        (best.source.is_document && has_most).then_some(best)
+    }
+
+    /// A question may need two files. This is a sentence of another, with words that are `missing`
+    /// here and one in common with the sentence that has the answer.
+    fn link(
+        &self,
+        others: &[&'s Quotable],
+        news: &Stems,
+        asked: &Stems,
+        missing: &Stems,
+    ) -> Option<&'s str> {
+        let own = sentences(self.text).into_iter().map(|sentence| stems(sentence.text));
+        let clues = &own.max_by_key(|stems| shared(news, stems))? - asked;
+        let all = others.iter().flat_map(|other| sentences(&other.text));
+        all.map(|sentence| (sentence.text, stems(sentence.text)))
+            .filter(|(_, stems)| !stems.is_disjoint(&clues) && !stems.is_disjoint(missing))
+            .max_by_key(|(_, stems)| shared(missing, stems))
+            .map(|(text, _)| text)
+    }
+}

@@ -1,0 +1,187 @@
+//! The question in a task, and what kind of question it is.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::hosts::urls_in;
+use super::names::has_an_extension;
+use super::passages::sentences;
+use super::records::Rank;
+use super::values::{Form, Index, MentionKind, mentions};
+use super::words::{
+    CHOOSING, EARLIEST, HOW_MANY, IN_TOTAL, LATEST, LEAST, MOST, OPEN_QUESTIONS, SELECTING,
+};
+
+/// A longer task has a document in it, whose questions are not the user's.
+const LONGEST: usize = 600;
+
+/// The one sentence of `task` that asks something, without the URL that says where to look.
+pub(crate) fn question_in(task: &str) -> Option<String> {
+    let asks = |text: &&str| text.ends_with(['?', '？']) || text.ends_with("か。");
+    let all = sentences(Some(task).filter(|task| task.len() <= LONGEST)?);
+    let all: Vec<_> = all.into_iter().map(|it| it.text.trim()).collect();
+    let question = match (&Vec::from_iter(all.iter().copied().filter(asks))[..], &all[..]) {
+        ([question], _) => *question,
+        ([], [sentence]) if lacks_its_mark(sentence) => sentence,
+        _ => return None,
+    };
+    Some(urls_in(question).fold(question.to_owned(), |text, url| text.replace(url, "this")))
+}
+
+/// As "for the party, when do we meet" does. People often type a question so.
+fn lacks_its_mark(sentence: &str) -> bool {
+    let mut openings =
+        sentence.split(", ").filter_map(|clause| clause.split([' ', '\'', '’']).next());
+    !sentence.ends_with(['.', '!', ':'])
+        && openings.any(|word| {
+            let word = word.to_lowercase();
+            OPEN_QUESTIONS
+                .iter()
+                .any(|it| word.strip_prefix(it).is_some_and(|rest| ["", "s"].contains(&rest)))
+        })
+}
+
+/// Whether it takes more than a yes or a no.
+pub(crate) fn asks_for_a_fact(question: &str) -> bool {
+    has_any(question, OPEN_QUESTIONS)
+}
+
+/// Whether it does, and offers nothing to choose from.
+pub(crate) fn is_open(question: &str) -> bool {
+    asks_for_a_fact(question) && !has_any(question, CHOOSING)
+}
+
+fn has_any(text: &str, words: &[&str]) -> bool {
+    let index = Index::of(text);
+    words.iter().any(|word| index.has_phrase(word))
+}
+
+pub(crate) fn asks_for_a_count(task: &str) -> bool {
+    let task = task.to_lowercase();
+    HOW_MANY.iter().any(|words| task.contains(words))
+}
+
+pub(crate) fn asks_for_a_total(task: &str) -> bool {
+    let task = task.to_lowercase();
+    IN_TOTAL.iter().any(|words| task.contains(words))
+}
+
+/// Whether it asks which of many things are so.
+pub(crate) fn asks_for_some(question: &str) -> bool {
+    has_any(question, SELECTING)
+}
+
+/// The end of an order that a task asks for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Extreme {
+    Latest,
+    Earliest,
+    Most,
+    Least,
+}
+
+impl Extreme {
+    pub fn is_top(self) -> bool {
+        matches!(self, Self::Latest | Self::Most)
+    }
+
+    /// Whether it is an end of the order that `rank` has a place in.
+    pub fn is_of(self, rank: &Rank) -> bool {
+        matches!(self, Self::Latest | Self::Earliest) == matches!(rank, Rank::Moment(_))
+    }
+}
+
+pub(crate) fn extreme_asked_for(task: &str) -> Option<Extreme> {
+    let task = Some(task).filter(|task| task.len() <= LONGEST)?.to_lowercase();
+    let task = Index::of(&task.replace("at least", "").replace("at most", ""));
+    // "Most recent" is found before "most".
+    [
+        (Extreme::Latest, LATEST),
+        (Extreme::Earliest, EARLIEST),
+        (Extreme::Most, MOST),
+        (Extreme::Least, LEAST),
+    ]
+    .into_iter()
+    .find_map(|(extreme, words)| words.iter().any(|it| task.has_phrase(it)).then_some(extreme))
+}
+
+/// What follows "Remember that", if the task is just that one sentence.
+pub(crate) fn thing_to_remember(task: &str) -> Option<&str> {
+    static ORDER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\A\s*(?:please,? )?remember(?: that|:) +([^?\n]+?)\s*\z")
+            .expect("the pattern is valid")
+    });
+    let thing = ORDER.captures(Some(task).filter(|task| task.len() <= LONGEST)?)?.get(1)?.as_str();
+    (sentences(thing).len() == 1).then_some(thing)
+}
+
+pub(crate) fn files_named(task: &str) -> Vec<String> {
+    let all = if task.len() <= LONGEST { mentions(task) } else { Vec::new() };
+    let paths = all.into_iter().filter(|it| it.form() != Form::Url).map(|it| it.text);
+    paths.filter(|path| has_an_extension(path)).collect()
+}
+
+/// Its names and years, for which a document has no other word. Japanese has no capitals, and spells
+/// foreign names in katakana.
+pub(crate) fn things_named(question: &str) -> Vec<String> {
+    static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"[ァ-ヺー]{3,}|(?-u:\b)[12][0-9]{3}(?-u:\b)").expect("the pattern is valid")
+    });
+    let names = mentions(question).into_iter().filter(|it| it.kind == MentionKind::Name);
+    let plain = PLAIN.find_iter(question).map(|found| found.as_str().to_owned());
+    names.map(|name| name.text).chain(plain).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_task_has_one_question_or_none() {
+        for (task, question) in [
+            ("When is it open? See http://a.example/b.", Some("When is it open?")),
+            ("What is on http://a.example/b?", Some("What is on this?")),
+            ("日当はいくらですか。", Some("日当はいくらですか。")),
+            ("for the party, when do we meet", Some("for the party, when do we meet")),
+            ("whats the wifi password", Some("whats the wifi password")),
+            ("When it rains, close the door.", None),
+            ("say who came", None),
+            ("Sum this up.", None),
+            ("Who came? Who left?", None),
+        ] {
+            assert_eq!(question_in(task).as_deref(), question);
+        }
+    }
+
+    #[test]
+    fn a_choice_or_a_yes_or_no_is_not_open() {
+        assert!(is_open("Who left?") && is_open("誰が来たの?"));
+        assert!(!is_open("Who left, Ann or Bo?") && !is_open("Did the whole team leave?"));
+    }
+
+    #[test]
+    fn a_bound_is_no_extreme() {
+        for (task, extreme) in [
+            ("Which quote is cheapest?", Some(Extreme::Least)),
+            ("Who paid most recently?", Some(Extreme::Latest)),
+            ("What cost the most?", Some(Extreme::Most)),
+            ("Who has at least two, or almost two?", None),
+        ] {
+            assert_eq!(extreme_asked_for(task), extreme, "{task}");
+        }
+    }
+
+    #[test]
+    fn a_file_is_named_by_more_than_its_ending() {
+        assert_eq!(files_named("Add up `a/b.csv` and c.txt."), ["a/b.csv", "c.txt"]);
+        assert_eq!(files_named("fees.csvの合計は?"), ["fees.csv"]);
+        assert!(files_named("How many .md or *.txt are at http://a.example/b.html?").is_empty());
+    }
+
+    #[test]
+    fn names_and_years_are_found() {
+        assert_eq!(things_named("What did Ann Lee earn in 1955?"), ["Ann Lee", "1955"]);
+        assert_eq!(things_named("1431年にアラスで何があった?"), ["1431", "アラス"]);
+    }
+}

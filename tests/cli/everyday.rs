@@ -1,0 +1,262 @@
+//! Everyday questions about a folder, put to the shipped assistant.
+
+use crate::support::shop::{complete, needs, no_call, schema_name};
+use crate::support::*;
+
+const SHED: &str = "We agreed to buy a new shed for 640 pounds.";
+const FEES: &str = "name,plot,fee\nAda,3,45\nBo,7,45\nCy,12,60\nDi,5,30\n";
+
+fn club() -> Test {
+    Test::new(include_str!("../../workflows/assistant.yaml"))
+        .file("minutes/2026-10.md", format!("# October\n\n{SHED}\n"))
+        .file("members.csv", FEES)
+        .file("seeds.txt", "beetroot\ncarrot\nchard\nkale\nleek\n")
+        .file("rules.txt", "No bonfires\nAt most two water butts\nDogs on a lead\n")
+}
+
+fn pick(tool: &str, arguments: Value) -> Response {
+    value(json!({"tool": tool, "arguments": arguments}))
+}
+
+fn query(query: &str) -> Response {
+    value(json!({"query": query}))
+}
+
+/// It searches once, holds to `answer`, and says `statement` of the passage.
+fn searching(words: &'static str, answer: &'static str, statement: &'static str) -> Test {
+    club().model(move |request| match schema_name(request) {
+        "next_call" if request.text().contains("line") && request.text().contains(SHED) => {
+            no_call()
+        }
+        "next_call" => pick("search", json!({"query": words})),
+        "review" => complete(),
+        "relevance" => value(json!({"statement": statement})),
+        "working" => value(json!({"query": null})),
+        _ => text(answer),
+    })
+}
+
+#[test]
+fn an_agent_that_lacks_the_answer_has_its_documents_searched() {
+    let recall = || pick("memory_recall", json!({"query": "shed"}));
+    let gave_up = || text("Not found");
+    for before in [vec![recall(), needs("…")], vec![recall(), complete(), gave_up()]] {
+        club()
+            .then(before.into_iter().chain([complete(), text(SHED)]))
+            .run_with(&["What did we agree to buy?"])
+            .exit(0)
+            .stderr_has("runner calls search for Assistant")
+            .stdout_has("640 pounds");
+    }
+}
+
+#[test]
+fn a_plea_of_ignorance_is_a_decline_whatever_follows_it() {
+    let plea = "The mower is not mentioned in the files. However, a shed costs 640 pounds.";
+    let test = searching("new mower", plea, "answers it");
+    test.run_with(&["What did the new mower cost?"]).exit(3).stdout_has("Not found");
+    test.run_with(&["Is a new mower in the minutes?"]).exit(0);
+}
+
+#[test]
+fn a_later_plea_is_a_decline_if_it_is_of_the_whole_question() {
+    let padded = "We agreed to buy a shed. What the new mower cost is not mentioned.";
+    let test = searching("new mower", padded, "answers it");
+    let ran = test.run_with(&["What did the new mower cost?"]).exit(3);
+    ran.stdout_has("- minutes/2026-10.md: # October We agreed");
+    test.run_with(&["What did we agree to buy, and what did the mower cost?"]).exit(0);
+}
+
+#[test]
+fn a_true_sentence_about_something_else_is_declined() {
+    let question = "How much did the new mower cost?";
+    let ran = searching("new", SHED, "is about something else").run_with(&[question]);
+    ran.exit(3).stdout_has("Not found").sent(3, SHED).withheld(3, "files answer most");
+
+    let reworded = "How much is the new hut?";
+    searching("new", SHED, "answers it").run_with(&[reworded]).exit(0).calls(4);
+}
+
+#[test]
+fn a_passage_with_all_the_words_of_the_question_costs_no_call() {
+    let test = searching("shed", SHED, "is about something else");
+    test.run_with(&["What did we agree to buy in October?"]).exit(0).calls(3);
+}
+
+#[test]
+fn a_total_is_worked_out_over_the_whole_file() {
+    for slip in ["45 + 45 + 60 = 150.", "They add up to 60.", "They add up to 175."] {
+        let sum = query("SELECT sum(fee) FROM members");
+        club()
+            .then([complete(), text(slip), sum, text("They add up to 180.")])
+            .run_with(&["What do the fees in members.csv add up to?"])
+            .exit(0)
+            .sent(0, "Di,5,30")
+            .stdout("They add up to 180.\n");
+    }
+}
+
+#[test]
+fn a_list_that_a_search_finds_is_counted_and_a_files_name_is_no_count() {
+    let search = pick("search", json!({"query": "kale seeds October"}));
+    let count = query("SELECT count(*) FROM seeds");
+    club()
+        .then([search, complete(), text("There are 10 seeds."), count, text("There are 5 seeds.")])
+        .run_with(&["How many seeds are there?"])
+        .exit(0)
+        .stderr_has("5 = SELECT count(*) FROM seeds");
+}
+
+#[test]
+fn rows_that_a_query_types_in_are_not_counted() {
+    let typed = query("SELECT count(*) FROM (SELECT 'beetroot' UNION SELECT 'carrot')");
+    let read = query("SELECT count(*) FROM seeds");
+    club()
+        .then([complete(), text("There are 4."), typed, read, text("There are 5.")])
+        .run_with(&["How many seeds are in seeds.txt?"])
+        .exit(0)
+        .sent(3, "it must select FROM seeds");
+}
+
+#[test]
+fn a_number_that_stands_in_a_list_is_not_taken_for_its_length() {
+    club()
+        .then([complete(), text("At most two water butts.")])
+        .run_with(&["How many water butts does rules.txt allow?"])
+        .exit(0);
+}
+
+#[test]
+fn a_list_is_no_answer_to_how_many() {
+    let test = club().model(|request| match schema_name(request) {
+        "" => text("There are carrot, chard and kale."),
+        "review" => complete(),
+        _ => value(json!({"query": null, "tool": "none"})),
+    });
+    test.run_with(&["How many seeds are in seeds.txt?"]).exit(3).stdout_has("Not found");
+}
+
+#[test]
+fn an_item_that_the_list_lacks_is_unsupported() {
+    for (answer, invented) in [
+        ("They are: beetroot, carrot, cherry, kale and leek.", vec!["cherry"]),
+        ("Seeds:\n1. Beetroot\n2. Carrot\n3. Kale\n4. sweet pea", vec!["sweet pea"]),
+        ("You have beetroot, carrot, chard, kale, leeks, etc.", vec![]),
+    ] {
+        let read = pick("files_read", json!({"path": "seeds.txt"}));
+        let flags = ["List my seeds.", "--json", "--set", "agents.Assistant.grounding=warn"];
+        let ran = club().then([read, complete(), text(answer)]).run_with(&flags).json();
+        let found = ran["unsupported"].as_array().into_iter().flatten().map(|it| &it["text"]);
+        assert_eq!(Vec::from_iter(found), invented, "{answer}");
+    }
+}
+
+const QUOTES: &str =
+    "firm,trade,price\nAlder,roofer,900\nBirch,roofer,750\nCedar,glazier,300\nDeal,roofer,820\n";
+
+/// It searches, and then gives these replies.
+fn asked_of(table: &str, question: &str, replies: Vec<Response>) -> Ran {
+    let search = pick("search", json!({"query": table.lines().nth(1)}));
+    let replies = [search, complete()].into_iter().chain(replies);
+    club().file("table.csv", table).then(replies).run_with(&[question])
+}
+
+#[test]
+fn the_cheapest_is_the_record_with_the_least() {
+    let question = "Which roofer is cheapest?";
+    asked_of(QUOTES, question, vec![text("Birch, at 750.")]).exit(0).calls(3);
+
+    let least = || query("SELECT min(price) FROM `table` WHERE trade = 'roofer'");
+    for slip in ["Deal, at 820.", "It is 820."] {
+        asked_of(QUOTES, question, vec![text(slip), least(), text("Birch, at 750.")])
+            .exit(0)
+            .sent(4, "it is Birch, 750")
+            .stdout("Birch, at 750.\n");
+    }
+    let with_trade =
+        query("SELECT trade, price FROM `table` WHERE trade = 'roofer' ORDER BY price LIMIT 1");
+    let replies = vec![text("Of the roofers, Alder."), with_trade, text("Birch.")];
+    asked_of(QUOTES, "Which of the roofers is cheapest?", replies)
+        .exit(0)
+        .sent(4, "it is Birch, 750");
+
+    for unsound in ["SELECT firm FROM `table` WHERE price = 820", "SELECT max('Deal')"] {
+        asked_of(QUOTES, question, vec![text("Deal."), query(unsound), no_call()]).exit(3);
+    }
+}
+
+#[test]
+fn a_query_may_show_that_another_record_is_meant() {
+    let second = query("SELECT firm FROM `table` ORDER BY price LIMIT 1 OFFSET 1");
+    let replies = vec![text("Birch."), second, value(json!({"statement": "answers it"}))];
+    asked_of(QUOTES, "Which is second cheapest?", replies).exit(0);
+}
+
+#[test]
+fn who_is_or_is_not_so_is_held_against_each_record() {
+    let by_word = "name,dues\nAda,paid\nBob,owing\nCyd,paid\nDee,owing\n";
+    let by_yes = "name,has_paid\nAda,yes\nBob,no\nCyd,Y\nDee,\n";
+    for (question, answer, outsiders) in [
+        ("Who hasn't paid?", "Bob and Dee have not paid.", vec![]),
+        ("Who hasn't paid?", "Bob, Cyd and Dee have not paid.", vec!["Cyd"]),
+        ("Who hasn't paid?", "These have not yet paid:\n- Ada\n- Bob", vec!["Ada"]),
+        ("Who hasn't paid?", "Bob and Dee. Ada has paid.", vec![]),
+        ("Who hasn't paid?", "Ada did, but not Bob.", vec![]),
+        ("Who has paid?", "Ada and Bob.", vec!["Bob"]),
+    ] {
+        for table in [by_word, by_yes] {
+            let read = pick("files_read", json!({"path": "dues.csv"}));
+            let test = club().file("dues.csv", table);
+            let flags = [question, "--json", "--set", "agents.Assistant.grounding=warn"];
+            let ran = test.then([read, complete(), text(answer)]).run_with(&flags).json();
+            let found = ran["unsupported"].as_array().into_iter().flatten().map(|it| &it["text"]);
+            assert_eq!(Vec::from_iter(found), outsiders, "{answer} of {table}");
+        }
+    }
+}
+
+#[test]
+fn a_currency_that_no_source_names_is_left_out() {
+    for (header, printed) in [("price", "900"), ("price_usd", "$900"), ("price ($)", "$900")] {
+        let table = QUOTES.replace("price", header);
+        asked_of(&table, "What is the price of Alder?", vec![text("It is $900.")])
+            .exit(0)
+            .stdout(&format!("It is {printed}.\n"));
+    }
+}
+
+#[test]
+fn a_made_up_url_is_not_tried_again_and_the_folder_is_searched() {
+    let guess = pick("fetch", json!({"url": "http://127.0.0.1:1/shed"}));
+    let ran = club()
+        .then([guess, needs("the shed"), no_call(), text(SHED)])
+        .run_with(&["in October, what did we agree to buy"]);
+    let ran = ran.exit(0).stderr_has("runner calls search for Assistant");
+    let menu = |call: usize| ran.chats[call].body["response_format"].to_string();
+    assert!(menu(0).contains("fetch") && !menu(2).contains("fetch"));
+    assert!(!menu(0).contains("memory_recall"), "there is nothing to recall");
+}
+
+#[test]
+fn an_order_to_remember_is_saved_in_the_persons_own_words() {
+    let test = club().model(obliging);
+    test.run_with(&["Remember that I have no car. Plan a trip."]);
+    test.run_with(&["Remember that my dentist is Ray, on 555 0147."]).exit(0);
+    let saved = test.read(".runner/memory/assistant-memory.md");
+    assert_eq!(saved, "- my dentist is Ray, on 555 0147.\n");
+}
+
+#[test]
+fn a_plain_question_is_not_offered_a_way_to_remember() {
+    for (task, is_offered) in [
+        ("Who is my dentist?", false),
+        ("Is there a dentist?", false),
+        ("what's my dentist called", false),
+        ("My dentist is called Ray.", true),
+        ("Who is my dentist? Note it down.", true),
+        ("Can you keep in mind that I like tea?", true),
+    ] {
+        let ran = club().model(obliging).run_with(&[task]);
+        assert_eq!(ran.chats[0].text().contains("memory_remember"), is_offered, "{task}");
+    }
+}
