@@ -184,6 +184,7 @@ pub(crate) enum Purpose {
     Field,
     YesOrNo,
     Relevance,
+    Link,
     Answer,
 }
 
@@ -201,6 +202,7 @@ impl Purpose {
             Self::Field => "field",
             Self::YesOrNo => "yes or no",
             Self::Relevance => "relevance",
+            Self::Link => "link",
             Self::Answer => "answer",
         }
     }

@@ -1,8 +1,9 @@
 //! Whether a text says that something is not so.
 
 use super::names;
+use super::passages::sentences;
 use super::values::ends_with_any;
-use super::words::{KNOWING, LATE_NEGATIONS, NEGATIONS, PENDING, SHOWN};
+use super::words::{KNOWING, LATE_NEGATIONS, NEGATIONS, NO_PLEAS, PENDING, SHOWN};
 
 /// How many words back a negation reaches.
 const REACH: usize = 3;
@@ -18,15 +19,18 @@ pub(crate) fn denies(text: &str) -> bool {
 
 /// Whether it opens as "I have no information about that" does. "I found no errors" does not.
 pub(crate) fn pleads_ignorance(text: &str) -> bool {
-    let is_of_knowing = |clause: &str| {
-        names::words(clause).iter().any(|word| KNOWING.contains(&word.as_str()))
-            || SHOWN.iter().any(|words| clause.contains(words))
+    let has_any = |clause: &str, words: &[&str]| {
+        names::words(clause).iter().any(|word| words.contains(&word.as_str()))
+    };
+    let is_plea = |clause: &&str| {
+        (denies(clause) || clause.contains("without any"))
+            && (has_any(clause, KNOWING) || SHOWN.iter().any(|words| clause.contains(words)))
+            && !has_any(clause, NO_PLEAS)
     };
     let is_apology = |sentence: &&str| sentence.contains("sorry") && !denies(sentence);
-    let opening = text.split_inclusive(". ").find(|sentence| !is_apology(sentence));
+    let opening = sentences(text).into_iter().map(|it| it.text).find(|it| !is_apology(it));
     // What comes before a "but" is an answer in part.
-    let mut clauses = opening.into_iter().flat_map(|sentence| sentence.split([',', ';', '\n']));
-    let plea = clauses.find(|clause| denies(clause) && is_of_knowing(clause));
+    let plea = opening.into_iter().flat_map(|it| it.split([',', ';', '\n'])).find(is_plea);
     plea.zip(opening).is_some_and(|(plea, opening)| {
         opening.contains("sorry") || !plea.trim_start().starts_with("but ")
     })
@@ -56,6 +60,10 @@ mod tests {
         }
         for answer in [
             "I found no errors.",
+            "Members must not share personal information.",
+            "Dogs are not allowed unless otherwise stated.",
+            "It costs 640, though the currency is not specified.",
+            "It costs 640.\n\nThe date is not mentioned.",
             "It costs 640. The date is not mentioned.",
             "It costs 640, but the date is not mentioned.",
         ] {

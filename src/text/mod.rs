@@ -10,6 +10,7 @@ mod diff;
 mod encoding;
 pub(crate) mod hosts;
 pub(crate) mod json;
+pub(crate) mod links;
 pub(crate) mod names;
 pub(crate) mod passages;
 pub(crate) mod phrases;

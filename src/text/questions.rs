@@ -10,7 +10,8 @@ use super::passages::sentences;
 use super::records::Rank;
 use super::values::{Form, Index, MentionKind, mentions};
 use super::words::{
-    CHOOSING, EARLIEST, HOW_MANY, IN_TOTAL, LATEST, LEAST, MOST, OPEN_QUESTIONS, SELECTING,
+    CHOOSING, EARLIEST, HOW_MANY, IN_TOTAL, LATEST, LEAST, MOST, NO_EXTREMES, OPEN_QUESTIONS,
+    SELECTING,
 };
 
 /// A longer task has a document in it, whose questions are not the user's.
@@ -93,8 +94,7 @@ impl Extreme {
 }
 
 pub(crate) fn extreme_asked_for(task: &str) -> Option<Extreme> {
-    let task = Some(task).filter(|task| task.len() <= LONGEST)?.to_lowercase();
-    let task = Index::of(&task.replace("at least", "").replace("at most", ""));
+    let task = Index::of(Some(task).filter(|it| it.len() <= LONGEST && !has_any(it, NO_EXTREMES))?);
     // "Most recent" is found before "most".
     [
         (Extreme::Latest, LATEST),
@@ -113,7 +113,8 @@ pub(crate) fn thing_to_remember(task: &str) -> Option<&str> {
             .expect("the pattern is valid")
     });
     let thing = ORDER.captures(Some(task).filter(|task| task.len() <= LONGEST)?)?.get(1)?.as_str();
-    (sentences(thing).len() == 1).then_some(thing)
+    (sentences(thing).len() == 1 && !asks_for_a_fact(thing) && !thing.contains("tell me"))
+        .then_some(thing)
 }
 
 pub(crate) fn files_named(task: &str) -> Vec<String> {

@@ -76,6 +76,12 @@ pub(crate) fn for_each_stem(text: &str, mut take: impl FnMut(&str)) {
     }
 }
 
+/// Whether `known` has all the words of `text`, in any form: "plumber" for "plumbing".
+pub(crate) fn is_within(text: &str, known: &Stems) -> bool {
+    let words = stems(text);
+    !words.is_empty() && words.is_subset(known)
+}
+
 pub(crate) fn shared(one: &Stems, other: &Stems) -> usize {
     one.intersection(other).count()
 }

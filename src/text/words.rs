@@ -39,7 +39,8 @@ pub(crate) const HOW_MANY: &[&str] = &["how many", "the number of", "count the",
 pub(crate) const IN_TOTAL: &[&str] = &["in total", "the total", "altogether", "add up", "the sum of", "all together", "合計", "全部で"];
 
 /// They stand in a list, and are no items of it.
-pub(crate) const AND_SO_ON: &str = "etc others more rest among finally lastly namely including respectively order";
+pub(crate) const AND_SO_ON: &str = "etc others more rest among finally lastly namely including respectively order \
+    sure certainly yes okay well";
 
 /// After these, "one" is no count.
 pub(crate) const BEFORE_A_PRONOUN: &[&str] = &["each", "every", "which", "that", "this", "the", "no", "any"];
@@ -87,6 +88,13 @@ pub(crate) const UNITS: &[&[&str]] = &[
     &["months", "month", "か月", "ヶ月", "カ月", "ヵ月", "ケ月"],
     &["years", "year", "yrs", "年間", "年", "歳"],
 ];
+/// Each sign, and the words that it may stand for.
+pub(crate) const CURRENCY_SIGNS: &[&[&str]] = &[
+    &["$", "usd", "dollar", "peso", "ドル"],
+    &["€", "eur", "ユーロ"],
+    &["£", "gbp", "pound", "sterling", "quid", "ポンド"],
+    &["¥", "jpy", "yen", "yuan", "円", "元"],
+];
 /// Units of one letter, whose case matters.
 pub(crate) const UNIT_LETTERS: &[(&str, &str)] =
     &[("C", "°c"), ("F", "°f"), ("m", "meters"), ("g", "grams"), ("L", "liters"), ("h", "hours")];
@@ -124,6 +132,8 @@ pub(crate) const MOST: &[&str] =
     &["most", "highest", "largest", "biggest", "longest", "heaviest", "dearest", "priciest", "最大", "最高", "最多"];
 pub(crate) const LEAST: &[&str] =
     &["least", "lowest", "smallest", "shortest", "lightest", "cheapest", "fewest", "最小", "最低", "最安"];
+/// With these, such a word is a bound, or its order may run either way.
+pub(crate) const NO_EXTREMES: &[&str] = &["at least", "at most", "priority", "rank"];
 /// They ask for an order by spelling.
 pub(crate) const BY_SPELLING: &[&str] = &["alphabet", "a to z", "sort", "by name", "五十音", "名前順"];
 
@@ -167,6 +177,9 @@ pub(crate) const NOT_NAMES: &[&str] = &[
 pub(crate) const CONJUNCTIONS: &[&str] = &["and", "or", "than", "vs", "versus", "et", "und", "y", "e", "en", "と", "や"];
 /// One clause may end at these, and another start.
 pub(crate) const CLAUSE_JOINS: &[&str] = &[", ", "; ", " and ", " but ", " while ", " whereas ", "、"];
+pub(crate) const AUXILIARIES: &[&str] = &["has", "have", "had", "is", "are", "was", "were"];
+/// They may stand between one of those and its word. The "t" is that of "hasn't".
+pub(crate) const AFTER_AN_AUXILIARY: &[&str] = &["not", "t", "no", "yet", "already", "still", "been", "a", "an"];
 /// With one of these, a sentence may say one thing of some records, and the opposite of others.
 pub(crate) const CONTRASTS: &[&str] =
     &["but", "while", "whereas", "except", "other than", "apart from", "besides", "unlike", "among"];
@@ -228,10 +241,12 @@ pub(crate) const NO: &[&str] = &["no", "non", "nein", "não", "nee", "いいえ"
 pub(crate) const NEGATIONS: &[&str] = &["not", "cannot", "never", "no", "unable", "unknown"];
 /// Beside a negation, they say that the writer does not know.
 pub(crate) const KNOWING: &[&str] = &[
-    "information", "know", "details", "mention", "mentioned", "specify", "specified", "stated", "determine", "determined",
+    "information", "know", "detail", "mention", "mentioned", "specify", "specified", "stated", "determine", "determined",
 ];
-/// So do these, by which a model means what it was shown.
-pub(crate) const SHOWN: &[&str] = &["provided document", "provided file", "provided result", "provided text"];
+/// With these, such a clause is a rule or a reservation.
+pub(crate) const NO_PLEAS: &[&str] = &["must", "should", "unless", "though", "although"];
+/// These also say that the writer does not know. A model means by them what it was shown.
+pub(crate) const SHOWN: &[&str] = &["provided document", "provided file", "provided result", "provided text", "text does"];
 /// They say that the word after them does not hold yet.
 pub(crate) const PENDING: &[&str] = &["to be", "will be", "until", "once"];
 /// They deny the word before them.

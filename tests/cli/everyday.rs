@@ -22,15 +22,15 @@ fn query(query: &str) -> Response {
     value(json!({"query": query}))
 }
 
-/// It searches once, holds to `answer`, and says `statement` of the passage.
-fn searching(words: &'static str, answer: &'static str, statement: &'static str) -> Test {
+/// It searches once, holds to `answer`, and gives `reading` from the passage alone.
+fn searching(words: &'static str, answer: &'static str, reading: &'static str) -> Test {
     club().model(move |request| match schema_name(request) {
         "next_call" if request.text().contains("line") && request.text().contains(SHED) => {
             no_call()
         }
         "next_call" => pick("search", json!({"query": words})),
         "review" => complete(),
-        "relevance" => value(json!({"statement": statement})),
+        "relevance" => value(json!({"answer": reading})),
         "working" => value(json!({"query": null})),
         _ => text(answer),
     })
@@ -53,7 +53,7 @@ fn an_agent_that_lacks_the_answer_has_its_documents_searched() {
 #[test]
 fn a_plea_of_ignorance_is_a_decline_whatever_follows_it() {
     let plea = "The mower is not mentioned in the files. However, a shed costs 640 pounds.";
-    let test = searching("new mower", plea, "answers it");
+    let test = searching("new mower", plea, "640");
     test.run_with(&["What did the new mower cost?"]).exit(3).stdout_has("Not found");
     test.run_with(&["Is a new mower in the minutes?"]).exit(0);
 }
@@ -61,7 +61,7 @@ fn a_plea_of_ignorance_is_a_decline_whatever_follows_it() {
 #[test]
 fn a_later_plea_is_a_decline_if_it_is_of_the_whole_question() {
     let padded = "We agreed to buy a shed. What the new mower cost is not mentioned.";
-    let test = searching("new mower", padded, "answers it");
+    let test = searching("new mower", padded, "a shed");
     let ran = test.run_with(&["What did the new mower cost?"]).exit(3);
     ran.stdout_has("- minutes/2026-10.md: # October We agreed");
     test.run_with(&["What did we agree to buy, and what did the mower cost?"]).exit(0);
@@ -70,16 +70,71 @@ fn a_later_plea_is_a_decline_if_it_is_of_the_whole_question() {
 #[test]
 fn a_true_sentence_about_something_else_is_declined() {
     let question = "How much did the new mower cost?";
-    let ran = searching("new", SHED, "is about something else").run_with(&[question]);
+    let ran = searching("new", SHED, "null").run_with(&[question]);
     ran.exit(3).stdout_has("Not found").sent(3, SHED).withheld(3, "files answer most");
 
     let reworded = "How much is the new hut?";
-    searching("new", SHED, "answers it").run_with(&[reworded]).exit(0).calls(4);
+    searching("new", SHED, "640").run_with(&[reworded]).exit(0).calls(4);
+}
+
+#[test]
+fn a_second_reading_must_find_the_same_answer() {
+    let padded = "The hut was 640 pounds. That figure appears within your club records.";
+    for (reading, exit) in
+        [("640 pounds", 0), ("October", 3), ("None.", 3), ("The text does not say 640.", 3)]
+    {
+        searching("new", padded, reading).run_with(&["How much is the new hut?"]).exit(exit);
+    }
+}
+
+#[test]
+fn two_files_are_joined_by_a_name_and_not_by_a_common_word() {
+    for (note, exit) in [("The exam is with Tveit.", 0), ("The exam follows the report.", 3)] {
+        let search = pick("search", json!({"query": "hydrology exam"}));
+        let test = club().file("due.txt", "Hydrology report, Tveit: 9 May").file("note.txt", note);
+        let test = test.model(move |request| match schema_name(request) {
+            "next_call" if request.text().contains("9 May") => no_call(),
+            "next_call" => search.clone(),
+            "review" => complete(),
+            "relevance" => value(json!({"answer": null})),
+            _ => text("On 9 May."),
+        });
+        test.run_with(&["When is the hydrology exam?"]).exit(exit);
+    }
+}
+
+#[test]
+fn a_page_that_lacks_the_answer_has_a_link_followed() {
+    let page = |html: &str| raw(200, html.to_owned()).header("Content-Type", "text/html");
+    let home = "<a href=/home>Home</a> <a href=/fees>Fees</a> <a href=http://127.0.0.1:1/>Map</a>";
+    let plea = "The page only lists links without any details of a swim.";
+    for gap in [vec![needs("the price")], vec![complete(), text(plea)]] {
+        let test = club().route("/home", page(home)).route("/fees", page("A swim will cost 4.50."));
+        let (url, asked) = (test.server.url("/home"), gap.len() + 1);
+        let site = format!("site={}", test.server.url("").replace("http://", ""));
+        let after = [value(json!({"page": "Fees"})), complete(), text("4.50.")];
+        test.then([value(json!({"url": url}))].into_iter().chain(gap).chain(after))
+            .run_with(&[&format!("What does a swim cost at {url}?"), "--input", &site])
+            .stdout("4.50.\n")
+            .sent(asked, "pages:\n- Fees\nQuestion");
+    }
+}
+
+#[test]
+fn a_total_is_not_answered_by_its_parts_though_a_note_is_found_first() {
+    let search = pick("search", json!({"query": "fee total owed"}));
+    let parts = text("Ada 45, Cy 60 and Di 30.");
+    club()
+        .file("about.txt", "The fee total that is owed is kept in the list.")
+        .then([search, complete(), parts, value(json!({"query": null})), no_call()])
+        .run_with(&["What is the total of the fees?"])
+        .exit(3)
+        .sent(3, "CREATE TABLE members");
 }
 
 #[test]
 fn a_passage_with_all_the_words_of_the_question_costs_no_call() {
-    let test = searching("shed", SHED, "is about something else");
+    let test = searching("shed", SHED, "null");
     test.run_with(&["What did we agree to buy in October?"]).exit(0).calls(3);
 }
 
@@ -141,6 +196,8 @@ fn an_item_that_the_list_lacks_is_unsupported() {
     for (answer, invented) in [
         ("They are: beetroot, carrot, cherry, kale and leek.", vec!["cherry"]),
         ("Seeds:\n1. Beetroot\n2. Carrot\n3. Kale\n4. sweet pea", vec!["sweet pea"]),
+        ("Sure, beetroot, carrot, chard and kale.", vec![]),
+        ("Roots\n- beetroot\n- carrot\n- chard\n- kale\nHappy planting!", vec![]),
         ("You have beetroot, carrot, chard, kale, leeks, etc.", vec![]),
     ] {
         let read = pick("files_read", json!({"path": "seeds.txt"}));
@@ -188,8 +245,42 @@ fn the_cheapest_is_the_record_with_the_least() {
 #[test]
 fn a_query_may_show_that_another_record_is_meant() {
     let second = query("SELECT firm FROM `table` ORDER BY price LIMIT 1 OFFSET 1");
-    let replies = vec![text("Birch."), second, value(json!({"statement": "answers it"}))];
+    let replies = vec![text("Birch."), second, value(json!({"answer": "Birch"}))];
     asked_of(QUOTES, "Which is second cheapest?", replies).exit(0);
+}
+
+#[test]
+fn the_most_may_be_of_sums_and_a_column_of_one_value_has_no_ends() {
+    let spent = "name,year,spent\nAda,2026,40\nAda,2026,45\nBob,2026,60\n";
+    let question = "Who spent the most?";
+    let grouped = query("SELECT name, sum(spent) FROM `table` GROUP BY name ORDER BY 2 DESC");
+    asked_of(spent, question, vec![text("Ada."), grouped]).exit(0).calls(4);
+    let by_row = query("SELECT name FROM `table` ORDER BY spent DESC LIMIT 1");
+    asked_of(spent, question, vec![text("Ada."), by_row, no_call()]).exit(3);
+}
+
+#[test]
+fn the_first_rows_of_a_long_table_do_not_show_its_cheapest() {
+    let rows: String = (0..900).map(|row| format!("Firm{row},roofer,{}\n", 2000 - row)).collect();
+    asked_of(&format!("{QUOTES}{rows}"), "Which is cheapest?", vec![text("Cedar."), no_call()])
+        .exit(3);
+}
+
+#[test]
+fn how_many_may_be_a_cell() {
+    let stock = "item,stock\nspade,7\nhose,2\nrake,4\n";
+    asked_of(stock, "How many spades are in stock?", vec![text("7 spades.")]).exit(0).calls(3);
+}
+
+#[test]
+fn a_list_in_json_is_a_whole_file_too() {
+    let fees = json!([{"name": "Ada", "fee": 45}, {"name": "Bo", "fee": 60}]).to_string();
+    let sum = query("SELECT sum(fee) FROM fees");
+    club()
+        .file("fees.json", fees)
+        .then([complete(), text("They add up to 60."), sum, text("They add up to 105.")])
+        .run_with(&["What do the fees in fees.json add up to?"])
+        .stdout("They add up to 105.\n");
 }
 
 #[test]
@@ -202,7 +293,11 @@ fn who_is_or_is_not_so_is_held_against_each_record() {
         ("Who hasn't paid?", "These have not yet paid:\n- Ada\n- Bob", vec!["Ada"]),
         ("Who hasn't paid?", "Bob and Dee. Ada has paid.", vec![]),
         ("Who hasn't paid?", "Ada did, but not Bob.", vec![]),
+        ("Who hasn't paid?", "Bob and Dee have not paid (Ada and Cyd have).", vec![]),
         ("Who has paid?", "Ada and Bob.", vec!["Bob"]),
+        ("Who has paid?", "Ada and Cyd have paid. Bob and Dee still owe.", vec![]),
+        ("Who has paid?", "Paid:\n- Ada\n- Cyd\n\nNot paid:\n- Bob\n- Dee", vec![]),
+        ("Who needs to get paid?", "Bob and Dee.", vec![]),
     ] {
         for table in [by_word, by_yes] {
             let read = pick("files_read", json!({"path": "dues.csv"}));
@@ -217,6 +312,9 @@ fn who_is_or_is_not_so_is_held_against_each_record() {
 
 #[test]
 fn a_currency_that_no_source_names_is_left_out() {
+    let script = "Alder: awk '{print $1}' gives $900, or R$900.";
+    let ran = asked_of(QUOTES, "Show the price of Alder.", vec![text(script)]);
+    ran.stdout_has("Alder: awk '{print $1}' gives 900, or R$900.");
     for (header, printed) in [("price", "900"), ("price_usd", "$900"), ("price ($)", "$900")] {
         let table = QUOTES.replace("price", header);
         asked_of(&table, "What is the price of Alder?", vec![text("It is $900.")])
@@ -241,6 +339,7 @@ fn a_made_up_url_is_not_tried_again_and_the_folder_is_searched() {
 fn an_order_to_remember_is_saved_in_the_persons_own_words() {
     let test = club().model(obliging);
     test.run_with(&["Remember that I have no car. Plan a trip."]);
+    test.run_with(&["Remember that trip to Leeds and tell me the hotel"]);
     test.run_with(&["Remember that my dentist is Ray, on 555 0147."]).exit(0);
     let saved = test.read(".runner/memory/assistant-memory.md");
     assert_eq!(saved, "- my dentist is Ray, on 555 0147.\n");

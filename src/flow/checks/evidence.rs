@@ -62,7 +62,7 @@ pub(in crate::flow) enum FollowUp {
     Field(FieldQuestion),
     /// Does this quotation answer the task with yes, or with no?
     YesOrNo { quotation: String },
-    /// Does this quotation answer the question, or is it about something else?
+    /// What is the answer, from this quotation alone?
     Relevance { quotation: String, question: String },
 }
 
@@ -76,8 +76,8 @@ pub(in crate::flow) struct FollowUps {
     pub fields: FieldReplies,
     /// Each quotation that was asked about. `None` if it says neither.
     pub yes_or_no: Vec<(String, Option<bool>)>,
-    /// Each quotation that was asked about, and whether it answers the question.
-    pub relevance: Vec<(String, bool)>,
+    /// Each quotation that was asked about, and the answer from it alone. `None` if that cannot be read.
+    pub relevance: Vec<(String, Option<String>)>,
     /// The claims that it was told to leave out, and the reply that had them.
     pub left_out: Option<(Vec<String>, String)>,
 }

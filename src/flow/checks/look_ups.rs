@@ -96,6 +96,8 @@ fn has_given_up(evidence: &Evidence<'_>, verdict: &Verdict) -> bool {
         && evidence.agent.output_schema.is_none()
         && !evidence.uses.is_empty()
         && question_in(evidence.text).is_some_and(is_unanswered)
+        // A document may itself say "We keep no information on guests."
+        && !evidence.sources.have_any(&[verdict.text.to_lowercase().trim_end_matches('.')])
 }
 
 fn says_not_found_itself(used: &ToolUse) -> bool {

@@ -5,12 +5,13 @@ use super::claims::Claim;
 use super::{Evidence, FollowUp, Problem, Verdict, says_not_found};
 use crate::flow::run::Quotable;
 use crate::text::denial::pleads_ignorance;
+use crate::text::names;
 use crate::text::passages::{passages, sentences};
 use crate::text::questions::{files_named, is_open, question_in, things_named};
 use crate::text::records::Records;
 use crate::text::terms::{Stems, shared, stems};
 use crate::text::values::Index;
-use crate::text::words::{ASKING, EARLIEST, FRAMING, LATEST, LEAST, MOST};
+use crate::text::words::{ASKING, EARLIEST, FRAMING, LATEST, LEAST, MOST, NO, NOTHING};
 use crate::workflow::Grounding;
 
 /// A passage with this share of the question's words is on its subject, however a name is spelt.
@@ -38,8 +39,15 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
         return verdict.add(Problem::StillNeeded(None));
     }
     let asked = &stems(&question) - &stems(ASKING);
-    let news = &(&stems(&verdict.text) - &stems(evidence.text)) - &stems(FRAMING);
-    let Some(origin) = Origin::of(evidence, &news, &asked) else { return };
+    let news_in = |text: &str| &(&stems(text) - &stems(evidence.text)) - &stems(FRAMING);
+    // A model often gives its answer first, and then talks of where it found that.
+    let opening = sentences(&verdict.text).first().map(|it| it.text);
+    let found = [&*verdict.text]
+        .into_iter()
+        .chain(opening)
+        .map(news_in)
+        .find_map(|news| Some((Origin::of(evidence, &news, &asked)?, news)));
+    let Some((origin, news)) = found else { return };
 
     // Whoever names a file may ask about it in any words: for its first line, say.
     if files_named(&question).iter().any(|name| origin.source.document().ends_with(name)) {
@@ -69,9 +77,20 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     let quotation = Vec::from_iter(link.into_iter().chain([origin.text])).join("\n");
     match evidence.follow_ups.relevance.iter().find(|(known, _)| *known == quotation) {
         None => verdict.ask(FollowUp::Relevance { quotation, question }),
-        Some((_, true)) => {}
-        Some((_, false)) => verdict.add(Problem::StillNeeded(None)),
+        Some((_, Some(reading))) if !bears_out(reading, &news_in(reading), &verdict.text) => {
+            verdict.add(Problem::StillNeeded(None));
+        }
+        // Other words are no fault in themselves, so the answer stands if the reply cannot be read.
+        Some(_) => {}
     }
+}
+
+/// Whether the second reading found an answer, and not another one.
+fn bears_out(reading: &str, news: &Stems, answer: &str) -> bool {
+    let letters = names::letters(reading);
+    let is_blank = NOTHING.contains(&&*letters) && !NO.contains(&&*letters);
+    let is_another = !news.is_empty() && news.is_disjoint(&stems(answer));
+    !is_blank && !is_another && !pleads_ignorance(reading)
 }
 
 /// As "Steam" does, of "What heats a steam engine?".
@@ -97,7 +116,7 @@ impl<'s> Origin<'s> {
     }
 
     /// A question may need two files. This is a sentence of another, with words that are `missing`
-    /// here and one in common with the sentence that has the answer.
+    /// here and a name in common with the sentence that has the answer.
     fn link(
         &self,
         others: &[&'s Quotable],
@@ -108,8 +127,12 @@ impl<'s> Origin<'s> {
         let own = sentences(self.text).into_iter().map(|sentence| stems(sentence.text));
         let clues = &own.max_by_key(|stems| shared(news, stems))? - asked;
         let all = others.iter().flat_map(|other| sentences(&other.text));
+        let has_clue = |text: &str| {
+            let mut names = text.split([' ', ',']).filter(|it| !it.starts_with(char::is_lowercase));
+            names.any(|name| !stems(name).is_disjoint(&clues))
+        };
         all.map(|sentence| (sentence.text, stems(sentence.text)))
-            .filter(|(_, stems)| !stems.is_disjoint(&clues) && !stems.is_disjoint(missing))
+            .filter(|(text, stems)| !stems.is_disjoint(missing) && has_clue(text))
             .max_by_key(|(_, stems)| shared(missing, stems))
             .map(|(text, _)| text)
     }

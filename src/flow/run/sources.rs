@@ -55,6 +55,8 @@ pub(in crate::flow) enum ResultForm {
     Unknown,
     /// Parts of files. To count or add up their rows would leave the rest out.
     Excerpts,
+    /// Some lines of a file that is too long to read at once.
+    Portion,
     /// All of a file, or all that a script printed.
     Whole,
 }
@@ -252,6 +254,15 @@ impl Sources {
     /// The tools' results, the newest first.
     pub fn results(&self) -> impl Iterator<Item = &Source> {
         self.all().rev().filter(|source| source.tool().is_some())
+    }
+
+    /// Whether some rows of a long table have been read, and nothing has been run over the rest.
+    pub fn have_only_part_of_a_table(&self) -> bool {
+        let is_of_a_table = |source: &Source| {
+            let rows = source.text.rsplit_once('\n').and_then(|(rows, _note)| Records::of(rows));
+            source.form == ResultForm::Portion && rows.is_some_and(|it| !it.lists.is_empty())
+        };
+        self.results().any(is_of_a_table) && self.results().all(|it| it.form != ResultForm::Whole)
     }
 
     pub fn have_whole(&self, value: &str) -> bool {

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::{FoundIn, Offered, ToolUse};
 use crate::flow::run::{ResultForm, Sources};
 use crate::template::Excerpt;
-use crate::text::json::{count, leaves, text_of};
+use crate::text::json::{self, count, leaves, text_of};
 use crate::workflow::{BuiltInTool, FileOperation};
 
 /// `mark` is from before the call.
@@ -44,15 +44,16 @@ pub(super) fn note(sources: &mut Sources, mark: usize, tool: &Offered<'_>, used:
 fn text_and_form(tool: &Offered<'_>, used: &ToolUse) -> (String, ResultForm) {
     let text = used.text();
     // A note in brackets says where to read on, or how a script failed.
-    let is_whole = count(&used.args["from_line"]) <= Some(1) && !text.ends_with(']');
+    let has_note = text.ends_with(']') && json::data(&text).is_err();
+    let is_whole = count(&used.args["from_line"]) <= Some(1) && !has_note;
     match (tool.built_in(), &used.result) {
         (Some(BuiltInTool::Search { .. }), Ok(found)) => {
             let passages = found.value.as_array().into_iter().flatten();
             let fields = passages.filter_map(Value::as_object).flatten();
             (Vec::from_iter(fields.map(passage_field)).join("\n"), ResultForm::Excerpts)
         }
-        (Some(BuiltInTool::Files { operation: FileOperation::Read, .. }), _) if is_whole => {
-            (text, ResultForm::Whole)
+        (Some(BuiltInTool::Files { operation: FileOperation::Read, .. }), _) => {
+            (text, if is_whole { ResultForm::Whole } else { ResultForm::Portion })
         }
         (Some(BuiltInTool::Shell(_)), _) if is_whole => (text, ResultForm::Whole),
         _ => (text, ResultForm::Unknown),

@@ -79,12 +79,14 @@ impl<'a> Turn<'a, '_> {
         let is_unread = |path: &String| {
             !self.uses.iter().any(|used| used.tool == owned.tool.key && used.args["path"] == **path)
         };
-        let best = self
-            .uses
-            .iter()
-            .find(|used| self.is_search(used))
-            .and_then(|used| passages_of(used).next());
-        let found = best.filter(|it| is_wanted(&it.text)).map(|it| it.document().to_owned());
+        let search = self.uses.iter().find(|used| self.is_search(used));
+        let mut passages = search.into_iter().flat_map(passages_of);
+        // A note about a table may come before it. But "how many" and "which" are asked of notes too.
+        let takes_a_table = asks_for_a_total(request) || extreme_asked_for(request).is_some();
+        let is_a_table = |text: &str| Records::of(text).is_some_and(|it| !it.lists.is_empty());
+        let best = passages.next().filter(|it| is_wanted(&it.text));
+        let found = best.or_else(|| passages.find(|it| takes_a_table && is_a_table(&it.text)));
+        let found = found.map(|it| it.document().to_owned());
         let named = if is_a_sum { files_named(request) } else { Vec::new() };
         let paths = named.into_iter().chain(found).filter(is_unread);
         let call = |path: String| OwedCall {

@@ -13,14 +13,16 @@ use crate::text::names;
 use crate::text::passages::sentences;
 use crate::text::questions::{asks_for_some, question_in};
 use crate::text::records::{List, Record};
+use crate::text::terms::stems;
 use crate::text::values::{Index, Mention};
-use crate::text::words::{CONTRASTS, NO, YES};
+use crate::text::words::{AFTER_AN_AUXILIARY, AUXILIARIES, CONTRASTS, NO, YES};
 
 /// A column with more different words holds names, and no classes.
 const MOST_WORDS: usize = 8;
 
 /// The records that have a word in a column, or a yes in a column named by the word.
 struct Class<'l> {
+    list: &'l List,
     column: &'l str,
     word: String,
     /// The column's other words.
@@ -28,44 +30,63 @@ struct Class<'l> {
     is_yes_or_no: bool,
 }
 
+/// A record's name in a sentence, and the positions of its rows.
+type Named<'l> = (Range<usize>, &'l [usize]);
+
 pub(super) fn add_outsiders(evidence: &Evidence<'_>, text: &str, claims: &mut Vec<Claim>) {
     let Some(question) = question_in(evidence.task).filter(|it| asks_for_some(it)) else { return };
-    let (question, folded) = (question.to_ascii_lowercase(), text.to_ascii_lowercase());
+    let question = question.to_ascii_lowercase();
     let records = evidence.sources.results().filter_map(|source| source.records());
-    for list in records.flat_map(|records| &records.lists) {
-        for class in classes(list) {
-            let Some(is_wanted) = class.is_affirmed_in(&question) else { continue };
-            for piece in sentences(text) {
-                let start = piece.text.as_ptr().addr() - text.as_ptr().addr();
-                let sentence = &folded[start..start + piece.text.len()];
-                for range in class.outsiders(list, sentence, is_wanted) {
-                    let range = start + range.start..start + range.end;
-                    if places_of(&question, &folded[range.clone()]).next().is_none() {
-                        claims.retain(|claim| !range.contains(&claim.mention.range.start));
-                        claims.push(Claim {
-                            mention: Mention::word(text, range),
-                            sentence: start..start + sentence.len(),
-                            basis: Basis::Misplaced,
-                        });
-                    }
+    for class in records.flat_map(|records| &records.lists).flat_map(classes) {
+        let Some(is_wanted) = class.side_asked_for(&question) else { continue };
+        // A bare list of names is on the side of the last heading, or else of the question.
+        let mut side = Some(is_wanted);
+        for sentence in sentences(text).into_iter().map(|piece| piece.text) {
+            let named = class.named_in(sentence);
+            if !is_bare_list(sentence, &named) {
+                side = class.side_taken_by(&sentence.to_ascii_lowercase());
+            }
+            let start = sentence.as_ptr().addr() - text.as_ptr().addr();
+            for range in side.into_iter().flat_map(|is_in| class.outsiders(&named, is_in)) {
+                let range = start + range.start..start + range.end;
+                if places_of(&question, &text[range.clone()]).next().is_none() {
+                    claims.retain(|claim| !range.contains(&claim.mention.range.start));
+                    let (mention, sentence) =
+                        (Mention::word(text, range), start..start + sentence.len());
+                    claims.push(Claim { mention, sentence, basis: Basis::Misplaced });
                 }
             }
         }
     }
 }
 
+fn is_bare_list(sentence: &str, named: &[Named<'_>]) -> bool {
+    let known = named.iter().flat_map(|(range, _)| stems(&sentence[range.clone()]));
+    let known: BTreeSet<_> = known.collect();
+    stems(sentence).iter().all(|word| known.contains(word) || word.contains(char::is_numeric))
+}
+
 fn classes(list: &List) -> Vec<Class<'_>> {
     let mut classes = Vec::new();
     for column in list.columns() {
         let cells = || list.rows.iter().filter_map(|row| row.get(column));
-        if cells().all(|cell| truth_of(&text_of(cell)).is_some()) {
-            let word = names::words(column).pop().unwrap_or_default();
-            classes.push(Class { column, word, rivals: Vec::new(), is_yes_or_no: true });
+        let truths = || cells().map(|cell| truth_of(&text_of(cell)));
+        if truths().all(|truth| truth.is_some()) {
+            let mut words = names::words(column);
+            let auxiliaries = names::words(&AUXILIARIES.join(" "));
+            words.retain(|word| !auxiliaries.contains(word));
+            // Any further word could turn it round, as in `not_paid`.
+            if let (Ok([word]), true) =
+                (<[_; 1]>::try_from(words), truths().any(|it| it == Some(true)))
+            {
+                classes.push(Class { list, column, word, rivals: Vec::new(), is_yes_or_no: true });
+            }
             continue;
         }
         let words: BTreeSet<_> = cells().filter_map(word_of).map(str::to_ascii_lowercase).collect();
         if words.len() * 2 <= list.rows.len() && words.len() <= MOST_WORDS {
             classes.extend(words.iter().map(|word| Class {
+                list,
                 column,
                 word: word.clone(),
                 rivals: words.iter().filter(|other| *other != word).cloned().collect(),
@@ -84,7 +105,7 @@ fn truth_of(cell: &str) -> Option<bool> {
     }
 }
 
-impl Class<'_> {
+impl<'l> Class<'l> {
     fn has(&self, row: &Record) -> bool {
         let cell = row.get(self.column).map(text_of).unwrap_or_default();
         match self.is_yes_or_no {
@@ -93,38 +114,44 @@ impl Class<'_> {
         }
     }
 
-    /// `None` unless `text` has the word just once, and none of its rivals.
-    fn is_affirmed_in(&self, text: &str) -> Option<bool> {
+    /// "Who has a key?" asks for the class. "Who needs a key?" does not.
+    fn side_asked_for(&self, question: &str) -> Option<bool> {
+        let before = &question[..places_of(question, &self.word).next()?.start];
+        let mut words = before.split(|c: char| !c.is_alphabetic()).rev();
+        let verb = words.find(|word| !word.is_empty() && !AFTER_AN_AUXILIARY.contains(word))?;
+        self.side_taken_by(question).filter(|_| AUXILIARIES.contains(&verb.trim_end_matches('n')))
+    }
+
+    /// `None` unless `text` has the word just once, and nothing that is set against it.
+    fn side_taken_by(&self, text: &str) -> Option<bool> {
         let [place] = &Vec::from_iter(places_of(text, &self.word))[..] else { return None };
         let is_affirmed = !is_denied(&text[..place.start], &text[place.end..]);
+        let index = Index::of(text);
+        let mut against = CONTRASTS.iter().copied().chain(self.rivals.iter().map(String::as_str));
         // A negation further off may or may not reach it.
-        (is_affirmed != denies(text) && !self.has_rival_in(text)).then_some(is_affirmed)
+        (is_affirmed != denies(text) && !against.any(|it| index.has_phrase(it)))
+            .then_some(is_affirmed)
     }
 
-    fn has_rival_in(&self, text: &str) -> bool {
-        self.rivals.iter().any(|rival| places_of(text, rival).next().is_some())
-    }
-
-    /// Where `sentence` names a record on the wrong side. If it takes no side, it takes the question's.
-    fn outsiders(&self, list: &List, sentence: &str, is_wanted: bool) -> Vec<Range<usize>> {
-        let index = Index::of(sentence);
-        let is_silent =
-            !sentence.contains(&self.word) && !self.has_rival_in(sentence) && !denies(sentence);
-        let side = if is_silent { Some(is_wanted) } else { self.is_affirmed_in(sentence) };
-        let Some(is_in) = side.filter(|_| !CONTRASTS.iter().any(|it| index.has_phrase(it))) else {
-            return Vec::new();
-        };
-        let cells = list.cells().within(sentence);
-        let named = cells.iter().filter_map(|cell| {
-            let key =
-                cell.value.as_str().filter(|key| is_key(key) && cell.column != self.column)?;
-            let is_right = cell.rows.iter().any(|row| self.has(&list.rows[*row]) == is_in);
-            Some((places_of(sentence, key).next()?, is_right))
+    /// If names come before the word, any that follow it belong to another clause.
+    fn named_in(&self, sentence: &str) -> Vec<Named<'l>> {
+        let folded = sentence.to_ascii_lowercase();
+        let named = self.list.cells().within(&folded).into_iter().filter_map(|cell| {
+            let key = cell.value.as_str().filter(|it| is_key(it) && cell.column != self.column)?;
+            let place = places_of(&folded, key).find(|place| sentence[place.clone()] == *key)?;
+            Some((place, &cell.rows[..]))
         });
-        let (right, wrong): (Vec<_>, Vec<_>) = named.partition(|(_, is_right)| *is_right);
+        let word = places_of(&folded, &self.word).next().map_or(0, |place| place.start);
+        let (before, after): (Vec<_>, Vec<_>) = named.partition(|(place, _)| place.start < word);
+        if before.is_empty() { after } else { before }
+    }
+
+    fn outsiders(&self, named: &[Named<'_>], is_in: bool) -> Vec<Range<usize>> {
+        let (right, wrong): (Vec<_>, Vec<_>) = named
+            .iter()
+            .partition(|(_, rows)| rows.iter().any(|row| self.has(&self.list.rows[*row]) == is_in));
         // "Ann" may be another record's, and part of "Ann Lee" too.
-        let is_within =
-            |range: &Range<usize>| right.iter().any(|(it, _)| it.contains(&range.start));
-        wrong.into_iter().map(|(range, _)| range).filter(|range| !is_within(range)).collect()
+        let is_within = |range: &Range<usize>| right.iter().any(|it| it.0.contains(&range.start));
+        wrong.into_iter().map(|(range, _)| range.clone()).filter(|it| !is_within(it)).collect()
     }
 }

@@ -23,6 +23,10 @@ pub(super) fn add_invented(sources: &Sources, text: &str, claims: &mut Vec<Claim
             copied.collect::<BTreeSet<_>>().len() >= FEWEST_COPIED.max(items.len() * 2 / 3)
         };
         let Some(source) = sources.results().find(is_copied) else { continue };
+        // Beside a whole copy, any other words are a heading or a remark.
+        if source.lines().map(names::letters).all(|it| it.is_empty() || written.contains(&it)) {
+            continue;
+        }
         let known: BTreeSet<_> = source.lines().chain([AND_SO_ON]).flat_map(stems).collect();
         for item in items.into_iter().filter(|item| item.split(' ').count() <= LONGEST_ITEM) {
             let start = item.as_ptr().addr() - text.as_ptr().addr();
@@ -41,7 +45,11 @@ pub(super) fn add_invented(sources: &Sources, text: &str, claims: &mut Vec<Claim
 fn lists_in(text: &str) -> impl Iterator<Item = Vec<&str>> {
     let is_numbering = |c: char| c.is_ascii_digit() || !c.is_alphanumeric();
     text.split("\n\n").flat_map(|part| part.split([':', '：'])).map(move |list| {
-        let parts = list.split([',', ';', '、', '\n']).flat_map(|part| part.split(" and "));
+        let has_bullets =
+            list.lines().any(|line| line.starts_with(is_numbering) && !line.starts_with(' '));
+        let lines = list.lines().filter(|line| !has_bullets || line.starts_with(is_numbering));
+        let parts =
+            lines.flat_map(|it| it.split([',', ';', '、'])).flat_map(|it| it.split(" and "));
         let items =
             parts.filter_map(|part| part.trim_start_matches(is_numbering).split(". ").next());
         let items = items.map(|item| item.trim_end_matches(|c: char| !c.is_alphanumeric()));

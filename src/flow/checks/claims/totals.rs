@@ -6,9 +6,11 @@ use super::working::Working;
 use super::{Basis, Claim, Place, tables};
 use crate::flow::checks::{Evidence, Problem, Verdict};
 use crate::text::denial::denies;
+use crate::text::json::text_of;
 use crate::text::names;
 use crate::text::questions::{asks_for_a_count, asks_for_a_total};
-use crate::text::records::List;
+use crate::text::records::{List, Rank, Record};
+use crate::text::terms::{is_within, stems};
 use crate::text::values::Form;
 
 /// Has the model write a query for it, and holds the answer to what that gives.
@@ -30,14 +32,21 @@ pub(super) fn check(evidence: &Evidence<'_>, claims: &[Claim], verdict: &mut Ver
     if claims.iter().any(settles) {
         return;
     }
+    let asked = stems(&task);
     let numbers = || claims.iter().filter(|claim| claim.mention.form() == Form::Number);
     let is_miscounted = |table: &Table| {
         // A number that stands in the lines is more likely the answer than their count is.
         if table.is_of_lines {
             return numbers().all(Claim::is_unsupported);
         }
+        // "How many spades?" may be answered by a cell in the row of spades.
+        let has_it = |row: &Record| {
+            let is_stated = |rank| matches!(rank, Rank::Amount(amount) if states(amount));
+            row.values().filter_map(Rank::of).any(is_stated)
+                && row.values().any(|cell| is_within(&text_of(cell), &asked))
+        };
         let meant = match Place::new(&task, "").rows_meant(&table.list).len() {
-            0 if table.is_last_read => table.list.rows.len(),
+            0 if table.is_last_read && !table.list.rows.iter().any(has_it) => table.list.rows.len(),
             meant => meant,
         };
         meant > 1 && !states(meant as f64)
@@ -58,10 +67,14 @@ pub(super) fn check(evidence: &Evidence<'_>, claims: &[Claim], verdict: &mut Ver
         && numbers().next().is_none()
         && !verdict.text.contains(char::is_numeric)
         && !denies(&verdict.text);
+    let is_only_parts = asks_for_a_total
+        && is_of_a_file
+        && numbers().count() > 2
+        && !numbers().any(|claim| claim.is_computed() || claim.is_unsupported());
     let Some(working) = Working::of_the_task(evidence, verdict) else { return };
     match working.calculated(evidence.sources) {
         Some(found) if !states(found) => verdict.add(Problem::WorkedOut(found.to_string())),
-        None if is_only_a_list => verdict.add(Problem::StillNeeded(None)),
+        None if is_only_a_list || is_only_parts => verdict.add(Problem::StillNeeded(None)),
         _ => {}
     }
 }

@@ -48,6 +48,11 @@ static TYPED_ROWS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?is)\bcount\s*\(.*\b(?:VALUES\s*\(|SELECT\s+')").expect("the pattern is valid")
 });
 
+/// Whether a query puts its rows in order, or takes the least or the greatest.
+pub(in crate::flow) fn ranks(query: &str) -> bool {
+    RANKING.is_match(query)
+}
+
 /// Whether a query counts rows that are typed into it. A model copies the few that it was shown.
 pub(in crate::flow) fn counts_its_own_rows(query: &str) -> bool {
     TYPED_ROWS.is_match(query)
@@ -167,8 +172,12 @@ impl Working {
     pub(super) fn ranked(&self, sources: &Sources, is_given: impl Fn(&str) -> bool) -> Vec<String> {
         let mut found = self.clone();
         found.cells.retain(|cell| !cell.is_null() && !is_given(&text_of(cell)));
-        let is_sound = RANKING.is_match(&self.query) && found.is_sound(sources);
+        let is_sound = ranks(&self.query) && found.is_sound(sources);
         found.cells.iter().filter(|_| is_sound).map(text_of).collect()
+    }
+
+    pub(super) fn groups(&self) -> bool {
+        self.query.to_ascii_lowercase().contains("group by")
     }
 
     fn calculates(&self) -> bool {

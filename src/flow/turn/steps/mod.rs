@@ -6,6 +6,7 @@ mod fact;
 mod field;
 mod follow_lead;
 mod give_way;
+mod link;
 mod offer_calls;
 mod question;
 mod relevance;

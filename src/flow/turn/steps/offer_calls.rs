@@ -3,6 +3,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::link;
 use super::question::{Question, closed_object, request_in, with_tool_list};
 use crate::flow::Halt;
 use crate::flow::checks::leads::{Fit, Lead};
@@ -39,6 +40,12 @@ pub(super) async fn offer<'a>(
     }
     // A model that is asked for call after call may well repeat one.
     turn.settled = turn.uses.len();
+    if needs.iter().any(|problem| matches!(problem, Problem::StillNeeded(_)))
+        && let Some(call) = link::pick(run, turn).await?
+    {
+        announce(run, turn, &needs);
+        return make(run, turn, call).await;
+    }
     let demand =
         turn.prompt(run, Prompt::BackToTools, &TemplateContext::of("problems", &needs)).await?;
     let tools = worth_trying(turn, offers_acts);

@@ -1,6 +1,7 @@
-//! Asking whether one quotation answers the question, with nothing else in view.
+//! Asking the question again, with only one quotation in view. Asked whether a quotation answers it,
+//! a small model says yes to anything near.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::question::{Question, closed_object};
 use crate::flow::Halt;
@@ -8,11 +9,9 @@ use crate::flow::run::Run;
 use crate::flow::turn::state::Turn;
 use crate::host::Purpose;
 use crate::template::TemplateContext;
+use crate::text::json::text_of;
 use crate::workflow::Prompt;
 
-const OFF_SUBJECT: &str = "is about something else";
-
-/// Other words are no fault in themselves, so the answer stands if the reply cannot be read.
 pub(super) async fn ask<'a>(
     run: &mut Run<'a>,
     turn: &mut Turn<'a, '_>,
@@ -24,10 +23,9 @@ pub(super) async fn ask<'a>(
         entries: Vec::new(),
         prompt: Prompt::Relevance,
         names: TemplateContext::of("quotation", &quotation).with("question", question),
-        schema: closed_object(json!({"statement": {"enum": ["answers it", OFF_SUBJECT]}})),
+        schema: closed_object(json!({"answer": {"type": ["string", "null"]}})),
     };
-    let read = |reply: &Value| Some(reply["statement"].as_str()? != OFF_SUBJECT);
-    let is_relevant = question.ask(run, turn, read).await?.unwrap_or(true);
-    turn.follow_ups.relevance.push((quotation, is_relevant));
+    let reading = question.ask(run, turn, |reply| reply.get("answer").map(text_of)).await?;
+    turn.follow_ups.relevance.push((quotation, reading));
     Ok(())
 }

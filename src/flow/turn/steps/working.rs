@@ -7,7 +7,7 @@ use super::question::{Question, closed_object, so_far};
 use crate::flow::Halt;
 use crate::flow::checks::Verdict;
 use crate::flow::checks::claims::tables::{self, Table};
-use crate::flow::checks::claims::working::{Blank, Working, counts_its_own_rows};
+use crate::flow::checks::claims::working::{Blank, Working, counts_its_own_rows, ranks};
 use crate::flow::run::{Effects, Run};
 use crate::flow::turn::state::Turn;
 use crate::host::{InlineTable, Job, LocalAction, Purpose, Stop, ToolOutput};
@@ -15,7 +15,7 @@ use crate::model::Reply;
 use crate::template::TemplateContext;
 use crate::text::cut_middle;
 use crate::text::json::text_of;
-use crate::text::questions::asks_for_a_count;
+use crate::text::questions::{asks_for_a_count, extreme_asked_for};
 use crate::workflow::Prompt;
 
 /// The second try is told why the first query failed.
@@ -68,6 +68,12 @@ pub(super) async fn ask<'a>(
         if rows.as_deref().is_ok_and(lists_things) && asks_for_a_count(turn.request_text()) {
             working.query = format!("SELECT count(*) FROM ({})", working.query);
             rows = rows_of(&mut run.effects, &tables, &working.query).await?;
+        }
+        // Asked for the most, it leaves out `LIMIT 1`.
+        let is_for_an_end =
+            blank.claim.is_empty() && extreme_asked_for(turn.request_text()).is_some();
+        if let (Ok(rows), true) = (&mut rows, is_for_an_end && ranks(&working.query)) {
+            rows.truncate(1);
         }
         match rows.and_then(|rows| <[_; 1]>::try_from(rows).map_err(|_| ONE_ROW.into())) {
             Ok([cells]) => {
