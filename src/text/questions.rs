@@ -10,8 +10,8 @@ use super::passages::sentences;
 use super::records::Rank;
 use super::values::{Form, Index, MentionKind, mentions};
 use super::words::{
-    CHOOSING, EARLIEST, HOW_MANY, IN_TOTAL, LATEST, LEAST, MOST, NO_EXTREMES, OPEN_QUESTIONS,
-    SELECTING,
+    BY_PRICE, CHOOSING, EARLIEST, HOW_MANY, IN_TOTAL, LATEST, LEAST, MOST, MOUNTING_UP,
+    NO_EXTREMES, OPEN_QUESTIONS, SELECTING,
 };
 
 /// A longer task has a document in it, whose questions are not the user's.
@@ -24,6 +24,10 @@ pub(crate) fn question_in(task: &str) -> Option<String> {
     let all: Vec<_> = all.into_iter().map(|it| it.text.trim()).collect();
     let question = match (&Vec::from_iter(all.iter().copied().filter(asks))[..], &all[..]) {
         ([question], _) => *question,
+        // As in "Does anyone owe me? Who?"
+        ([question, word], _) if !word.contains(' ') && asks_for_a_fact(word) => {
+            &format!("{question} {word}")
+        }
         ([], [sentence]) if lacks_its_mark(sentence) => sentence,
         _ => return None,
     };
@@ -66,6 +70,18 @@ pub(crate) fn asks_for_a_count(task: &str) -> bool {
 pub(crate) fn asks_for_a_total(task: &str) -> bool {
     let task = task.to_lowercase();
     IN_TOTAL.iter().any(|words| task.contains(words))
+}
+
+/// As "How much did we spend on seeds?" does. It is a total only if a table has many such rows.
+pub(crate) fn asks_what_mounted_up(task: &str) -> bool {
+    task.len() <= LONGEST
+        && has_any(task, &["how much"])
+        && has_any(task, &["did", "have", "has"])
+        && has_any(task, MOUNTING_UP)
+}
+
+pub(crate) fn asks_by_price(task: &str) -> bool {
+    has_any(task, BY_PRICE)
 }
 
 /// Whether it asks which of many things are so.
@@ -150,6 +166,7 @@ mod tests {
             ("say who came", None),
             ("Sum this up.", None),
             ("Who came? Who left?", None),
+            ("Did anyone leave? Who?", Some("Did anyone leave? Who?")),
         ] {
             assert_eq!(question_in(task).as_deref(), question);
         }

@@ -37,6 +37,11 @@ pub(crate) const PARTS: &[&str] = &[
 pub(crate) const HOW_MANY: &[&str] = &["how many", "the number of", "count the", "何件", "何個", "何人", "いくつ"];
 /// A task with one of these asks for a sum.
 pub(crate) const IN_TOTAL: &[&str] = &["in total", "the total", "altogether", "add up", "the sum of", "all together", "合計", "全部で"];
+/// So does one that asks how much someone did one of these.
+pub(crate) const MOUNTING_UP: &[&str] = &[
+    "spend", "spent", "make", "made", "earn", "earned", "raise", "raised", "take", "taken", "pay", "paid",
+    "receive", "received", "collect", "collected", "sell", "sold",
+];
 
 /// They stand in a list, and are no items of it.
 pub(crate) const AND_SO_ON: &str = "etc others more rest among finally lastly namely including respectively order \
@@ -132,6 +137,10 @@ pub(crate) const MOST: &[&str] =
     &["most", "highest", "largest", "biggest", "longest", "heaviest", "dearest", "priciest", "最大", "最高", "最多"];
 pub(crate) const LEAST: &[&str] =
     &["least", "lowest", "smallest", "shortest", "lightest", "cheapest", "fewest", "最小", "最低", "最安"];
+/// They ask for an end of the prices.
+pub(crate) const BY_PRICE: &[&str] = &["cheapest", "dearest", "priciest", "expensive", "最安"];
+/// They name a column of prices.
+pub(crate) const PRICES: &[&str] = &["price", "cost", "fee", "quote", "rent", "charge", "total", "amount"];
 /// With these, such a word is a bound, or its order may run either way.
 pub(crate) const NO_EXTREMES: &[&str] = &["at least", "at most", "priority", "rank"];
 /// They ask for an order by spelling.
@@ -180,6 +189,8 @@ pub(crate) const CLAUSE_JOINS: &[&str] = &[", ", "; ", " and ", " but ", " while
 pub(crate) const AUXILIARIES: &[&str] = &["has", "have", "had", "is", "are", "was", "were"];
 /// They may stand between one of those and its word. The "t" is that of "hasn't".
 pub(crate) const AFTER_AN_AUXILIARY: &[&str] = &["not", "t", "no", "yet", "already", "still", "been", "a", "an"];
+/// They say "has not paid".
+pub(crate) const OWING: &[&str] = &["owe", "owes"];
 /// With one of these, a sentence may say one thing of some records, and the opposite of others.
 pub(crate) const CONTRASTS: &[&str] =
     &["but", "while", "whereas", "except", "other than", "apart from", "besides", "unlike", "among"];

@@ -243,6 +243,52 @@ fn the_cheapest_is_the_record_with_the_least() {
 }
 
 #[test]
+fn the_cheapest_in_a_list_of_notes_is_worked_out_too() {
+    let notes =
+        "Vans\n\nAlder: 7 seats, £90\nBirch: 12 seats, £75\nCedar: 9 seats, £80, with a ramp";
+    let asked = |question, replies: Vec<Response>| {
+        let start = [pick("search", json!({"query": "vans"})), complete()];
+        club().file("vans.txt", notes).then(start.into_iter().chain(replies)).run_with(&[question])
+    };
+    let least = query("SELECT name FROM vans ORDER BY price_gbp LIMIT 1");
+    asked("Which van is cheapest?", vec![text("Alder, at £90."), least, text("Birch.")])
+        .stdout("Birch.\n");
+    let with_a_ramp = query("SELECT name FROM vans WHERE notes LIKE '%ramp%' ORDER BY price_gbp");
+    asked("Which van with a ramp is cheapest?", vec![text("Cedar."), with_a_ramp]).exit(0);
+    asked("Which van has the fewest seats?", vec![text("Alder.")]).exit(0);
+}
+
+#[test]
+fn what_was_spent_is_a_total_if_many_rows_fit() {
+    let spent = "item,kind,amount\nMay hire,hall,264.00\nTea,food,19.00\nJune hire,hall,308.00\n";
+    let sum = query("SELECT sum(amount) FROM `table` WHERE kind = 'hall'");
+    let replies = vec![text("It was 308.00."), sum, text("It was 572.")];
+    asked_of(spent, "How much have we spent on the hall?", replies).stdout("It was 572.\n");
+
+    let question = "How much did we spend on tea?";
+    let reading = |amount: &str| value(json!({"answer": amount}));
+    asked_of(spent, question, vec![text("19.00."), reading("19")]).exit(0);
+    asked_of(spent, question, vec![text("19.00."), reading("264.00"), no_call()]).exit(3);
+}
+
+#[test]
+fn a_file_that_an_answer_names_does_not_hide_where_it_is_from() {
+    let answer = "From minutes/2026-10.md and members.csv, 640 pounds.";
+    searching("new members", answer, "null").run_with(&["What did the mower cost?"]).exit(3);
+}
+
+#[test]
+fn a_denial_that_a_document_makes_is_no_sign_of_giving_up() {
+    let policy = "The cover ends on 9 May. It does not renew.";
+    club()
+        .file("cover.txt", policy)
+        .then([pick("search", json!({"query": "cover"})), complete(), text(policy)])
+        .run_with(&["When does the cover end?"])
+        .exit(0)
+        .calls(3);
+}
+
+#[test]
 fn a_query_may_show_that_another_record_is_meant() {
     let second = query("SELECT firm FROM `table` ORDER BY price LIMIT 1 OFFSET 1");
     let replies = vec![text("Birch."), second, value(json!({"answer": "Birch"}))];
@@ -297,6 +343,8 @@ fn who_is_or_is_not_so_is_held_against_each_record() {
         ("Who has paid?", "Ada and Bob.", vec!["Bob"]),
         ("Who has paid?", "Ada and Cyd have paid. Bob and Dee still owe.", vec![]),
         ("Who has paid?", "Paid:\n- Ada\n- Cyd\n\nNot paid:\n- Bob\n- Dee", vec![]),
+        ("Does anyone owe me? Who?", "Bob and Cyd still owe you.", vec!["Cyd"]),
+        ("Who owes?", "Bob and Dee. Ada does not owe.", vec![]),
         ("Who needs to get paid?", "Bob and Dee.", vec![]),
     ] {
         for table in [by_word, by_yes] {

@@ -7,10 +7,10 @@ use crate::flow::run::Quotable;
 use crate::text::denial::pleads_ignorance;
 use crate::text::names;
 use crate::text::passages::{passages, sentences};
-use crate::text::questions::{files_named, is_open, question_in, things_named};
-use crate::text::records::Records;
+use crate::text::questions::{extreme_asked_for, files_named, is_open, question_in, things_named};
+use crate::text::records::{Records, lists_of_figures};
 use crate::text::terms::{Stems, shared, stems};
-use crate::text::values::Index;
+use crate::text::values::{Form, Index, Mention, mentions};
 use crate::text::words::{ASKING, EARLIEST, FRAMING, LATEST, LEAST, MOST, NO, NOTHING};
 use crate::workflow::Grounding;
 
@@ -39,7 +39,13 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
         return verdict.add(Problem::StillNeeded(None));
     }
     let asked = &stems(&question) - &stems(ASKING);
-    let news_in = |text: &str| &(&stems(text) - &stems(evidence.text)) - &stems(FRAMING);
+    let news_in = |text: &str| {
+        // A model may name any of the files as its source.
+        let files = evidence.sources.quotables().map(Quotable::document);
+        let files = files.filter(|file| names::has_an_extension(file));
+        let text = files.fold(text.to_owned(), |text, file| text.replace(file, " "));
+        &(&stems(&text) - &stems(evidence.text)) - &stems(FRAMING)
+    };
     // A model often gives its answer first, and then talks of where it found that.
     let opening = sentences(&verdict.text).first().map(|it| it.text);
     let found = [&*verdict.text]
@@ -60,7 +66,11 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     let link = origin.link(&others, &news, &asked, &(&asked - &stems(&read)));
     read.extend(link.iter().flat_map(|link| ["\n", link]));
     let mut missing = &asked - &stems(&read);
-    if Records::of(&origin.source.text).is_some() {
+    let has_rows = Records::of(&origin.source.text).is_some()
+        || lists_of_figures(origin.text).next().is_some();
+    // Code has held the answer against the order of the rows, and a model's eye is no better.
+    let is_ranked = has_rows && extreme_asked_for(&question).is_some();
+    if has_rows {
         // A table does not say which of its rows is the cheapest.
         missing = &missing - &stems(&[LATEST, EARLIEST, MOST, LEAST].concat().join(" "));
     }
@@ -77,7 +87,11 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     let quotation = Vec::from_iter(link.into_iter().chain([origin.text])).join("\n");
     match evidence.follow_ups.relevance.iter().find(|(known, _)| *known == quotation) {
         None => verdict.ask(FollowUp::Relevance { quotation, question }),
-        Some((_, Some(reading))) if !bears_out(reading, &news_in(reading), &verdict.text) => {
+        Some((_, Some(reading)))
+            if finds_nothing(reading)
+                || (!is_ranked
+                    && differs(reading, &news_in(reading), evidence.text, &verdict.text)) =>
+        {
             verdict.add(Problem::StillNeeded(None));
         }
         // Other words are no fault in themselves, so the answer stands if the reply cannot be read.
@@ -85,12 +99,21 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     }
 }
 
-/// Whether the second reading found an answer, and not another one.
-fn bears_out(reading: &str, news: &Stems, answer: &str) -> bool {
+fn finds_nothing(reading: &str) -> bool {
     let letters = names::letters(reading);
-    let is_blank = NOTHING.contains(&&*letters) && !NO.contains(&&*letters);
-    let is_another = !news.is_empty() && news.is_disjoint(&stems(answer));
-    !is_blank && !is_another && !pleads_ignorance(reading)
+    (NOTHING.contains(&&*letters) && !NO.contains(&&*letters)) || pleads_ignorance(reading)
+}
+
+/// Values are compared whole, since 264.00 and 308.00 have a term in common.
+fn differs(reading: &str, news: &Stems, task: &str, answer: &str) -> bool {
+    let (in_task, in_answer) = (Index::of(task), Index::of(answer));
+    let is_new = |it: &Mention| it.form() == Form::Number && !in_task.supports(it);
+    let has_a_number = mentions(answer).iter().any(is_new);
+    let numbers = Vec::from_iter(mentions(reading).into_iter().filter(is_new));
+    match has_a_number && !numbers.is_empty() {
+        true => !numbers.iter().any(|number| in_answer.has_amount(number)),
+        false => !news.is_empty() && news.is_disjoint(&stems(answer)),
+    }
 }
 
 /// As "Steam" does, of "What heats a steam engine?".

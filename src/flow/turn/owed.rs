@@ -8,8 +8,8 @@ use crate::flow::tools::{OwnedTool, ToolUse, passages_of};
 use crate::text::denial::pleads_ignorance;
 use crate::text::hosts::urls_in;
 use crate::text::questions::{
-    asks_for_a_count, asks_for_a_total, asks_for_some, extreme_asked_for, files_named, question_in,
-    thing_to_remember,
+    asks_for_a_count, asks_for_a_total, asks_for_some, asks_what_mounted_up, extreme_asked_for,
+    files_named, question_in, thing_to_remember,
 };
 use crate::text::records::{List, Records};
 use crate::workflow::{BuiltInTool, FileOperation, Grounding, MemoryOperation};
@@ -70,10 +70,11 @@ impl<'a> Turn<'a, '_> {
     fn reads_owed<'t>(&self, owned: &'t OwnedTool<'a>) -> Vec<OwedCall<'t, 'a>> {
         let request = self.request_text();
         let is_a_sum = asks_for_a_count(request) || asks_for_a_total(request);
-        let is_a_choice = extreme_asked_for(request).is_some()
+        let is_of_many_rows = extreme_asked_for(request).is_some()
+            || asks_what_mounted_up(request)
             || question_in(request).is_some_and(|question| asks_for_some(&question));
         let is_wanted = |text: &str| match Records::of(text) {
-            Some(records) => is_a_sum || (is_a_choice && !records.lists.is_empty()),
+            Some(records) => is_a_sum || (is_of_many_rows && !records.lists.is_empty()),
             None => is_a_sum && List::of_lines(text).is_some(),
         };
         let is_unread = |path: &String| {

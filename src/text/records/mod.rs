@@ -1,6 +1,7 @@
 //! The records in a tool's result: JSON, JSON Lines, CSV or a Markdown table.
 
 mod cells;
+mod figures;
 mod rank;
 
 use std::cell::OnceCell;
@@ -10,6 +11,7 @@ use serde_json::{Map, Value};
 
 use super::{csv, json};
 pub(crate) use cells::{Cell, Cells, LONGEST_CELL};
+pub(crate) use figures::lists_of_figures;
 pub(crate) use rank::Rank;
 
 /// Its fields are plain values. A nested object's are named `outer_inner`.

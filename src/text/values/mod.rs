@@ -34,7 +34,7 @@ pub(crate) use quote::{alters, quotes, restates, whole_number};
 pub(crate) use scanner::ends_with_any;
 
 use crate::text::without_float_noise;
-use crate::text::words::{BEFORE_A_PRONOUN, SMALL};
+use crate::text::words::{BEFORE_A_PRONOUN, LEADING_UNITS, SMALL};
 
 /// A value or a name, as a text spells it.
 #[derive(Clone, Debug)]
@@ -168,6 +168,15 @@ impl Mention {
 
     pub fn amount(&self) -> Option<f64> {
         self.number().map(|number| without_float_noise(real(number.amount)))
+    }
+
+    /// In its first spelling, such as "gbp".
+    pub fn unit(&self) -> Option<&'static str> {
+        Some(self.number()?.unit?.0)
+    }
+
+    pub fn is_money(&self) -> bool {
+        self.unit().is_some_and(|unit| LEADING_UNITS.contains(&unit))
     }
 
     /// Whether it is the number `value`, or a rounding of it.

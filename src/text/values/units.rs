@@ -5,7 +5,7 @@ use crate::text::words::{LEADING_UNITS, UNIT_LETTERS, UNITS};
 
 /// A unit, by the first of its spellings.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Unit(&'static str);
+pub(super) struct Unit(pub &'static str);
 
 /// The units that measure one thing, each with its size in the first of them.
 #[rustfmt::skip]

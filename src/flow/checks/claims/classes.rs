@@ -15,7 +15,7 @@ use crate::text::questions::{asks_for_some, question_in};
 use crate::text::records::{List, Record};
 use crate::text::terms::stems;
 use crate::text::values::{Index, Mention};
-use crate::text::words::{AFTER_AN_AUXILIARY, AUXILIARIES, CONTRASTS, NO, YES};
+use crate::text::words::{AFTER_AN_AUXILIARY, AUXILIARIES, CONTRASTS, NO, OWING, YES};
 
 /// A column with more different words holds names, and no classes.
 const MOST_WORDS: usize = 8;
@@ -116,6 +116,9 @@ impl<'l> Class<'l> {
 
     /// "Who has a key?" asks for the class. "Who needs a key?" does not.
     fn side_asked_for(&self, question: &str) -> Option<bool> {
+        if self.is_owed_in(question) {
+            return Some(false);
+        }
         let before = &question[..places_of(question, &self.word).next()?.start];
         let mut words = before.split(|c: char| !c.is_alphabetic()).rev();
         let verb = words.find(|word| !word.is_empty() && !AFTER_AN_AUXILIARY.contains(word))?;
@@ -124,6 +127,9 @@ impl<'l> Class<'l> {
 
     /// `None` unless `text` has the word just once, and nothing that is set against it.
     fn side_taken_by(&self, text: &str) -> Option<bool> {
+        if self.is_owed_in(text) {
+            return Some(false);
+        }
         let [place] = &Vec::from_iter(places_of(text, &self.word))[..] else { return None };
         let is_affirmed = !is_denied(&text[..place.start], &text[place.end..]);
         let index = Index::of(text);
@@ -131,6 +137,15 @@ impl<'l> Class<'l> {
         // A negation further off may or may not reach it.
         (is_affirmed != denies(text) && !against.any(|it| index.has_phrase(it)))
             .then_some(is_affirmed)
+    }
+
+    /// Whether this is the class of those who have paid, and `text` is of those who owe.
+    fn is_owed_in(&self, text: &str) -> bool {
+        let index = Index::of(text);
+        self.word == "paid"
+            && OWING.iter().any(|word| index.has_phrase(word))
+            && !denies(text)
+            && !CONTRASTS.iter().chain(&["paid"]).any(|word| index.has_phrase(word))
     }
 
     /// If names come before the word, any that follow it belong to another clause.

@@ -10,10 +10,12 @@ use super::tables::{self, Table};
 use super::working::Working;
 use crate::flow::checks::{Evidence, Problem, Verdict};
 use crate::text::json::text_of;
-use crate::text::questions::{Extreme, extreme_asked_for};
+use crate::text::names;
+use crate::text::questions::{Extreme, asks_by_price, extreme_asked_for};
 use crate::text::records::{List, Rank};
 use crate::text::terms::{Stems, is_within, stems};
 use crate::text::values::Index;
+use crate::text::words::PRICES;
 
 /// Positions in a list.
 type Rows = BTreeSet<usize>;
@@ -26,11 +28,11 @@ pub(super) fn check(evidence: &Evidence<'_>, claims: &[Claim], verdict: &mut Ver
     if evidence.sources.have_only_part_of_a_table() {
         return verdict.add(Problem::StillNeeded(None));
     }
-    let (tables, asked) = (tables::of(evidence.sources), stems(evidence.task));
+    let (tables, asked) = (tables::for_task(evidence.sources, evidence.task), stems(evidence.task));
     let mut in_doubt = None;
     for table in tables.iter().filter(|table| !table.is_of_lines) {
         let given = rows_given(&table.list, &asked, &verdict.text, claims);
-        let ends = rows_at(extreme, &table.list, &asked);
+        let ends = rows_at(extreme, &table.list, &asked, asks_by_price(evidence.task));
         if !given.is_disjoint(&ends) {
             return;
         } else if !given.is_empty() && !ends.is_empty() {
@@ -62,12 +64,17 @@ pub(super) fn check(evidence: &Evidence<'_>, claims: &[Claim], verdict: &mut Ver
 }
 
 /// Of the records that the task describes best, those that are at that end of some column.
-fn rows_at(extreme: Extreme, list: &List, asked: &Stems) -> Rows {
+fn rows_at(extreme: Extreme, list: &List, asked: &Stems, is_by_price: bool) -> Rows {
     let fits = list.rows.iter().map(|row| row.values().filter(|it| is_within(&text_of(it), asked)));
     let fits: Vec<_> = fits.map(Iterator::count).collect();
     let best = fits.iter().max();
     let mut ends = Rows::new();
-    for column in list.columns() {
+    let mut columns = list.columns();
+    let has_prices = |column: &&str| names::words(column).iter().any(|it| PRICES.contains(&&**it));
+    if is_by_price && columns.iter().any(has_prices) {
+        columns.retain(has_prices);
+    }
+    for column in columns {
         let rows = (0..fits.len()).filter(|row| Some(&fits[*row]) == best);
         let ranked = rows.filter_map(|row| Some((row, Rank::of(list.rows[row].get(column)?)?)));
         let ranked: Vec<_> = ranked.filter(|(_, rank)| extreme.is_of(rank)).collect();

@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use crate::flow::run::{ResultForm, Source, Sources};
 use crate::text::json::text_of;
-use crate::text::records::{List, Record, Records};
+use crate::text::questions::extreme_asked_for;
+use crate::text::records::{List, Record, Records, lists_of_figures};
 use crate::text::values::sole_value;
 
 /// Older results are seldom what an answer is about, and each takes room in a prompt.
@@ -88,6 +89,26 @@ pub(in crate::flow) fn of(sources: &Sources) -> Vec<Table> {
     tables
 }
 
+/// With the lists of figures in documents, if the task asks for an end of one. They may be only a part
+/// of their file, so they are no use for a total.
+pub(in crate::flow) fn for_task(sources: &Sources, task: &str) -> Vec<Table> {
+    let mut tables = of(sources);
+    if extreme_asked_for(task).is_none() {
+        return tables;
+    }
+    let documents = sources.quotables().filter(|it| it.is_document);
+    for document in documents.filter(|it| Records::of(&it.text).is_none()) {
+        for list in lists_of_figures(&document.text) {
+            if tables.len() < MOST_RESULTS && tables.iter().all(|it| it.list.rows != list.rows) {
+                let name = name_for(Some(document.document()), &tables);
+                let table = Table::new(document.place.clone(), List::new(&name, list.rows));
+                tables.push(Table { is_whole: true, ..table });
+            }
+        }
+    }
+    tables
+}
+
 fn is_one_list(source: &Source) -> bool {
     let has_more = |records: &Records| records.lists.len() != 1 || !records.fields.is_empty();
     source.form == ResultForm::Whole && !source.records().is_some_and(has_more)
@@ -101,14 +122,8 @@ fn whole_tables(sources: &[&Source], newest: Option<&Source>, taken: &[Table]) -
         let list = source.items().or_else(|| source.records()?.lists.first().cloned());
         let is_new = |list: &List| tables.iter().all(|table| table.list.rows != list.rows);
         let (Some(tool), Some(list)) = (source.tool(), list.filter(is_new)) else { continue };
-        // A model writes the file's name in its query, whatever the table is called.
         let path = source.arguments().find(|(name, _)| name == "path").map(|(_, it)| text_of(&it));
-        let stem = path.as_deref().and_then(|path| Path::new(path).file_stem()?.to_str());
-        let stem = stem.filter(|stem| stem.starts_with(char::is_alphabetic)).unwrap_or(WHOLE);
-        let mut name = stem.replace(|c: char| !c.is_alphanumeric(), "_");
-        while taken.iter().chain(&tables).any(|it| it.list.name.eq_ignore_ascii_case(&name)) {
-            name.push('2');
-        }
+        let name = name_for(path.as_deref(), taken.iter().chain(&tables));
         tables.push(Table {
             from: tool.into(),
             list: List::new(&name, list.rows),
@@ -118,4 +133,15 @@ fn whole_tables(sources: &[&Source], newest: Option<&Source>, taken: &[Table]) -
         });
     }
     tables
+}
+
+/// A model writes the file's name in its query, whatever the table is called.
+fn name_for<'t>(path: Option<&str>, taken: impl IntoIterator<Item = &'t Table> + Clone) -> String {
+    let stem = path.and_then(|path| Path::new(path).file_stem()?.to_str());
+    let stem = stem.filter(|stem| stem.starts_with(char::is_alphabetic)).unwrap_or(WHOLE);
+    let mut name = stem.replace(|c: char| !c.is_alphanumeric(), "_");
+    while taken.clone().into_iter().any(|it| it.list.name.eq_ignore_ascii_case(&name)) {
+        name.push('2');
+    }
+    name
 }

@@ -9,7 +9,10 @@ use crate::flow::tools::{FailureKind, ToolUse};
 use crate::flow::turn::state::{Turn, TurnRole};
 use crate::model::{Entry, Priority, Reply, Role};
 use crate::template::TemplateContext;
-use crate::text::denial::denies;
+use crate::text::denial::{denies, pleads_ignorance};
+use crate::text::passages::sentences;
+use crate::text::terms::stems;
+use crate::text::words::NEGATIONS;
 use crate::workflow::{Grounding, Prompt};
 
 pub(super) async fn ask<'a>(
@@ -30,7 +33,9 @@ pub(super) async fn ask<'a>(
     let may_have_given_up = match turn.role {
         // A team's answer is often advice, so only its opening counts.
         TurnRole::Manager => reply.text.split(". ").next().is_some_and(denies),
-        TurnRole::Answerer | TurnRole::Participant => is_asked_again && denies(&reply.text),
+        TurnRole::Answerer | TurnRole::Participant => {
+            is_asked_again && denies_of_its_own(run, &reply.text)
+        }
     };
     if !may_have_given_up || says_not_found(&reply.text) {
         return Ok(reply);
@@ -38,6 +43,19 @@ pub(super) async fn ask<'a>(
     // A small model that may say "Not found" says so of what is there, so that way out comes second.
     let second = answer_now(run, turn, entries, true).await?;
     Ok(if says_not_found(&second.text) { second } else { reply })
+}
+
+/// After its first sentence, a reply may pass on a document's own denial: "It does not renew."
+fn denies_of_its_own(run: &Run<'_>, reply: &str) -> bool {
+    let is_passed_on = |sentence: &str| {
+        let words = &stems(sentence) - &stems(&NEGATIONS.join(" "));
+        let documents = run.sources.quotables().filter(|it| it.is_document);
+        let mut read = documents.flat_map(|it| sentences(&it.text));
+        !pleads_ignorance(sentence)
+            && read.any(|it| denies(it.text) && !stems(it.text).is_disjoint(&words))
+    };
+    let mut all = sentences(reply).into_iter().enumerate();
+    all.any(|(position, it)| denies(it.text) && (position == 0 || !is_passed_on(it.text)))
 }
 
 fn is_answered_from_results(run: &Run<'_>, turn: &Turn<'_, '_>) -> bool {

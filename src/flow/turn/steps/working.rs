@@ -31,7 +31,7 @@ pub(super) async fn ask<'a>(
     blank: Blank,
     verdict: &Verdict,
 ) -> Result<(), Halt> {
-    let tables = tables::of(&run.sources);
+    let tables = tables::for_task(&run.sources, turn.request_text());
     let mut working = Working {
         claim: blank.claim.clone(),
         corrected_from: None,

@@ -12,7 +12,7 @@ use crate::text::fingerprint;
 
 pub(super) const FOLDER: &str = ".runner/index";
 /// Raised when the tables, or the way in which files become passages, change.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 
 /// A passage's `digest` is that of its text, so its vectors outlast a change elsewhere in its file.
 const TABLES: &str = "

@@ -183,7 +183,9 @@ fn add(
     let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
     let is_table = ["csv", "tsv"].iter().any(|kind| kind.eq_ignore_ascii_case(extension));
     // A passage seldom names its subject, and its file's name often does.
-    let (subject, mut ids) = (terms::for_index(stem), None);
+    // The many cells of a table would drown a single mention.
+    let subject = format!("{} ", terms::for_index(stem)).repeat(if is_table { 4 } else { 1 });
+    let mut ids = None;
     let mut insert =
         writing.prepare_cached("INSERT INTO passages VALUES (NULL, ?1, ?2, ?3, ?4)")?;
     for (place, text) in &document.parts {
@@ -194,7 +196,7 @@ fn add(
             };
             let digest = xxh3_64(text.as_bytes()).cast_signed();
             let id = insert.insert(params![digest, name, place.to_string(), text])?;
-            words.push((id, format!("{subject} {}", terms::for_index(&text))));
+            words.push((id, format!("{subject}{}", terms::for_index(&text))));
             ids = Some((ids.map_or(id, |(first, _)| first), id));
             if words.len() >= MOST_SAVED_UP {
                 index_words(writing, words)?;
