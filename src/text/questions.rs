@@ -10,7 +10,7 @@ use super::passages::sentences;
 use super::records::Rank;
 use super::values::{Form, Index, MentionKind, mentions};
 use super::words::{
-    BY_PRICE, CHOOSING, EARLIEST, HOW_MANY, IN_TOTAL, LATEST, LEAST, MOST, MOUNTING_UP,
+    BY_PRICE, CHOOSING, EARLIEST, HOW_MANY, IN_TOTAL, LATEST, LEAST, MOST, MOUNTING_UP, NARROWING,
     NO_EXTREMES, OPEN_QUESTIONS, SELECTING,
 };
 
@@ -87,6 +87,11 @@ pub(crate) fn asks_by_price(task: &str) -> bool {
 /// Whether it asks which of many things are so.
 pub(crate) fn asks_for_some(question: &str) -> bool {
     has_any(question, SELECTING)
+}
+
+/// Whether it asks who is so, with no name, number or second condition to narrow that down.
+pub(crate) fn asks_just_who(question: &str) -> bool {
+    has_any(question, &["who"]) && !has_any(question, NARROWING) && mentions(question).is_empty()
 }
 
 /// The end of an order that a task asks for.

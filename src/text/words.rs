@@ -232,12 +232,15 @@ pub(crate) const OPEN_QUESTIONS: &[&str] =
 pub(crate) const RECALLING: &str = "remember recall memory know told";
 /// They ask for some out of many.
 pub(crate) const SELECTING: &[&str] = &["who", "which"];
+/// With these a question may be about only some of those.
+pub(crate) const NARROWING: &[&str] =
+    &["and", "or", "but", "of", "in", "on", "from", "with", "among", "since", "before", "after", "else", "first", "last"];
 /// With these a question may name its own answer.
 pub(crate) const CHOOSING: &[&str] =
     &["or", "between", "which", "vs", "どちら", "どっち", "どれ", "中で", "うち", "もっと", "方が"];
 /// They say what kind of answer is wanted or where to look, and not what about.
 pub(crate) const ASKING: &str = "long often far old time year day date name called kind type number get got say tell please \
-    page site file document about mention list";
+    page site file document about mention list still yet hasn haven isn aren wasn doesn didn t";
 
 // Replies
 

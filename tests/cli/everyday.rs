@@ -359,6 +359,19 @@ fn who_is_or_is_not_so_is_held_against_each_record() {
 }
 
 #[test]
+fn asked_just_who_an_answer_must_name_them_all() {
+    let dues =
+        "name,voice,paid\nAda Lee,alto,yes\nBob Orr,bass,no\nCyd Poe,alto,no\nDee Roy,bass,yes\n";
+    let both = || text("Bob and Cyd.");
+    for slip in ["Bob.", "Bob Orr, Cyd Poe and Dee Roy."] {
+        let ran = asked_of(dues, "Who hasn't paid?", vec![text(slip), both()]);
+        ran.stdout("Bob and Cyd.\n").sent(3, "it is Bob Orr, Cyd Poe.");
+    }
+    asked_of(dues, "Who hasn't paid?", vec![text("Bob and Cyd have not paid.")]).exit(0).calls(3);
+    asked_of(dues, "Who hasn't paid, bass voices?", vec![text("Bob.")]).exit(0);
+}
+
+#[test]
 fn a_currency_that_no_source_names_is_left_out() {
     let script = "Alder: awk '{print $1}' gives $900, or R$900.";
     let ran = asked_of(QUOTES, "Show the price of Alder.", vec![text(script)]);

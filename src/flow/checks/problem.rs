@@ -100,7 +100,7 @@ impl fmt::Display for Problem {
             Self::Schema(why) => write!(f, "it does not fit `output_schema`: {why}"),
             Self::Expect(condition) => write!(f, "it fails `expect`: {condition}"),
             Self::Quote(value) => write!(f, "it lacks the verified value {value}"),
-            Self::WorkedOut(value) => write!(f, "it lacks {value}, which its own working gives"),
+            Self::WorkedOut(value) => write!(f, "it lacks {value}, which the results work out to"),
             Self::Invented(value) | Self::Unsupported(value) => {
                 write!(f, "it states {value}, which no tool gave")
             }

@@ -12,6 +12,7 @@ use crate::text::questions::{
     files_named, question_in, thing_to_remember,
 };
 use crate::text::records::{List, Records};
+use crate::text::terms::stems;
 use crate::workflow::{BuiltInTool, FileOperation, Grounding, MemoryOperation};
 
 pub(super) struct OwedCall<'t, 'a> {
@@ -70,9 +71,9 @@ impl<'a> Turn<'a, '_> {
     fn reads_owed<'t>(&self, owned: &'t OwnedTool<'a>) -> Vec<OwedCall<'t, 'a>> {
         let request = self.request_text();
         let is_a_sum = asks_for_a_count(request) || asks_for_a_total(request);
-        let is_of_many_rows = extreme_asked_for(request).is_some()
-            || asks_what_mounted_up(request)
-            || question_in(request).is_some_and(|question| asks_for_some(&question));
+        let is_a_choice = question_in(request).is_some_and(|question| asks_for_some(&question));
+        let is_of_many_rows =
+            is_a_choice || extreme_asked_for(request).is_some() || asks_what_mounted_up(request);
         let is_wanted = |text: &str| match Records::of(text) {
             Some(records) => is_a_sum || (is_of_many_rows && !records.lists.is_empty()),
             None => is_a_sum && List::of_lines(text).is_some(),
@@ -85,8 +86,12 @@ impl<'a> Turn<'a, '_> {
         // A note about a table may come before it. But "how many" and "which" are asked of notes too.
         let takes_a_table = asks_for_a_total(request) || extreme_asked_for(request).is_some();
         let is_a_table = |text: &str| Records::of(text).is_some_and(|it| !it.lists.is_empty());
+        let names_a_column = |text: &str| {
+            text.lines().next().is_some_and(|header| !stems(header).is_disjoint(&stems(request)))
+        };
+        let is_meant = |text: &str| takes_a_table || (is_a_choice && names_a_column(text));
         let best = passages.next().filter(|it| is_wanted(&it.text));
-        let found = best.or_else(|| passages.find(|it| takes_a_table && is_a_table(&it.text)));
+        let found = best.or_else(|| passages.find(|it| is_a_table(&it.text) && is_meant(&it.text)));
         let found = found.map(|it| it.document().to_owned());
         let named = if is_a_sum { files_named(request) } else { Vec::new() };
         let paths = named.into_iter().chain(found).filter(is_unread);

@@ -1,24 +1,29 @@
-//! Asked who has not paid, an answer must name only records that have not. A small model slips a row.
+//! Asked who has not paid, an answer must name the records that have not. A small model slips a row.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use indexmap::IndexSet;
+use serde_json::Value;
+
 use super::placed::{places_of, word_of};
-use super::{Basis, Claim};
-use crate::flow::checks::Evidence;
+use super::{Basis, Claim, tables};
 use crate::flow::checks::leads::is_key;
+use crate::flow::checks::{Evidence, Problem, Verdict};
 use crate::text::denial::{denies, is_denied};
 use crate::text::json::text_of;
 use crate::text::names;
 use crate::text::passages::sentences;
-use crate::text::questions::{asks_for_some, question_in};
+use crate::text::questions::{asks_for_some, asks_just_who, question_in};
 use crate::text::records::{List, Record};
-use crate::text::terms::stems;
+use crate::text::terms::{Stems, stems};
 use crate::text::values::{Index, Mention};
 use crate::text::words::{AFTER_AN_AUXILIARY, AUXILIARIES, CONTRASTS, NO, OWING, YES};
 
 /// A column with more different words holds names, and no classes.
 const MOST_WORDS: usize = 8;
+/// More are rightly summed up, and not named.
+const MOST_MEMBERS: usize = 12;
 
 /// The records that have a word in a column, or a yes in a column named by the word.
 struct Class<'l> {
@@ -57,6 +62,24 @@ pub(super) fn add_outsiders(evidence: &Evidence<'_>, text: &str, claims: &mut Ve
                 }
             }
         }
+    }
+}
+
+/// Asked just who is so, the answer must name them all, and code knows who they are.
+pub(super) fn check_members(evidence: &Evidence<'_>, claims: &[Claim], verdict: &mut Verdict) {
+    let Some(question) = question_in(evidence.task).filter(|it| asks_just_who(it)) else { return };
+    let (tables, asked) = (tables::of(evidence.sources), stems(&question));
+    let lists = tables.iter().filter(|it| it.is_whole && !it.is_of_lines).map(|it| &it.list);
+    let all = lists.flat_map(classes).filter_map(|class| {
+        class.members(class.side_asked_for(&question.to_ascii_lowercase())?, &asked)
+    });
+    // With two such tables, only a reader knows which is meant.
+    let Ok([members]) = <[_; 1]>::try_from(Vec::from_iter(all)) else { return };
+    let answer = Index::of(&verdict.text);
+    let is_named = |name: &&str| name.split(' ').any(|word| answer.has_phrase(word));
+    let has_outsider = claims.iter().any(|claim| matches!(claim.basis, Basis::Misplaced));
+    if members.iter().any(is_named) && (has_outsider || !members.iter().all(is_named)) {
+        verdict.add(Problem::WorkedOut(Vec::from_iter(members).join(", ")));
     }
 }
 
@@ -112,6 +135,23 @@ impl<'l> Class<'l> {
             true => truth_of(&cell) == Some(true),
             false => cell.eq_ignore_ascii_case(&self.word),
         }
+    }
+
+    /// The names of the records on one side. `None` if they are many, or if the question has a word of
+    /// another column, and so may be about only some of them.
+    fn members(&self, is_in: bool, asked: &Stems) -> Option<IndexSet<&'l str>> {
+        let mut cells =
+            self.list.rows.iter().flatten().filter(|(column, _)| *column != self.column);
+        if cells.any(|(_, cell)| !stems(&text_of(cell)).is_disjoint(asked)) {
+            return None;
+        }
+        // A rival word, such as "waived", need not mean the opposite.
+        if !is_in && self.rivals.len() > 1 {
+            return None;
+        }
+        let rows = self.list.rows.iter().filter(|row| self.has(row) == is_in);
+        let name = |row: &'l Record| row.values().filter_map(Value::as_str).find(|it| is_key(it));
+        rows.map(name).collect::<Option<IndexSet<_>>>().filter(|it| it.len() <= MOST_MEMBERS)
     }
 
     /// "Who has a key?" asks for the class. "Who needs a key?" does not.

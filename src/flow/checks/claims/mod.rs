@@ -69,6 +69,9 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     if evidence.is_checked() {
         totals::check(evidence, &claims, verdict);
         extremes::check(evidence, &claims, verdict);
+        if evidence.is_read_by_eye() {
+            classes::check_members(evidence, &claims, verdict);
+        }
     }
     // An answer that is to be written again around its working needs no other correction.
     let is_outdated = verdict.problems.iter().any(|it| matches!(it, Problem::WorkedOut(_)));

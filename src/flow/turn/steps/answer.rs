@@ -11,6 +11,7 @@ use crate::model::{Entry, Priority, Reply, Role};
 use crate::template::TemplateContext;
 use crate::text::denial::{denies, pleads_ignorance};
 use crate::text::passages::sentences;
+use crate::text::questions::{asks_for_some, question_in};
 use crate::text::terms::stems;
 use crate::text::words::NEGATIONS;
 use crate::workflow::{Grounding, Prompt};
@@ -34,7 +35,7 @@ pub(super) async fn ask<'a>(
         // A team's answer is often advice, so only its opening counts.
         TurnRole::Manager => reply.text.split(". ").next().is_some_and(denies),
         TurnRole::Answerer | TurnRole::Participant => {
-            is_asked_again && denies_of_its_own(run, &reply.text)
+            is_asked_again && denies_of_its_own(run, turn, &reply.text)
         }
     };
     if !may_have_given_up || says_not_found(&reply.text) {
@@ -45,8 +46,12 @@ pub(super) async fn ask<'a>(
     Ok(if says_not_found(&second.text) { second } else { reply })
 }
 
-/// After its first sentence, a reply may pass on a document's own denial: "It does not renew."
-fn denies_of_its_own(run: &Run<'_>, reply: &str) -> bool {
+/// A reply may repeat the denial of "Who has not paid?". After its first sentence, it may pass on a
+/// document's: "It does not renew."
+fn denies_of_its_own(run: &Run<'_>, turn: &Turn<'_, '_>, reply: &str) -> bool {
+    if question_in(turn.request_text()).is_some_and(|it| asks_for_some(&it) && denies(&it)) {
+        return pleads_ignorance(reply);
+    }
     let is_passed_on = |sentence: &str| {
         let words = &stems(sentence) - &stems(&NEGATIONS.join(" "));
         let documents = run.sources.quotables().filter(|it| it.is_document);
