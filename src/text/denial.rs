@@ -54,12 +54,14 @@ mod tests {
             "The price is not mentioned in the files. However, a shed costs 640.",
             "I'm sorry about that. Since there's no information on it, I can't say.",
             "I'm sorry, but I don't know.",
+            "I'm sorry, but I don't have access to your files.",
             "There is no price in the provided documents.",
         ] {
             assert!(pleads_ignorance(plea), "{plea}");
         }
         for answer in [
             "I found no errors.",
+            "Guests do not have access to the roof.",
             "Members must not share personal information.",
             "Dogs are not allowed unless otherwise stated.",
             "It costs 640, though the currency is not specified.",

@@ -11,7 +11,7 @@ use super::records::Rank;
 use super::values::{Form, Index, MentionKind, mentions};
 use super::words::{
     BY_PRICE, CHOOSING, EARLIEST, HOW_MANY, IN_TOTAL, LATEST, LEAST, MOST, MOUNTING_UP, NARROWING,
-    NO_EXTREMES, OPEN_QUESTIONS, SELECTING,
+    NO_EXTREMES, OPEN_QUESTIONS, SCORING, SELECTING,
 };
 
 /// A longer task has a document in it, whose questions are not the user's.
@@ -74,10 +74,8 @@ pub(crate) fn asks_for_a_total(task: &str) -> bool {
 
 /// As "How much did we spend on seeds?" does. It is a total only if a table has many such rows.
 pub(crate) fn asks_what_mounted_up(task: &str) -> bool {
-    task.len() <= LONGEST
-        && has_any(task, &["how much"])
-        && has_any(task, &["did", "have", "has"])
-        && has_any(task, MOUNTING_UP)
+    let is_past = || has_any(task, &["did", "have", "has"]) && has_any(task, MOUNTING_UP);
+    task.len() <= LONGEST && has_any(task, &["how much"]) && (is_past() || has_any(task, &["all"]))
 }
 
 pub(crate) fn asks_by_price(task: &str) -> bool {
@@ -116,12 +114,17 @@ impl Extreme {
 
 pub(crate) fn extreme_asked_for(task: &str) -> Option<Extreme> {
     let task = Index::of(Some(task).filter(|it| it.len() <= LONGEST && !has_any(it, NO_EXTREMES))?);
+    // The best price is the lowest, and the best way has no number.
+    let is_of_scores = SCORING.iter().any(|word| task.has_phrase(word));
+    let of_scores = |words| if is_of_scores { words } else { &[][..] };
     // "Most recent" is found before "most".
     [
         (Extreme::Latest, LATEST),
         (Extreme::Earliest, EARLIEST),
         (Extreme::Most, MOST),
         (Extreme::Least, LEAST),
+        (Extreme::Most, of_scores(&["best"])),
+        (Extreme::Least, of_scores(&["worst"])),
     ]
     .into_iter()
     .find_map(|(extreme, words)| words.iter().any(|it| task.has_phrase(it)).then_some(extreme))
@@ -189,6 +192,9 @@ mod tests {
             ("Which quote is cheapest?", Some(Extreme::Least)),
             ("Who paid most recently?", Some(Extreme::Latest)),
             ("What cost the most?", Some(Extreme::Most)),
+            ("Which test did I do worst on?", Some(Extreme::Least)),
+            ("Who has the best mark?", Some(Extreme::Most)),
+            ("What is the best way home?", None),
             ("Who has at least two, or almost two?", None),
         ] {
             assert_eq!(extreme_asked_for(task), extreme, "{task}");

@@ -137,6 +137,11 @@ pub(crate) const MOST: &[&str] =
     &["most", "highest", "largest", "biggest", "longest", "heaviest", "dearest", "priciest", "最大", "最高", "最多"];
 pub(crate) const LEAST: &[&str] =
     &["least", "lowest", "smallest", "shortest", "lightest", "cheapest", "fewest", "最小", "最低", "最安"];
+/// With these, the best is the highest.
+pub(crate) const SCORING: &[&str] = &[
+    "do best", "did best", "do worst", "did worst", "do the best", "do the worst", "score", "scored", "mark", "grade",
+    "rated", "rating", "sold", "selling",
+];
 /// They ask for an end of the prices.
 pub(crate) const BY_PRICE: &[&str] = &["cheapest", "dearest", "priciest", "expensive", "最安"];
 /// They name a column of prices.
@@ -259,8 +264,11 @@ pub(crate) const KNOWING: &[&str] = &[
 ];
 /// With these, such a clause is a rule or a reservation.
 pub(crate) const NO_PLEAS: &[&str] = &["must", "should", "unless", "though", "although"];
-/// These also say that the writer does not know. A model means by them what it was shown.
-pub(crate) const SHOWN: &[&str] = &["provided document", "provided file", "provided result", "provided text", "text does"];
+/// These also say that the writer does not know. A model means by them what it was shown, or was not.
+pub(crate) const SHOWN: &[&str] = &[
+    "provided document", "provided file", "provided result", "provided text", "text does",
+    "I don't have access", "I do not have access", "I can't access", "I cannot access",
+];
 /// They say that the word after them does not hold yet.
 pub(crate) const PENDING: &[&str] = &["to be", "will be", "until", "once"];
 /// They deny the word before them.

@@ -51,6 +51,14 @@ fn an_agent_that_lacks_the_answer_has_its_documents_searched() {
 }
 
 #[test]
+fn an_agent_that_says_it_has_no_access_has_its_documents_searched() {
+    club()
+        .then([no_call(), text("I don't have access to your files."), complete(), text(SHED)])
+        .run_with(&["What did we agree to buy?"])
+        .stdout_has("640 pounds");
+}
+
+#[test]
 fn a_plea_of_ignorance_is_a_decline_whatever_follows_it() {
     let plea = "The mower is not mentioned in the files. However, a shed costs 640 pounds.";
     let test = searching("new mower", plea, "640");
@@ -256,6 +264,44 @@ fn the_cheapest_in_a_list_of_notes_is_worked_out_too() {
     let with_a_ramp = query("SELECT name FROM vans WHERE notes LIKE '%ramp%' ORDER BY price_gbp");
     asked("Which van with a ramp is cheapest?", vec![text("Cedar."), with_a_ramp]).exit(0);
     asked("Which van has the fewest seats?", vec![text("Alder.")]).exit(0);
+}
+
+#[test]
+fn the_worst_is_the_lowest_mark() {
+    let search = pick("search", json!({"query": "marks"}));
+    let lowest = query("SELECT name FROM school/term marks.txt ORDER BY number");
+    club()
+        .file("school/term marks.txt", "Art - 78\nLatin - 69\nMusic - 88\n")
+        .then([search, complete(), text("Art, with 78."), lowest, text("Latin.")])
+        .then([value(json!({"answer": "Art"}))])
+        .run_with(&["Which exam did I do worst in?"])
+        .stdout("Latin.\n");
+}
+
+/// It reads a page of prices from each of these lines, and then gives these replies.
+fn asked_of_a_page(question: &str, lines: &[u8], replies: Vec<Response>) -> Ran {
+    let page = "<h1>Kit</h1><table><tr><th>Item<th>Price<tr><td>Rain coat<td>$46\
+        <tr><td>Hat<td>$16<tr><td>Gym bag<td>$27</table>";
+    let test = club().route("/kit", raw(200, page.to_owned()).header("Content-Type", "text/html"));
+    let url = test.server.url("/kit");
+    let site = format!("site={}", test.server.url("").replace("http://", ""));
+    let again = lines
+        .iter()
+        .flat_map(|line| [needs("more"), pick("fetch", json!({"url": url, "from_line": line}))]);
+    let reading = [value(json!({"url": url}))].into_iter().chain(again).chain([complete()]);
+    test.then(reading.chain(replies)).run_with(&[&format!("{question} {url}"), "--input", &site])
+}
+
+#[test]
+fn a_row_is_named_by_its_first_cell_in_any_case() {
+    let answer = "A rain coat is $46 and a hat is $16, so $62.";
+    asked_of_a_page("What are a coat and a hat?", &[], vec![text(answer)]).exit(0).calls(3);
+}
+
+#[test]
+fn a_page_that_is_read_twice_counts_once() {
+    let replies = vec![text("It is $80."), query("SELECT sum(Price) FROM fetch")];
+    asked_of_a_page("What is the whole kit?", &[2], replies).stdout("It is $89.\n");
 }
 
 #[test]

@@ -85,14 +85,18 @@ impl Place {
     /// Those whose id or name is in the sentence or, failing that, in the task.
     fn rows_by_key<'l>(&self, list: &'l List, counts: impl Fn(&String) -> bool) -> Vec<&'l Record> {
         let named_in = |text: &str| -> Vec<_> {
-            let names = |Cell { column, value, .. }: &&Cell| {
+            let names = |Cell { column, value, rows }: &&Cell| {
+                // In the first column, "Polar fleece" is as much a name as "Sunhat" is.
+                let heads_its_row = rows.len() == 1
+                    && list.rows[rows[0]].keys().next() == Some(column)
+                    && value.as_str().is_some_and(|it| it.starts_with(char::is_uppercase));
                 let key = value
                     .as_str()
                     .map_or_else(|| numbered_key(column, value), |it| Some(it.into()));
                 key.is_some_and(|key| {
                     find(text, &key).is_some()
                         && counts(column)
-                        && (is_key(&key) || value.is_number())
+                        && (is_key(&key) || value.is_number() || heads_its_row)
                 })
             };
             let keys = list.cells().within(text).into_iter().filter(names);

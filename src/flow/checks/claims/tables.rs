@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use indexmap::IndexMap;
+use regex::Regex;
 use serde_json::Value;
 
 use crate::flow::run::{ResultForm, Source, Sources};
@@ -21,6 +22,8 @@ pub(in crate::flow) struct Table {
     /// The tools that it is from.
     pub from: String,
     pub list: List,
+    /// The file that it is from.
+    pub path: Option<String>,
     /// It is all of a file or of a script's output.
     pub is_whole: bool,
     /// It is, and nothing has been looked up since.
@@ -31,7 +34,22 @@ pub(in crate::flow) struct Table {
 
 impl Table {
     fn new(from: String, list: List) -> Self {
-        Self { from, list, is_whole: false, is_last_read: false, is_of_lines: false }
+        Self { from, list, path: None, is_whole: false, is_last_read: false, is_of_lines: false }
+    }
+
+    /// `query` with the table's name, where it selects from the file's path.
+    pub fn named_in(&self, query: String) -> String {
+        let Some(path) = self.path.as_ref().filter(|it| **it != self.list.name) else {
+            return query;
+        };
+        let bare = path.rsplit_once('.').map_or(&**path, |(bare, _)| bare);
+        let spellings = [&**path, bare].into_iter().filter(|it| *it != self.list.name);
+        let spellings = Vec::from_iter(spellings.map(regex::escape)).join("|");
+        let from = Regex::new(&format!(r#"(?i)\b(FROM|JOIN)\s+['"`]?(?:{spellings})\b['"`]?"#));
+        from.map_or_else(
+            |_| query.clone(),
+            |it| it.replace_all(&query, format!("$1 `{}`", self.list.name)).into(),
+        )
     }
 }
 
@@ -40,12 +58,13 @@ pub(in crate::flow) fn of(sources: &Sources) -> Vec<Table> {
     let results = sources.results().take(MOST_RESULTS);
     let (whole, results): (Vec<_>, Vec<_>) = results.partition(|it| is_one_list(it));
     let mut by_name = IndexMap::<(&str, &str), Vec<Record>>::new();
+    let mut seen = Vec::new();
     for source in results.into_iter().rev() {
         let (Some(tool), Some(records)) = (source.tool(), source.records()) else { continue };
         // A number that the model made up must not come back to it as a cell.
         let is_real =
             |value: &Value| sole_value(&text_of(value)).is_none_or(|value| sources.support(&value));
-        let arguments: Vec<_> = source.arguments().collect();
+        let arguments: Vec<_> = source.arguments().filter(|it| it.0 != "from_line").collect();
         let made_up: Vec<_> =
             arguments.iter().map(|(_, it)| it).filter(|it| !is_real(it)).collect();
         let with_arguments = |row: &Record| {
@@ -56,6 +75,12 @@ pub(in crate::flow) fn of(sources: &Sources) -> Vec<Table> {
             by_name.entry((tool, "")).or_default().push(with_arguments(&records.fields));
         }
         for list in &records.lists {
+            // A page that is read again from another line must not double its sums.
+            let reading = (tool, arguments.clone(), &list.name, &list.rows);
+            if seen.contains(&reading) {
+                continue;
+            }
+            seen.push(reading);
             let name = if list.name.is_empty() && !records.fields.is_empty() {
                 "list"
             } else {
@@ -102,7 +127,11 @@ pub(in crate::flow) fn for_task(sources: &Sources, task: &str) -> Vec<Table> {
             if tables.len() < MOST_RESULTS && tables.iter().all(|it| it.list.rows != list.rows) {
                 let name = name_for(Some(document.document()), &tables);
                 let table = Table::new(document.place.clone(), List::new(&name, list.rows));
-                tables.push(Table { is_whole: true, ..table });
+                tables.push(Table {
+                    path: Some(document.document().into()),
+                    is_whole: true,
+                    ..table
+                });
             }
         }
     }
@@ -127,6 +156,7 @@ fn whole_tables(sources: &[&Source], newest: Option<&Source>, taken: &[Table]) -
         tables.push(Table {
             from: tool.into(),
             list: List::new(&name, list.rows),
+            path,
             is_whole: true,
             is_last_read: newest.is_some_and(|newest| std::ptr::eq(newest, *source)),
             is_of_lines: source.records().is_none(),

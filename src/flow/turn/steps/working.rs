@@ -51,7 +51,8 @@ pub(super) async fn ask<'a>(
             schema: closed_object(json!({"query": {"type": ["string", "null"]}})),
         };
         let query = question.ask(run, turn, |reply| reply.get("query").map(text_of)).await?;
-        working.query = query.unwrap_or_default().trim().trim_end_matches(';').to_owned();
+        let query = query.unwrap_or_default().trim().trim_end_matches(';').to_owned();
+        working.query = tables.iter().fold(query, |query, table| table.named_in(query));
         if working.query.len() < "SELECT 1".len() {
             break;
         }
