@@ -34,13 +34,12 @@ fn record(line: &str) -> Option<Record> {
     let (label, rest) = (parts["label"].trim_matches(['*', ' ']), &parts["rest"]);
     let mut row = Record::from_iter([("name".into(), label.into()), ("notes".into(), rest.into())]);
     for figure in mentions(rest).into_iter().filter(|it| it.form() == Form::Number) {
-        let next_word = rest[figure.range.end..].trim_start().split(|c: char| !c.is_alphabetic());
+        let after = rest[figure.range.end..].trim_start();
+        let next_word = after.split(|c: char| !c.is_alphabetic()).next();
         let column = match figure.unit() {
             Some(unit) if figure.is_money() => format!("price_{unit}"),
             Some(unit) => unit.into(),
-            None => {
-                next_word.into_iter().next().filter(|it| !it.is_empty()).unwrap_or("number").into()
-            }
+            None => next_word.filter(|it| !it.is_empty()).unwrap_or("number").into(),
         };
         let amount = figure.amount()?;
         let cell = if amount.fract() == 0.0 { (amount as i64).into() } else { amount.into() };

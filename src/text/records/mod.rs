@@ -9,6 +9,7 @@ use std::cell::OnceCell;
 use indexmap::IndexSet;
 use serde_json::{Map, Value};
 
+use super::terms::{Stems, is_within};
 use super::{csv, json};
 pub(crate) use cells::{Cell, Cells, LONGEST_CELL};
 pub(crate) use figures::lists_of_figures;
@@ -66,6 +67,13 @@ impl List {
         (rows.len() > 1).then(|| Self::new("", rows))
     }
 
+    /// The positions of the rows that have the most cells in the words of `asked`.
+    pub fn best_described(&self, asked: &Stems) -> Vec<usize> {
+        let fits = Vec::from_iter(self.rows.iter().map(|row| cells_described(row, asked)));
+        let best = fits.iter().max();
+        (0..fits.len()).filter(|row| Some(&fits[*row]) == best).collect()
+    }
+
     pub fn cells(&self) -> &Cells {
         self.cells.get_or_init(|| Cells::of(&self.rows))
     }
@@ -73,6 +81,10 @@ impl List {
     pub fn columns(&self) -> IndexSet<&str> {
         self.rows.iter().flat_map(Map::keys).map(String::as_str).collect()
     }
+}
+
+pub(crate) fn cells_described(row: &Record, asked: &Stems) -> usize {
+    row.values().filter(|cell| is_within(&json::text_of(cell), asked)).count()
 }
 
 /// Without `lists`, a list inside a record stays one field of it.

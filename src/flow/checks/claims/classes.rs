@@ -1,5 +1,6 @@
 //! Asked who has not paid, an answer must name the records that have not. A small model slips a row.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -181,7 +182,7 @@ impl<'l> Class<'l> {
 
     /// Whether this is the class of those who have paid, and `text` is of those who owe.
     fn is_owed_in(&self, text: &str) -> bool {
-        let index = Index::of(text);
+        let index = LazyCell::new(|| Index::of(text));
         self.word == "paid"
             && OWING.iter().any(|word| index.has_phrase(word))
             && !denies(text)

@@ -29,10 +29,11 @@ pub(super) fn check(evidence: &Evidence<'_>, claims: &[Claim], verdict: &mut Ver
         return verdict.add(Problem::StillNeeded(None));
     }
     let (tables, asked) = (tables::for_task(evidence.sources, evidence.task), stems(evidence.task));
+    let is_by_price = asks_by_price(evidence.task);
     let mut in_doubt = None;
     for table in tables.iter().filter(|table| !table.is_of_lines) {
         let given = rows_given(&table.list, &asked, &verdict.text, claims);
-        let ends = rows_at(extreme, &table.list, &asked, asks_by_price(evidence.task));
+        let ends = rows_at(extreme, &table.list, &asked, is_by_price);
         if !given.is_disjoint(&ends) {
             return;
         } else if !given.is_empty() && !ends.is_empty() {
@@ -65,9 +66,7 @@ pub(super) fn check(evidence: &Evidence<'_>, claims: &[Claim], verdict: &mut Ver
 
 /// Of the records that the task describes best, those that are at that end of some column.
 fn rows_at(extreme: Extreme, list: &List, asked: &Stems, is_by_price: bool) -> Rows {
-    let fits = list.rows.iter().map(|row| row.values().filter(|it| is_within(&text_of(it), asked)));
-    let fits: Vec<_> = fits.map(Iterator::count).collect();
-    let best = fits.iter().max();
+    let described = list.best_described(asked);
     let mut ends = Rows::new();
     let mut columns = list.columns();
     let has_prices = |column: &&str| names::words(column).iter().any(|it| PRICES.contains(&&**it));
@@ -75,7 +74,7 @@ fn rows_at(extreme: Extreme, list: &List, asked: &Stems, is_by_price: bool) -> R
         columns.retain(has_prices);
     }
     for column in columns {
-        let rows = (0..fits.len()).filter(|row| Some(&fits[*row]) == best);
+        let rows = described.iter().copied();
         let ranked = rows.filter_map(|row| Some((row, Rank::of(list.rows[row].get(column)?)?)));
         let ranked: Vec<_> = ranked.filter(|(_, rank)| extreme.is_of(rank)).collect();
         let ranks = ranked.iter().map(|(_, rank)| rank);

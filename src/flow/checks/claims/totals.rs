@@ -6,18 +6,17 @@ use super::working::Working;
 use super::{Basis, Claim, Place, tables};
 use crate::flow::checks::{Evidence, Problem, Verdict};
 use crate::text::denial::denies;
-use crate::text::json::text_of;
 use crate::text::names;
 use crate::text::questions::{asks_for_a_count, asks_for_a_total, asks_what_mounted_up};
-use crate::text::records::{List, Rank, Record};
-use crate::text::terms::{is_within, stems};
+use crate::text::records::{List, Rank, Record, cells_described};
+use crate::text::terms::stems;
 use crate::text::values::Form;
 
 /// Has the model write a query for it, and holds the answer to what that gives.
 pub(super) fn check(evidence: &Evidence<'_>, claims: &[Claim], verdict: &mut Verdict) {
     let task = evidence.task.to_lowercase();
-    let may_be_one_row = !asks_for_a_total(&task) && asks_what_mounted_up(&task);
-    let asks_for_a_total = asks_for_a_total(&task) || may_be_one_row;
+    let says_total = asks_for_a_total(&task);
+    let asks_for_a_total = says_total || asks_what_mounted_up(&task);
     if !(asks_for_a_total || asks_for_a_count(&task)) || !evidence.is_read_by_eye() {
         return;
     }
@@ -35,16 +34,14 @@ pub(super) fn check(evidence: &Evidence<'_>, claims: &[Claim], verdict: &mut Ver
     }
     let asked = stems(&task);
     let numbers = || claims.iter().filter(|claim| claim.mention.form() == Form::Number);
-    let fit = |row: &Record| row.values().filter(|it| is_within(&text_of(it), &asked)).count();
     let is_stated = |row: &Record| {
         row.values().filter_map(Rank::of).any(|it| matches!(it, Rank::Amount(it) if states(it)))
     };
     // The answer is from this table, or from nowhere, and the task does not single out one row of it.
     let has_more_such_rows = |list: &List| {
-        let best = list.rows.iter().map(fit).max();
         (list.rows.iter().any(is_stated)
             || numbers().any(|it| it.is_computed() || it.is_unsupported()))
-            && list.rows.iter().filter(|row| Some(fit(row)) == best).count() > 1
+            && list.best_described(&asked).len() > 1
     };
     let is_miscounted = |table: &Table| {
         // A number that stands in the lines is more likely the answer than their count is.
@@ -52,7 +49,7 @@ pub(super) fn check(evidence: &Evidence<'_>, claims: &[Claim], verdict: &mut Ver
             return numbers().all(Claim::is_unsupported);
         }
         // "How many spades?" may be answered by a cell in the row of spades.
-        let has_it = |row: &Record| is_stated(row) && fit(row) > 0;
+        let has_it = |row: &Record| is_stated(row) && cells_described(row, &asked) > 0;
         let meant = match Place::new(&task, "").rows_meant(&table.list).len() {
             0 if table.is_last_read && !table.list.rows.iter().any(has_it) => table.list.rows.len(),
             meant => meant,
@@ -65,7 +62,7 @@ pub(super) fn check(evidence: &Evidence<'_>, claims: &[Claim], verdict: &mut Ver
     };
     let lists = || tables.iter().filter(|table| !table.is_of_lines).map(|table| &table.list);
     let is_in_doubt = match asks_for_a_total {
-        true if may_be_one_row => lists().any(has_more_such_rows),
+        true if !says_total => lists().any(has_more_such_rows),
         true => lists().next().is_some() && !lists().any(has_total),
         false => tables.iter().any(is_miscounted),
     };
