@@ -4,6 +4,7 @@
 mod azure;
 mod batches;
 mod budgets;
+mod by_eye;
 #[cfg(feature = "a2a")]
 mod callers;
 mod chat;

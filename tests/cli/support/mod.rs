@@ -1,6 +1,7 @@
 //! The builder that runs the binary, and what it is given to talk to.
 
 pub mod clinic;
+pub mod club;
 pub mod documents;
 #[cfg(all(unix, feature = "postgres", feature = "a2a"))]
 pub mod postgres;
