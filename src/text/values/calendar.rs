@@ -168,6 +168,13 @@ pub(super) fn time(scanner: &mut Scanner<'_>) -> Option<Vec<Reading>> {
     Some(readings)
 }
 
+/// The time that a number such as 9.40 may be, as `time` would read 9:40.
+pub(super) fn dotted_time(number: &str) -> Option<Vec<Reading>> {
+    let (hour, minute) = number.split_once('.')?;
+    let is_time = matches!((hour.len(), minute.len()), (1 | 2, 2));
+    is_time.then(|| time(&mut Scanner::new(&format!("{hour}:{minute}"), 0)))?
+}
+
 fn japanese_time(scanner: &mut Scanner<'_>) -> Option<Time> {
     let hour = counted(scanner, 0, 24, "時")?;
     let half = scanner.eat("半").map(|()| 30);

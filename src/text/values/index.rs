@@ -1,9 +1,10 @@
 //! The values of one source, ready to be looked up.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ops::RangeInclusive;
 
 use super::amount::{Number, ONE, real};
-use super::calendar::{Date, Time};
+use super::calendar::{Date, Time, dotted_time};
 use super::folded::{fold, searchable, unescaped};
 use super::scanner::{Scanner, is_digit, is_word};
 use super::units::Unit;
@@ -12,6 +13,7 @@ use crate::text::words::NAME_ENDINGS;
 
 /// A hash may be shortened to this many digits, as git does.
 const SHORT_HASH: usize = 7;
+const SMALL_HOURS: RangeInclusive<u8> = 1..=6;
 
 #[derive(Debug, Default)]
 pub(crate) struct Index {
@@ -39,11 +41,9 @@ impl Index {
         }
         let folded = fold(&plain);
         for token in tokens::find(&folded) {
-            // A source's 9:00 is taken as written, and does not give 9 pm.
-            let is_time = matches!(token.readings[0], Reading::Time(_));
-            let kept = if is_time { 1 } else { token.readings.len() };
-            for reading in &token.readings[..kept] {
-                index.add(reading);
+            index.add_token(&token.readings);
+            if let Some(readings) = dotted_time(&folded[token.range.clone()]) {
+                index.add_token(&readings);
             }
             if matches!(token.readings[0], Reading::Id(_) | Reading::Phrase(_) | Reading::Url(_)) {
                 index.add_parts(&folded[token.range]);
@@ -91,6 +91,17 @@ impl Index {
                     && !is_cut(before, &phrase, after)
             })
         })
+    }
+
+    /// A source's 9:00 is taken as written, and does not give 9 pm. Its 2:15 is seldom at night.
+    fn add_token(&mut self, readings: &[Reading]) {
+        let kept = match readings[0] {
+            Reading::Time(Time { hour, .. }) if !SMALL_HOURS.contains(&hour) => 1,
+            _ => readings.len(),
+        };
+        for reading in &readings[..kept] {
+            self.add(reading);
+        }
     }
 
     /// Under a header with as many commas, `12,450` is two cells as well as one number.
