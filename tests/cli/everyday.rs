@@ -68,6 +68,26 @@ fn a_true_sentence_about_something_else_is_declined() {
 }
 
 #[test]
+fn an_answer_in_the_models_own_words_is_read_again_too() {
+    let padded = "Your records suggest some recent garden purchase, probably costing 640 overall.";
+    searching("new", padded, "null").run_with(&["What did the mower cost?"]).exit(3);
+    searching("new", padded, "a shed").run_with(&["What did the hut cost?"]).exit(0);
+}
+
+#[test]
+fn a_short_file_is_read_again_whole() {
+    let notes = "Hours\n\nSaturday: 8am to 1pm\n\n# Alder Growers Society\n";
+    let read = pick("files_read", json!({"path": "shop.md"}));
+    let answer = text("Alder Growers Society closes at 1 PM.");
+    club()
+        .file("shop.md", notes)
+        .then([read, complete(), answer, value(json!({"answer": "1pm"}))])
+        .run_with(&["How late is it open on Saturday?"])
+        .exit(0)
+        .sent(3, notes.trim());
+}
+
+#[test]
 fn a_second_reading_must_find_the_same_answer() {
     let padded = "The hut was 640 pounds. That figure appears within your club records.";
     for (reading, exit) in

@@ -16,8 +16,10 @@ use crate::workflow::Grounding;
 
 /// A passage with this share of the question's words is on its subject, however a name is spelt.
 const MOST_WORDS: f64 = 0.6;
+/// In bytes. A page this short is read again whole, since its heading may be what names the subject.
+const SHORT_DOCUMENT: usize = 1200;
 
-/// The passage that an answer is taken from.
+/// The passage that has most in common with an answer.
 struct Origin<'s> {
     source: &'s Quotable,
     text: &'s str,
@@ -52,16 +54,18 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
         .into_iter()
         .chain(opening)
         .map(news_in)
-        .find_map(|news| Some((Origin::of(evidence, &news, &asked)?, news)));
+        .filter_map(|news| Some((Origin::of(evidence, &news, &asked)?, news)))
+        .min_by_key(|(origin, news)| !origin.has_most_of(news));
     let Some((origin, news)) = found else { return };
+    let is_sole_origin = origin.has_most_of(&news);
 
     // Whoever names a file may ask about it in any words: for its first line, say.
     if files_named(&question).iter().any(|name| origin.source.document().ends_with(name)) {
         return;
     }
 
-    let (own, others): (Vec<_>, Vec<_>) =
-        evidence.sources.quotables().partition(|it| it.document() == origin.source.document());
+    let is_drawn_on = |it: &&Quotable| !is_sole_origin || it.document() == origin.source.document();
+    let (own, others): (Vec<_>, Vec<_>) = evidence.sources.quotables().partition(is_drawn_on);
     let mut read = Vec::from_iter(own.iter().flat_map(|it| [&*it.place, &*it.text])).join("\n");
     let link = origin.link(&others, &news, &asked, &(&asked - &stems(&read)));
     read.extend(link.iter().flat_map(|link| ["\n", link]));
@@ -84,12 +88,13 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
         return verdict.add(Problem::StillNeeded(None));
     }
     // Only a reader can tell another word for the thing from another thing.
-    let quotation = Vec::from_iter(link.into_iter().chain([origin.text])).join("\n");
+    let quotation = Vec::from_iter(link.into_iter().chain([origin.quotation()])).join("\n");
     match evidence.follow_ups.relevance.iter().find(|(known, _)| *known == quotation) {
         None => verdict.ask(FollowUp::Relevance { quotation, question }),
         Some((_, Some(reading)))
             if finds_nothing(reading)
-                || (!is_ranked
+                || (is_sole_origin
+                    && !is_ranked
                     && differs(reading, &news_in(reading), evidence.text, &verdict.text)) =>
         {
             verdict.add(Problem::StillNeeded(None));
@@ -104,16 +109,21 @@ fn finds_nothing(reading: &str) -> bool {
     (NOTHING.contains(&&*letters) && !NO.contains(&&*letters)) || pleads_ignorance(reading)
 }
 
-/// Values are compared whole, since 264.00 and 308.00 have a term in common.
+/// Values are compared whole, since 264.00 and 308.00 have a term in common, and 1pm and 13:00 have none.
 fn differs(reading: &str, news: &Stems, task: &str, answer: &str) -> bool {
     let (in_task, in_answer) = (Index::of(task), Index::of(answer));
-    let is_new = |it: &Mention| it.form() == Form::Number && !in_task.supports(it);
-    let has_a_number = mentions(answer).iter().any(is_new);
-    let numbers = Vec::from_iter(mentions(reading).into_iter().filter(is_new));
-    match has_a_number && !numbers.is_empty() {
-        true => !numbers.iter().any(|number| in_answer.has_amount(number)),
-        false => !news.is_empty() && news.is_disjoint(&stems(answer)),
+    let values_in = |text: &str, forms: &[Form]| {
+        let is_new = |it: &Mention| forms.contains(&it.form()) && !in_task.supports(it);
+        Vec::from_iter(mentions(text).into_iter().filter(is_new))
+    };
+    let numbers = values_in(reading, &[Form::Number]);
+    if !numbers.is_empty() && !values_in(answer, &[Form::Number]).is_empty() {
+        return !numbers.iter().any(|number| in_answer.has_amount(number));
     }
+    let moments = values_in(reading, &[Form::Date, Form::Time]);
+    !moments.iter().any(|moment| in_answer.supports(moment))
+        && !news.is_empty()
+        && news.is_disjoint(&stems(answer))
 }
 
 /// As "Steam" does, of "What heats a steam engine?".
@@ -123,7 +133,7 @@ fn only_repeats(answer: &str, question: &str) -> bool {
 }
 
 impl<'s> Origin<'s> {
-    /// `None` if the answer draws on many passages, or on something other than a document.
+    /// `None` if the answer is from something other than a document.
     fn of(evidence: &Evidence<'s>, news: &Stems, asked: &Stems) -> Option<Self> {
         let all = evidence.sources.quotables().flat_map(|source| {
             passages(&source.text).into_iter().map(move |piece| {
@@ -134,8 +144,16 @@ impl<'s> Origin<'s> {
         let best = all.max_by_key(|it| {
             (shared(news, &it.stems), it.source.is_document, shared(asked, &it.stems))
         })?;
-        let has_most = shared(news, &best.stems) * 2 >= news.len().max(1);
-        (best.source.is_document && has_most).then_some(best)
+        (best.source.is_document && !news.is_disjoint(&best.stems)).then_some(best)
+    }
+
+    /// If not, the answer draws on many passages, or is mostly in the model's own words.
+    fn has_most_of(&self, news: &Stems) -> bool {
+        shared(news, &self.stems) * 2 >= news.len()
+    }
+
+    fn quotation(&self) -> &'s str {
+        if self.source.text.len() <= SHORT_DOCUMENT { self.source.text.trim() } else { self.text }
     }
 
     /// A question may need two files. This is a sentence of another, with words that are `missing`
