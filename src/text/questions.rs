@@ -194,6 +194,7 @@ mod tests {
             ("What cost the most?", Some(Extreme::Most)),
             ("Which test did I do worst on?", Some(Extreme::Least)),
             ("Who has the best mark?", Some(Extreme::Most)),
+            ("What was our best month for sales?", Some(Extreme::Most)),
             ("What is the best way home?", None),
             ("Who has at least two, or almost two?", None),
         ] {

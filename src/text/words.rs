@@ -140,7 +140,7 @@ pub(crate) const LEAST: &[&str] =
 /// With these, the best is the highest.
 pub(crate) const SCORING: &[&str] = &[
     "do best", "did best", "do worst", "did worst", "do the best", "do the worst", "score", "scored", "mark", "grade",
-    "rated", "rating", "sold", "selling",
+    "rated", "rating", "sold", "selling", "sales", "takings", "profit", "attendance", "turnout",
 ];
 /// They ask for an end of the prices.
 pub(crate) const BY_PRICE: &[&str] = &["cheapest", "dearest", "priciest", "expensive", "最安"];

@@ -8,6 +8,13 @@ fn query(query: &str) -> Response {
     value(json!({"query": query}))
 }
 
+/// The claims of `answer` that the result of `call` does not bear out.
+fn unsupported(test: &Test, task: &str, call: Response, answer: &str) -> Vec<Value> {
+    let flags = [task, "--json", "--set", "agents.Assistant.grounding=warn"];
+    let ran = test.then([call, complete(), text(answer)]).run_with(&flags).json();
+    ran["unsupported"].as_array().into_iter().flatten().map(|it| it["text"].clone()).collect()
+}
+
 #[test]
 fn a_total_is_not_answered_by_its_parts_though_a_note_is_found_first() {
     let search = pick("search", json!({"query": "fee total owed"}));
@@ -83,10 +90,7 @@ fn an_item_that_the_list_lacks_is_unsupported() {
         ("You have beetroot, carrot, chard, kale, leeks, etc.", vec![]),
     ] {
         let read = pick("files_read", json!({"path": "seeds.txt"}));
-        let flags = ["List my seeds.", "--json", "--set", "agents.Assistant.grounding=warn"];
-        let ran = club().then([read, complete(), text(answer)]).run_with(&flags).json();
-        let found = ran["unsupported"].as_array().into_iter().flatten().map(|it| &it["text"]);
-        assert_eq!(Vec::from_iter(found), invented, "{answer}");
+        assert_eq!(unsupported(&club(), "List my seeds.", read, answer), invented, "{answer}");
     }
 }
 
@@ -216,6 +220,26 @@ fn the_first_rows_of_a_long_table_do_not_show_its_cheapest() {
 }
 
 #[test]
+fn a_number_must_be_in_the_row_and_the_column_that_its_clause_names() {
+    let sales = "month,eggs,honey,total\nJune,135,44,190\nJuly,150,231,395\n";
+    for (answer, misplaced) in [
+        ("Egg sales in July were 231.", vec!["231"]),
+        ("Egg sales in July were 135.", vec!["135"]),
+        ("Egg sales in July were 150.", vec![]),
+        ("July had 150 in eggs, and 231 besides.", vec![]),
+        ("July had 150 eggs out of 395.", vec![]),
+        ("July had more than eggs: 231 in honey.", vec![]),
+        ("In total July had 231 of those.", vec![]),
+    ] {
+        let read = pick("files_read", json!({"path": "sales.csv"}));
+        for call in [read, pick("search", json!({"query": "eggs"}))] {
+            let test = club().file("sales.csv", sales);
+            assert_eq!(unsupported(&test, "Report on July.", call, answer), misplaced, "{answer}");
+        }
+    }
+}
+
+#[test]
 fn how_many_may_be_a_cell() {
     let stock = "item,stock\nspade,7\nhose,2\nrake,4\n";
     asked_of(stock, "How many spades are in stock?", vec![text("7 spades.")]).exit(0).calls(3);
@@ -253,10 +277,11 @@ fn who_is_or_is_not_so_is_held_against_each_record() {
         for table in [by_word, by_yes] {
             let read = pick("files_read", json!({"path": "dues.csv"}));
             let test = club().file("dues.csv", table);
-            let flags = [question, "--json", "--set", "agents.Assistant.grounding=warn"];
-            let ran = test.then([read, complete(), text(answer)]).run_with(&flags).json();
-            let found = ran["unsupported"].as_array().into_iter().flatten().map(|it| &it["text"]);
-            assert_eq!(Vec::from_iter(found), outsiders, "{answer} of {table}");
+            assert_eq!(
+                unsupported(&test, question, read, answer),
+                outsiders,
+                "{answer} of {table}"
+            );
         }
     }
 }

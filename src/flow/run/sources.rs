@@ -61,6 +61,11 @@ pub(in crate::flow) enum ResultForm {
     Whole,
 }
 
+impl ResultForm {
+    /// Stands between excerpts.
+    pub const BREAK: &str = "\n\u{c}\n";
+}
+
 #[derive(Default)]
 pub(in crate::flow) struct Source {
     text: String,
@@ -77,9 +82,10 @@ pub(in crate::flow) struct Source {
     index: OnceCell<Box<Index>>,
     passed_on_index: OnceCell<Box<Index>>,
     records: OnceCell<Option<Box<Records>>>,
+    excerpts: OnceCell<Box<[Source]>>,
 }
 
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 enum SourceOrigin {
     /// The task, an input or the person's words.
     #[default]
@@ -116,6 +122,17 @@ impl Source {
     pub fn records(&self) -> Option<&Records> {
         self.tool().filter(|_| self.form != ResultForm::Excerpts)?;
         self.records.get_or_init(|| Records::of(&self.text).map(Box::new)).as_deref()
+    }
+
+    /// Of the passages that a search gave, those that have `mention`. Each may be rows of a table.
+    pub fn excerpts_with(&self, mention: &Mention) -> impl Iterator<Item = &Self> {
+        let excerpt =
+            |text: &str| Self { text: text.into(), origin: self.origin.clone(), ..Self::default() };
+        let all = self.excerpts.get_or_init(|| match self.form {
+            ResultForm::Excerpts => self.text.split(ResultForm::BREAK).map(excerpt).collect(),
+            _ => Box::default(),
+        });
+        all.iter().filter(|excerpt| excerpt.holds(&|index| index.supports(mention)))
     }
 
     pub fn lines(&self) -> impl Iterator<Item = &str> {

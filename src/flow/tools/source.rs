@@ -50,7 +50,10 @@ fn text_and_form(tool: &Offered<'_>, used: &ToolUse) -> (String, ResultForm) {
         (Some(BuiltInTool::Search { .. }), Ok(found)) => {
             let passages = found.value.as_array().into_iter().flatten();
             let fields = passages.filter_map(Value::as_object).flatten();
-            (Vec::from_iter(fields.map(passage_field)).join("\n"), ResultForm::Excerpts)
+            (
+                Vec::from_iter(fields.map(passage_field)).join(ResultForm::BREAK),
+                ResultForm::Excerpts,
+            )
         }
         (Some(BuiltInTool::Files { operation: FileOperation::Read, .. }), _) => {
             (text, if is_whole { ResultForm::Whole } else { ResultForm::Portion })

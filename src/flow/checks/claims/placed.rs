@@ -11,8 +11,10 @@ use super::clauses::ids_in;
 use crate::flow::checks::leads::{has_id_like, is_key};
 use crate::flow::run::{Source, Sources};
 use crate::text::denial::is_denied;
-use crate::text::records::{Cell, LONGEST_CELL, List, Record};
-use crate::text::values::{Form, Index, Mention, sole_value};
+use crate::text::records::{Cell, LONGEST_CELL, List, Rank, Record};
+use crate::text::terms::stems;
+use crate::text::values::{Form, Index, Mention, mentions, sole_value};
+use crate::text::words::{KEYS, PRICES};
 use crate::text::{cut_middle, names};
 
 /// A longer task has a document in it, whose ids are not what it asks about.
@@ -36,22 +38,52 @@ impl Place {
     pub(super) fn basis_of(&self, mention: &Mention, sources: &Sources) -> Basis {
         let mut basis = Basis::Unsupported;
         for source in sources.supporting(mention) {
-            let has = |value: Value| Index::of(&value.to_string()).supports(mention);
-            let is_placed = source.records().is_none_or(|records| {
-                let in_list = |list: &List| match self.rows_that_must_have(list, mention) {
-                    rows if !rows.is_empty() => has(json!(rows)),
-                    _ => records.lists.len() == 1 || has(json!(list.rows)),
-                };
-                records.lists.is_empty()
-                    || has(json!([records.fields, records.prose]))
-                    || records.lists.iter().any(in_list)
-            });
-            if is_placed && !self.is_about_another(source, sources) {
+            if self.is_placed(mention, source) && !self.is_about_another(source, sources) {
                 return Basis::Quoted(source.tool().map(str::to_owned));
             }
             basis = Basis::Misplaced;
         }
         basis
+    }
+
+    fn is_placed(&self, mention: &Mention, source: &Source) -> bool {
+        let mut excerpts = source.excerpts_with(mention).peekable();
+        if excerpts.peek().is_some() {
+            return excerpts.any(|excerpt| self.is_placed(mention, excerpt));
+        }
+        let has = |value: Value| Index::of(&value.to_string()).supports(mention);
+        source.records().is_none_or(|records| {
+            let in_list = |list: &List| match self.rows_that_must_have(list, mention) {
+                rows if !rows.is_empty() => {
+                    has(json!(rows)) && !self.is_of_another_column(&rows, mention)
+                }
+                _ => records.lists.len() == 1 || has(json!(list.rows)),
+            };
+            records.lists.is_empty()
+                || has(json!([records.fields, records.prose]))
+                || records.lists.iter().any(in_list)
+        })
+    }
+
+    /// Whether the sentence has one number and names one column of amounts, and these rows have
+    /// that number only in another. The honey that was sold in July is not the eggs.
+    fn is_of_another_column(&self, rows: &[&Record], mention: &Mention) -> bool {
+        let cells = || rows.iter().flat_map(|row| row.iter());
+        let amounts = cells().filter_map(|(column, cell)| match Rank::of(cell)? {
+            Rank::Amount(amount) => Some((column, amount)),
+            Rank::Moment(_) => None,
+        });
+        let (columns, its_own): (BTreeSet<_>, Vec<_>) =
+            amounts.map(|(column, it)| (column, mention.admits(it).then_some(column))).unzip();
+        let said = stems(&self.sentence);
+        let named = Vec::from_iter(columns.iter().filter(|it| !stems(it).is_disjoint(&said)));
+        let [column] = named[..] else { return false };
+        // "In total" and "costs" are said of any column.
+        let is_general = |word: &String| PRICES.contains(&&**word) || KEYS.contains(&&**word);
+        its_own.iter().any(Option::is_some)
+            && !its_own.contains(&Some(column))
+            && !names::words(column).iter().any(is_general)
+            && mentions(&self.sentence).iter().filter(|it| it.form() == Form::Number).count() == 1
     }
 
     /// Whether the result is of a call for one id, and another of that form is meant. An id that a
