@@ -3,7 +3,7 @@
 use super::names;
 use super::passages::sentences;
 use super::values::ends_with_any;
-use super::words::{KNOWING, LATE_NEGATIONS, NEGATIONS, NO_PLEAS, PENDING, SHOWN};
+use super::words::{KNOWING, LATE_NEGATIONS, NEGATIONS, NO_PLEAS, PENDING, PLEAS, SHOWN};
 
 /// How many words back a negation reaches.
 const REACH: usize = 3;
@@ -23,9 +23,11 @@ pub(crate) fn pleads_ignorance(text: &str) -> bool {
         names::words(clause).iter().any(|word| words.contains(&word.as_str()))
     };
     let is_plea = |clause: &&str| {
-        (denies(clause) || clause.contains("without any"))
-            && (has_any(clause, KNOWING) || SHOWN.iter().any(|words| clause.contains(words)))
-            && !has_any(clause, NO_PLEAS)
+        let has_phrase = |phrases: &[&str]| phrases.iter().any(|words| clause.contains(words));
+        has_phrase(PLEAS)
+            || ((denies(clause) || clause.contains("without any"))
+                && (has_any(clause, KNOWING) || has_phrase(SHOWN))
+                && !has_any(clause, NO_PLEAS))
     };
     let is_apology = |sentence: &&str| sentence.contains("sorry") && !denies(sentence);
     let opening = sentences(text).into_iter().map(|it| it.text).find(|it| !is_apology(it));
@@ -56,6 +58,8 @@ mod tests {
             "I'm sorry, but I don't know.",
             "I'm sorry, but I don't have access to your files.",
             "There is no price in the provided documents.",
+            "As an AI, I don't have access to personal data unless you share it.",
+            "This seems unrelated to your request.",
         ] {
             assert!(pleads_ignorance(plea), "{plea}");
         }

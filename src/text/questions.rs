@@ -10,8 +10,8 @@ use super::passages::sentences;
 use super::records::Rank;
 use super::values::{Form, Index, MentionKind, mentions};
 use super::words::{
-    BY_PRICE, CHOOSING, EARLIEST, HOW_MANY, IN_TOTAL, LATEST, LEAST, MOST, MOUNTING_UP, NARROWING,
-    NO_EXTREMES, OPEN_QUESTIONS, SCORING, SELECTING,
+    ACTING_VERBS, BY_PRICE, CHOOSING, EARLIEST, FACTS, HOW_MANY, IN_TOTAL, LATEST, LEAST, MOST,
+    MOUNTING_UP, NARROWING, NO_EXTREMES, OPEN_QUESTIONS, SCORING, SELECTING,
 };
 
 /// A longer task has a document in it, whose questions are not the user's.
@@ -38,18 +38,24 @@ pub(crate) fn question_in(task: &str) -> Option<String> {
 fn lacks_its_mark(sentence: &str) -> bool {
     let mut openings =
         sentence.split(", ").filter_map(|clause| clause.split([' ', '\'', '’']).next());
-    !sentence.ends_with(['.', '!', ':'])
-        && openings.any(|word| {
-            let word = word.to_lowercase();
-            OPEN_QUESTIONS
-                .iter()
-                .any(|it| word.strip_prefix(it).is_some_and(|rest| ["", "s"].contains(&rest)))
-        })
+    let asks = |word: &str| {
+        let word = word.to_lowercase();
+        OPEN_QUESTIONS.iter().any(|it| matches!(word.strip_prefix(it), Some("" | "s")))
+    };
+    !sentence.ends_with(['.', '!', ':']) && (openings.any(asks) || opens_with_a_fact(sentence))
+}
+
+/// As "serial number of my bike" does.
+fn opens_with_a_fact(sentence: &str) -> bool {
+    let words = Vec::from_iter(sentence.split(' ').take(3).map(str::to_lowercase));
+    let is_fact =
+        |pair: &[String]| FACTS.contains(&&*pair[0]) && ["of", "for"].contains(&&*pair[1]);
+    words.windows(2).any(is_fact) && !ACTING_VERBS.contains(&&*words[0])
 }
 
 /// Whether it takes more than a yes or a no.
 pub(crate) fn asks_for_a_fact(question: &str) -> bool {
-    has_any(question, OPEN_QUESTIONS)
+    has_any(question, OPEN_QUESTIONS) || opens_with_a_fact(question)
 }
 
 /// Whether it does, and offers nothing to choose from.
@@ -69,13 +75,15 @@ pub(crate) fn asks_for_a_count(task: &str) -> bool {
 
 pub(crate) fn asks_for_a_total(task: &str) -> bool {
     let task = task.to_lowercase();
-    IN_TOTAL.iter().any(|words| task.contains(words))
+    task.starts_with("total ") || IN_TOTAL.iter().any(|words| task.contains(words))
 }
 
 /// As "How much did we spend on seeds?" does. It is a total only if a table has many such rows.
 pub(crate) fn asks_what_mounted_up(task: &str) -> bool {
     let is_past = || has_any(task, &["did", "have", "has"]) && has_any(task, MOUNTING_UP);
-    task.len() <= LONGEST && has_any(task, &["how much"]) && (is_past() || has_any(task, &["all"]))
+    let is_of_spending = || has_any(task, &["what"]) && has_any(task, &["spend", "spent"]);
+    let is_how_much = || has_any(task, &["how much"]) && (is_past() || has_any(task, &["all"]));
+    task.len() <= LONGEST && (is_how_much() || (is_of_spending() && !task.ends_with(" on?")))
 }
 
 pub(crate) fn asks_by_price(task: &str) -> bool {
@@ -170,6 +178,8 @@ mod tests {
             ("日当はいくらですか。", Some("日当はいくらですか。")),
             ("for the party, when do we meet", Some("for the party, when do we meet")),
             ("whats the wifi password", Some("whats the wifi password")),
+            ("serial number of my bike", Some("serial number of my bike")),
+            ("change name of the list", None),
             ("When it rains, close the door.", None),
             ("say who came", None),
             ("Sum this up.", None),
@@ -184,6 +194,13 @@ mod tests {
     fn a_choice_or_a_yes_or_no_is_not_open() {
         assert!(is_open("Who left?") && is_open("誰が来たの?"));
         assert!(!is_open("Who left, Ann or Bo?") && !is_open("Did the whole team leave?"));
+    }
+
+    #[test]
+    fn a_sum_is_asked_for_in_many_ways() {
+        assert!(asks_for_a_total("Total miles in May?") && asks_for_a_total("what was it all up"));
+        assert!(asks_what_mounted_up("what did I spend on fuel"));
+        assert!(!asks_what_mounted_up("What did I spend it on?"));
     }
 
     #[test]

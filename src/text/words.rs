@@ -36,7 +36,7 @@ pub(crate) const PARTS: &[&str] = &[
 /// A task with one of these asks for a count.
 pub(crate) const HOW_MANY: &[&str] = &["how many", "the number of", "count the", "何件", "何個", "何人", "いくつ"];
 /// A task with one of these asks for a sum.
-pub(crate) const IN_TOTAL: &[&str] = &["in total", "the total", "altogether", "add up", "the sum of", "all together", "合計", "全部で"];
+pub(crate) const IN_TOTAL: &[&str] = &["in total", "the total", "altogether", "add up", "the sum of", "all together", "all up", "all told", "合計", "全部で"];
 /// So does one that asks how much someone did one of these.
 pub(crate) const MOUNTING_UP: &[&str] = &[
     "spend", "spent", "make", "made", "earn", "earned", "raise", "raised", "take", "taken", "pay", "paid",
@@ -233,6 +233,8 @@ pub(crate) const COMMON: &[&str] = &[
 
 pub(crate) const OPEN_QUESTIONS: &[&str] =
     &["who", "whom", "whose", "what", "which", "when", "where", "why", "how", "誰", "何", "いつ", "どこ", "なぜ"];
+/// People ask for these with no verb, as in "price of the shed".
+pub(crate) const FACTS: &[&str] = &["name", "number", "date", "time", "price", "cost", "size", "address", "code", "password"];
 /// They ask what an agent remembers.
 pub(crate) const RECALLING: &str = "remember recall memory know told";
 /// They ask for some out of many.
@@ -264,10 +266,11 @@ pub(crate) const KNOWING: &[&str] = &[
 ];
 /// With these, such a clause is a rule or a reservation.
 pub(crate) const NO_PLEAS: &[&str] = &["must", "should", "unless", "though", "although"];
-/// These also say that the writer does not know. A model means by them what it was shown, or was not.
-pub(crate) const SHOWN: &[&str] = &[
-    "provided document", "provided file", "provided result", "provided text", "text does",
-    "I don't have access", "I do not have access", "I can't access", "I cannot access",
+/// These also say that the writer does not know. A model means by them what it was shown.
+pub(crate) const SHOWN: &[&str] = &["provided document", "provided file", "provided result", "provided text", "text does"];
+/// These say so whatever stands beside them.
+pub(crate) const PLEAS: &[&str] = &[
+    "I don't have access", "I do not have access", "I can't access", "I cannot access", "unrelated to your",
 ];
 /// They say that the word after them does not hold yet.
 pub(crate) const PENDING: &[&str] = &["to be", "will be", "until", "once"];

@@ -41,6 +41,20 @@ fn a_total_is_worked_out_over_the_whole_file() {
 }
 
 #[test]
+fn a_total_is_of_the_table_that_is_named_for_it_however_a_query_spells_that() {
+    for from in ["van.trip log", "'van/trip log.csv'", "van_trip_log", "trip_log"] {
+        let search = pick("search", json!({"query": "June gas bills miles"}));
+        let sum = query(&format!("SELECT sum(miles) FROM {from}"));
+        club()
+            .file("gas bills.csv", "month,amount\nMay,31\nJune,28\n")
+            .file("van/trip log.csv", "place,miles\nLeeds,26\nYork,38\nHull,14\n")
+            .then([search, complete(), text("It is 80."), sum, text("It is 78.")])
+            .run_with(&["Total miles of the trips in June?"])
+            .stdout("It is 78.\n");
+    }
+}
+
+#[test]
 fn a_list_that_a_search_finds_is_counted_and_a_files_name_is_no_count() {
     let search = pick("search", json!({"query": "kale seeds October"}));
     let count = query("SELECT count(*) FROM seeds");
@@ -192,7 +206,7 @@ fn what_was_spent_is_a_total_if_many_rows_fit() {
     let question = "How much did we spend on tea?";
     let reading = |amount: &str| value(json!({"answer": amount}));
     asked_of(spent, question, vec![text("19.00."), reading("19")]).exit(0);
-    asked_of(spent, question, vec![text("19.00."), reading("264.00"), no_call()]).exit(3);
+    asked_of(spent, question, vec![text("19.00."), reading("19.50"), no_call()]).exit(3);
 }
 
 #[test]

@@ -22,7 +22,9 @@ fn searching(words: &'static str, answer: &'static str, reading: &'static str) -
 fn an_agent_that_lacks_the_answer_has_its_documents_searched() {
     let recall = || pick("memory_recall", json!({"query": "shed"}));
     let gave_up = || text("Not found");
-    for before in [vec![recall(), needs("…")], vec![recall(), complete(), gave_up()]] {
+    let read = pick("files_read", json!({"path": "rules.txt"}));
+    let misread = vec![read, complete(), text("Water butts."), value(json!({"answer": null}))];
+    for before in [vec![recall(), needs("…")], vec![recall(), complete(), gave_up()], misread] {
         club()
             .then(before.into_iter().chain([complete(), text(SHED)]))
             .run_with(&["What did we agree to buy?"])
@@ -55,6 +57,12 @@ fn a_later_plea_is_a_decline_if_it_is_of_the_whole_question() {
     let ran = test.run_with(&["What did the new mower cost?"]).exit(3);
     ran.stdout_has("- minutes/2026-10.md: # October We agreed");
     test.run_with(&["What did we agree to buy, and what did the mower cost?"]).exit(0);
+    test.run_with(&["What did the new garden mower cost us?"]).exit(3);
+
+    let padded = "We agreed to buy a shed. The amount is not mentioned.";
+    let test = searching("new", padded, "a shed");
+    test.run_with(&["How much is the mower?"]).exit(3);
+    test.run_with(&["What did we agree to buy?"]).exit(0);
 }
 
 #[test]
@@ -91,9 +99,27 @@ fn a_short_file_is_read_again_whole() {
 fn a_second_reading_must_find_the_same_answer() {
     let padded = "The hut was 640 pounds. That figure appears within your club records.";
     for (reading, exit) in
-        [("640 pounds", 0), ("October", 3), ("None.", 3), ("The text does not say 640.", 3)]
+        [("640 pounds", 0), ("A shed", 3), ("None.", 3), ("The text does not say 640.", 3)]
     {
         searching("new", padded, reading).run_with(&["How much is the new hut?"]).exit(exit);
+    }
+}
+
+#[test]
+fn a_second_reading_from_a_line_on_another_subject_does_not_count() {
+    for (answer, reading, after, exit) in
+        [("Sage.", "Ochre", None, 0), ("Ochre.", "Sage", Some(no_call()), 3)]
+    {
+        let search = pick("search", json!({"query": "kitchen"}));
+        club()
+            .file("paint.txt", "Porch - Ochre\nKitchen - Sage\n")
+            .then(
+                [search, complete(), text(answer), value(json!({"answer": reading}))]
+                    .into_iter()
+                    .chain(after),
+            )
+            .run_with(&["What colour is the kitchen?"])
+            .exit(exit);
     }
 }
 

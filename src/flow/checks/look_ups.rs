@@ -83,9 +83,16 @@ pub(in crate::flow) fn says_not_found(reply: &str) -> bool {
 fn has_given_up(evidence: &Evidence<'_>, verdict: &Verdict) -> bool {
     let is_unanswered = |question: String| {
         let asked = &stems(&question) - &stems(ASKING);
+        let question = question.to_lowercase();
         // A later plea may be of one part of the question, or of something else.
         let is_of_it = |text: &str| {
-            !asked.is_empty() && asked.iter().all(|stem| text.to_lowercase().contains(stem))
+            let text = text.to_lowercase();
+            let repeated = asked.iter().filter(|stem| text.contains(*stem)).count();
+            let is_of_the_amount = question.contains("how much") && text.contains("amount");
+            match question.contains(" and ") {
+                true => repeated >= asked.len().max(1),
+                false => repeated * 2 >= asked.len().max(1) || is_of_the_amount,
+            }
         };
         let mut later = sentences(&verdict.text).into_iter().map(|piece| piece.text);
         asks_for_a_fact(&question)

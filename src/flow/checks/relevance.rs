@@ -89,13 +89,19 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     }
     // Only a reader can tell another word for the thing from another thing.
     let quotation = Vec::from_iter(link.into_iter().chain([origin.quotation()])).join("\n");
+    // The second reading may be the one that has slipped a line.
+    let fit = |news: &Stems| {
+        let lines = quotation.lines().map(stems).filter(|line| !line.is_disjoint(news));
+        lines.max_by_key(|line| shared(news, line)).map_or(usize::MAX, |it| shared(&asked, &it))
+    };
     match evidence.follow_ups.relevance.iter().find(|(known, _)| *known == quotation) {
         None => verdict.ask(FollowUp::Relevance { quotation, question }),
         Some((_, Some(reading)))
             if finds_nothing(reading)
                 || (is_sole_origin
                     && !is_ranked
-                    && differs(reading, &news_in(reading), evidence.text, &verdict.text)) =>
+                    && differs(reading, &news_in(reading), evidence.text, &verdict.text)
+                    && fit(&news_in(reading)) >= fit(&news)) =>
         {
             verdict.add(Problem::StillNeeded(None));
         }

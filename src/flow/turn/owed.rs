@@ -1,9 +1,12 @@
 //! The calls that runner makes by itself, since their arguments are known, and they only read or were ordered.
 
+use std::cmp::Reverse;
+
 use serde_json::{Map, Value};
 
 use super::state::{Turn, TurnRole};
-use crate::flow::checks::{Review, says_not_found};
+use crate::flow::checks::{Problem, Verdict};
+use crate::flow::run::Quotable;
 use crate::flow::tools::{OwnedTool, ToolUse, passages_of};
 use crate::text::denial::pleads_ignorance;
 use crate::text::hosts::urls_in;
@@ -12,7 +15,7 @@ use crate::text::questions::{
     files_named, question_in, thing_to_remember,
 };
 use crate::text::records::{List, Records};
-use crate::text::terms::stems;
+use crate::text::terms::{shared, stems};
 use crate::workflow::{BuiltInTool, FileOperation, Grounding, MemoryOperation};
 
 pub(super) struct OwedCall<'t, 'a> {
@@ -22,7 +25,7 @@ pub(super) struct OwedCall<'t, 'a> {
 }
 
 impl<'a> Turn<'a, '_> {
-    pub(super) fn owed_call(&self) -> Option<OwedCall<'_, 'a>> {
+    pub(super) fn owed_call(&self, verdict: &Verdict) -> Option<OwedCall<'_, 'a>> {
         // The last round is the model's.
         if self.left.tool_rounds <= 1 {
             return None;
@@ -36,7 +39,7 @@ impl<'a> Turn<'a, '_> {
             && self.agent.grounding.is_none_or(|grounding| grounding >= Grounding::Check);
         let tools = self.tools.iter().filter(|it| is_checked_answerer && !it.tool.needs_approval());
         let others = tools.flat_map(|owned| match owned.tool.built_in() {
-            Some(BuiltInTool::Search { .. }) => Vec::from_iter(self.search_owed(owned)),
+            Some(BuiltInTool::Search { .. }) => Vec::from_iter(self.search_owed(owned, verdict)),
             Some(BuiltInTool::Files { operation: FileOperation::Read, .. }) => {
                 self.reads_owed(owned)
             }
@@ -51,13 +54,15 @@ impl<'a> Turn<'a, '_> {
     }
 
     /// An agent does not go on guessing, or give up, before it has searched its documents.
-    fn search_owed<'t>(&self, owned: &'t OwnedTool<'a>) -> Option<OwedCall<'t, 'a>> {
+    fn search_owed<'t>(
+        &self,
+        owned: &'t OwnedTool<'a>,
+        verdict: &Verdict,
+    ) -> Option<OwedCall<'t, 'a>> {
         let request = self.request_text();
-        let is_lost = matches!(self.follow_ups.review, Some(Review::Incomplete(_)))
+        let is_lost = verdict.problems.iter().any(|it| matches!(it, Problem::StillNeeded(_)))
             || self.uses.last().is_some_and(|used| used.result.is_err())
-            || self
-                .reply()
-                .is_some_and(|it| says_not_found(&it.text) || pleads_ignorance(&it.text));
+            || self.reply().is_some_and(|reply| pleads_ignorance(&reply.text));
         let is_untried = self.uses.iter().all(|used| used.tool != owned.tool.key);
         // A URL says where to look.
         let is_owed = is_lost && is_untried && urls_in(request).next().is_none();
@@ -82,7 +87,7 @@ impl<'a> Turn<'a, '_> {
             !self.uses.iter().any(|used| used.tool == owned.tool.key && used.args["path"] == **path)
         };
         let search = self.uses.iter().find(|used| self.is_search(used));
-        let mut passages = search.into_iter().flat_map(passages_of);
+        let mut passages = Vec::from_iter(search.into_iter().flat_map(passages_of));
         // A note about a table may come before it. But "how many" and "which" are asked of notes too.
         let takes_a_table = asks_for_a_total(request) || extreme_asked_for(request).is_some();
         let is_a_table = |text: &str| Records::of(text).is_some_and(|it| !it.lists.is_empty());
@@ -90,6 +95,15 @@ impl<'a> Turn<'a, '_> {
             text.lines().next().is_some_and(|header| !stems(header).is_disjoint(&stems(request)))
         };
         let is_meant = |text: &str| takes_a_table || (is_a_choice && names_a_column(text));
+        if takes_a_table {
+            // A search may rank a table first for one of its cells.
+            let subject = |it: &Quotable| {
+                format!("{} {}", it.place, it.text.lines().next().unwrap_or_default())
+            };
+            passages
+                .sort_by_cached_key(|it| Reverse(shared(&stems(request), &stems(&subject(it)))));
+        }
+        let mut passages = passages.into_iter();
         let best = passages.next().filter(|it| is_wanted(&it.text));
         let found = best.or_else(|| passages.find(|it| is_a_table(&it.text) && is_meant(&it.text)));
         let found = found.map(|it| it.document().to_owned());

@@ -285,7 +285,7 @@ impl<'a, 't> Turn<'a, 't> {
             tools: if has_what_it_came_for { Tools::Closed } else { tools },
             is_stuck: progress.stuck.is_some(),
             fact,
-            has_sure_lead: self.owed_call().is_some(),
+            has_sure_lead: self.owed_call(verdict).is_some(),
             wants_review,
             is_done_calling: follow_ups.next_call.is_some() || is_satisfied,
             has_follow_up: verdict.follow_up.is_some(),

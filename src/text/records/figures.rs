@@ -14,6 +14,11 @@ static LABELLED_LINE: LazyLock<Regex> = LazyLock::new(|| {
     )
     .expect("the pattern is valid")
 });
+/// With only a space after it, a label is a name of a few words.
+static NAMED_LINE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\A\s*(?:[-*•] |\d+[.)] )?(?<label>\p{Lu}[^\s\d]*(?: [^\s\d]+){0,3}?) (?<rest>\p{Sc}?\d.*)")
+        .expect("the pattern is valid")
+});
 
 /// A list for each paragraph in which two such lines have a figure of the same kind.
 pub(crate) fn lists_of_figures(text: &str) -> impl Iterator<Item = List> {
@@ -30,7 +35,7 @@ pub(crate) fn lists_of_figures(text: &str) -> impl Iterator<Item = List> {
 
 /// A figure's column is named by its unit or, failing that, by the word after it.
 fn record(line: &str) -> Option<Record> {
-    let parts = LABELLED_LINE.captures(line)?;
+    let parts = LABELLED_LINE.captures(line).or_else(|| NAMED_LINE.captures(line))?;
     let (label, rest) = (parts["label"].trim_matches(['*', ' ']), &parts["rest"]);
     let mut row = Record::from_iter([("name".into(), label.into()), ("notes".into(), rest.into())]);
     for figure in mentions(rest).into_iter().filter(|it| it.form() == Form::Number) {
@@ -66,6 +71,14 @@ mod tests {
                 {"name": "Birch", "notes": "£75, 12 seats, 2 days", "price_gbp": 75, "seats": 12},
             ])
         );
+    }
+
+    #[test]
+    fn a_name_needs_no_mark_before_its_figure() {
+        let notes = "- Alder Van Hire €1,950, with a ramp\n- Birch €2,400\nDecide by 9 May.";
+        let rows = Vec::from_iter(lists_of_figures(notes).flat_map(|list| list.rows));
+        let prices = Vec::from_iter(rows.iter().map(|row| (&row["name"], &row["price_eur"])));
+        assert_eq!(json!(prices), json!([["Alder Van Hire", 1950], ["Birch", 2400]]));
     }
 
     #[test]

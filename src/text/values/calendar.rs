@@ -223,7 +223,7 @@ pub(super) fn is_last_day(before: &str) -> bool {
 pub(super) fn start_of_hours(mut scanner: Scanner<'_>) -> Vec<Reading> {
     let hour = scanner.attempt(|ahead| {
         let hour = ahead.small(0, 24)?;
-        ahead.any(&["-", " - ", " to ", " and ", "~", "〜"])?;
+        ahead.any(&["-", " - ", " to ", " and ", " for ", "~", "〜"])?;
         time(ahead).map(|_| hour)
     });
     let hours = hour.into_iter().flat_map(|hour| [hour, if hour < 12 { hour + 12 } else { hour }]);

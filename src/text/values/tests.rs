@@ -59,6 +59,7 @@ fn a_source_supports_its_parts_and_their_roundings() {
         ("18-24°C", "18°C to 24°C"),
         ("three rooms, open until noon", "3 rooms, until 12 pm"),
         ("17:00-21:00", "5-9 pm"),
+        ("7 for 7.30pm", "7 PM"),
         ("Wed, 2.15 - clinic; Fri, 9.40; tea at 4:30", "2:15 PM, 9:40 am and 4.30pm"),
         ("ticket T-123", "ticket 123"),
         ("commit 3f2a9c1d0e5b4a6978877665544332211aabbccd", "3f2a9c1"),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use indexmap::IndexMap;
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
 
 use crate::flow::run::{ResultForm, Source, Sources};
@@ -39,17 +39,25 @@ impl Table {
 
     /// `query` with the table's name, where it selects from the file's path.
     pub fn named_in(&self, query: String) -> String {
-        let Some(path) = self.path.as_ref().filter(|it| **it != self.list.name) else {
-            return query;
+        let Some(path) = &self.path else { return query };
+        let (bare, extension) = path.rsplit_once('.').unwrap_or((path, ""));
+        let (folder, stem) = bare.rsplit_once('/').unwrap_or(("", bare));
+        // A model may write any mark between the words, as in `band.gigs`.
+        let any_marks = |text: &str| {
+            let words = text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty());
+            Vec::from_iter(words).join(r"[/\\._ -]+")
         };
-        let bare = path.rsplit_once('.').map_or(&**path, |(bare, _)| bare);
-        let spellings = [&**path, bare].into_iter().filter(|it| *it != self.list.name);
-        let spellings = Vec::from_iter(spellings.map(regex::escape)).join("|");
-        let from = Regex::new(&format!(r#"(?i)\b(FROM|JOIN)\s+['"`]?(?:{spellings})\b['"`]?"#));
-        from.map_or_else(
-            |_| query.clone(),
-            |it| it.replace_all(&query, format!("$1 `{}`", self.list.name)).into(),
-        )
+        let [folder, stem, extension] = [folder, stem, extension].map(any_marks);
+        let spelling = format!(r"(?:{folder}[/\\._])?{stem}(?:[._]{extension})?");
+        let from = Regex::new(&format!(r#"(?i)\b(FROM|JOIN)\s+['"`]?({spelling})\b['"`]?"#));
+        let named = |found: &Captures<'_>| match found[2] == self.list.name {
+            true => found[0].to_owned(),
+            false => format!("{} `{}`", &found[1], self.list.name),
+        };
+        match from {
+            Ok(from) if !stem.is_empty() => from.replace_all(&query, named).into(),
+            _ => query,
+        }
     }
 }
 

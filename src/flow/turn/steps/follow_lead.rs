@@ -1,5 +1,6 @@
 //! Following a lead with no model call, where its tool only reads and there is one value to give it.
 
+use crate::flow::checks::Verdict;
 use crate::flow::run::Run;
 use crate::flow::tools::ToolUse;
 use crate::flow::turn::calls::{CallBy, run_call, show, take_in};
@@ -10,8 +11,12 @@ use crate::model::{Call, Reply};
 
 /// The question may not need this lead, so a failure is kept from the model and from the checks.
 /// The lead stays on the menu, and if the model picks it, the failure is its own.
-pub(super) async fn follow<'a>(run: &mut Run<'a>, turn: &mut Turn<'a, '_>) -> Result<(), Stop> {
-    let Some(OwedCall { owned, args, why }) = turn.owed_call() else { return Ok(()) };
+pub(super) async fn follow<'a>(
+    run: &mut Run<'a>,
+    turn: &mut Turn<'a, '_>,
+    verdict: &Verdict,
+) -> Result<(), Stop> {
+    let Some(OwedCall { owned, args, why }) = turn.owed_call(verdict) else { return Ok(()) };
     let (offered, key) = ([owned.clone()], owned.tool.key.clone());
     let call = Call::new(&owned.tool.spec.name, args.clone());
     run.effects.overrule(format!("runner calls {key} for {}", turn.agent.name), why);

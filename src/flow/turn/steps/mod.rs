@@ -34,7 +34,7 @@ pub(super) async fn perform<'a>(
         Step::Insist => Ok(fact::insist(run, turn).await?),
         Step::CallFor => fact::call_for(run, turn).await,
         Step::MissFact => Ok(fact::miss(run, turn).await?),
-        Step::FollowLead => Ok(follow_lead::follow(run, turn).await?),
+        Step::FollowLead => Ok(follow_lead::follow(run, turn, &verdict).await?),
         Step::OfferCalls => offer_calls::offer(run, turn, &verdict).await,
         Step::Review => review::ask(run, turn).await,
         Step::FollowUp => follow_up(run, turn, &verdict).await,
