@@ -10,8 +10,9 @@ use super::passages::sentences;
 use super::records::Rank;
 use super::values::{Form, Index, MentionKind, mentions};
 use super::words::{
-    ACTING_VERBS, BY_PRICE, CHOOSING, EARLIEST, FACTS, HOW_MANY, IN_TOTAL, LATEST, LEAST, MOST,
-    MOUNTING_UP, NARROWING, NO_EXTREMES, OPEN_QUESTIONS, SCORING, SELECTING,
+    ACTING_VERBS, BY_PRICE, CHOOSING, EARLIEST, FACTS, HOW_MANY, IN_TOTAL, LATEST, LEAST,
+    LEFT_OVER, MOST, MOUNTING_UP, NARROWING, NO_EXTREMES, OPEN_QUESTIONS, SCORING, SELECTING,
+    UNITS, WINNING,
 };
 
 /// A longer task has a document in it, whose questions are not the user's.
@@ -42,20 +43,22 @@ fn lacks_its_mark(sentence: &str) -> bool {
         let word = word.to_lowercase();
         OPEN_QUESTIONS.iter().any(|it| matches!(word.strip_prefix(it), Some("" | "s")))
     };
-    !sentence.ends_with(['.', '!', ':']) && (openings.any(asks) || opens_with_a_fact(sentence))
+    !sentence.ends_with(['.', '!', ':']) && (openings.any(asks) || names_a_fact(sentence))
 }
 
-/// As "serial number of my bike" does.
-fn opens_with_a_fact(sentence: &str) -> bool {
+/// As "serial number of my bike" and "they want my policy number" do.
+fn names_a_fact(sentence: &str) -> bool {
     let words = Vec::from_iter(sentence.split(' ').take(3).map(str::to_lowercase));
     let is_fact =
         |pair: &[String]| FACTS.contains(&&*pair[0]) && ["of", "for"].contains(&&*pair[1]);
-    words.windows(2).any(is_fact) && !ACTING_VERBS.contains(&&*words[0])
+    let ends_with_one = is_of_the_askers_own(sentence)
+        && sentence.rsplit(' ').next().is_some_and(|word| FACTS.contains(&word));
+    (words.windows(2).any(is_fact) || ends_with_one) && !ACTING_VERBS.contains(&&*words[0])
 }
 
 /// Whether it takes more than a yes or a no.
 pub(crate) fn asks_for_a_fact(question: &str) -> bool {
-    has_any(question, OPEN_QUESTIONS) || opens_with_a_fact(question)
+    has_any(question, OPEN_QUESTIONS) || names_a_fact(question)
 }
 
 /// Whether it does, and offers nothing to choose from.
@@ -83,7 +86,26 @@ pub(crate) fn asks_what_mounted_up(task: &str) -> bool {
     let is_past = || has_any(task, &["did", "have", "has"]) && has_any(task, MOUNTING_UP);
     let is_of_spending = || has_any(task, &["what"]) && has_any(task, &["spend", "spent"]);
     let is_how_much = || has_any(task, &["how much"]) && (is_past() || has_any(task, &["all"]));
-    task.len() <= LONGEST && (is_how_much() || (is_of_spending() && !task.ends_with(" on?")))
+    // Miles are added up, where trips are counted.
+    let counted = task
+        .to_lowercase()
+        .split_once("how many ")
+        .and_then(|(_, rest)| Some(rest.split(' ').next()?.to_owned()));
+    let is_of_units = counted.is_some_and(|word| UNITS.iter().any(|unit| unit.contains(&&*word)));
+    let is_how_far = || is_of_units && has_any(task, &["did"]);
+    task.len() <= LONGEST
+        && (is_how_much() || is_how_far() || (is_of_spending() && !task.ends_with(" on?")))
+}
+
+/// As "How much do we still owe?" does.
+pub(crate) fn asks_what_is_left(task: &str) -> bool {
+    let names_it = || has_any(task, &["how", "what", "whats"]) && has_any(task, LEFT_OVER);
+    task.len() <= LONGEST && (names_it() || has_any(task, &["how much more"]))
+}
+
+/// No model knows such a thing of its own.
+pub(crate) fn is_of_the_askers_own(question: &str) -> bool {
+    has_any(question, &["my", "our"])
 }
 
 pub(crate) fn asks_by_price(task: &str) -> bool {
@@ -131,6 +153,7 @@ pub(crate) fn extreme_asked_for(task: &str) -> Option<Extreme> {
         (Extreme::Earliest, EARLIEST),
         (Extreme::Most, MOST),
         (Extreme::Least, LEAST),
+        (Extreme::Most, WINNING),
         (Extreme::Most, of_scores(&["best"])),
         (Extreme::Least, of_scores(&["worst"])),
     ]
@@ -179,6 +202,7 @@ mod tests {
             ("for the party, when do we meet", Some("for the party, when do we meet")),
             ("whats the wifi password", Some("whats the wifi password")),
             ("serial number of my bike", Some("serial number of my bike")),
+            ("they want my policy number", Some("they want my policy number")),
             ("change name of the list", None),
             ("When it rains, close the door.", None),
             ("say who came", None),
@@ -201,6 +225,8 @@ mod tests {
         assert!(asks_for_a_total("Total miles in May?") && asks_for_a_total("what was it all up"));
         assert!(asks_what_mounted_up("what did I spend on fuel"));
         assert!(!asks_what_mounted_up("What did I spend it on?"));
+        assert!(asks_what_mounted_up("How many km did I drive?"));
+        assert!(!asks_what_mounted_up("How many trips did I make?"));
     }
 
     #[test]
@@ -212,6 +238,7 @@ mod tests {
             ("Which test did I do worst on?", Some(Extreme::Least)),
             ("Who has the best mark?", Some(Extreme::Most)),
             ("What was our best month for sales?", Some(Extreme::Most)),
+            ("who won the quiz", Some(Extreme::Most)),
             ("What is the best way home?", None),
             ("Who has at least two, or almost two?", None),
         ] {

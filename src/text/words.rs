@@ -42,6 +42,12 @@ pub(crate) const MOUNTING_UP: &[&str] = &[
     "spend", "spent", "make", "made", "earn", "earned", "raise", "raised", "take", "taken", "pay", "paid",
     "receive", "received", "collect", "collected", "sell", "sold",
 ];
+/// They label a whole, the part of it that is gone, and the rest.
+pub(crate) const WHOLE: &[&str] = &["total", "bill", "cost", "costs", "price", "limit", "budget", "borrowed", "target", "allowed"];
+pub(crate) const USED_UP: &[&str] = &["paid", "repaid", "deposit", "used", "spent", "saved", "raised", "taken", "put"];
+pub(crate) const LEFT_OVER: &[&str] = &["left", "remaining", "owe", "owing", "owed", "outstanding", "balance", "short"];
+/// They label a rate, which is none of those.
+pub(crate) const RATES: &[&str] = &["per", "monthly", "weekly"];
 
 /// They stand in a list, and are no items of it.
 pub(crate) const AND_SO_ON: &str = "etc others more rest among finally lastly namely including respectively order \
@@ -137,6 +143,8 @@ pub(crate) const MOST: &[&str] =
     &["most", "highest", "largest", "biggest", "longest", "heaviest", "dearest", "priciest", "最大", "最高", "最多"];
 pub(crate) const LEAST: &[&str] =
     &["least", "lowest", "smallest", "shortest", "lightest", "cheapest", "fewest", "最小", "最低", "最安"];
+/// The winner has the most, unless a query shows otherwise.
+pub(crate) const WINNING: &[&str] = &["who won", "won the", "winner"];
 /// With these, the best is the highest.
 pub(crate) const SCORING: &[&str] = &[
     "do best", "did best", "do worst", "did worst", "do the best", "do the worst", "score", "scored", "mark", "grade",

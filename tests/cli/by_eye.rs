@@ -254,6 +254,32 @@ fn a_number_must_be_in_the_row_and_the_column_that_its_clause_names() {
 }
 
 #[test]
+fn a_row_is_named_by_its_first_words_though_a_date_comes_before() {
+    let meals = "date,place,amount\n2/9,Waffle place,38.50\n2/10,Pho Saigon,46.25\n";
+    let read = pick("files_read", json!({"path": "meals.csv"}));
+    let answer = "It was 38.50 at Waffle place then 46.25 at Pho Saigon.";
+    assert_eq!(unsupported(&club().file("meals.csv", meals), "List them.", read, answer), [""; 0]);
+}
+
+#[test]
+fn what_is_left_is_the_whole_less_what_is_gone() {
+    let asked = |note: &str, replies: Vec<Response>| {
+        let start = [pick("search", json!({"query": "van"})), complete()];
+        let test = club().file("van.txt", note);
+        test.then(start.into_iter().chain(replies)).run_with(&["What is left on the van?"])
+    };
+    let (note, rest) = ("Total 9400\nPaid so far 6125\n", || text("It is 3275."));
+    asked(note, vec![rest()]).exit(0).stderr_has("9400 − 6125");
+    asked(note, vec![text("It is 9400."), rest()]).stdout("It is 3275.\n");
+
+    let more = format!("{note}Gave them 275 on Friday");
+    let replies = vec![text("It is 9400."), query("SELECT 9400 - 6125 - 275"), text("It is 3000.")];
+    asked(&more, replies).stdout("It is 3000.\n");
+    asked(&more, vec![text("It is 6125."), query("SELECT 6125"), no_call()]).exit(3);
+    asked(&format!("{note}Left with interest: 3400"), vec![text("It is 3400.")]).exit(0);
+}
+
+#[test]
 fn how_many_may_be_a_cell() {
     let stock = "item,stock\nspade,7\nhose,2\nrake,4\n";
     asked_of(stock, "How many spades are in stock?", vec![text("7 spades.")]).exit(0).calls(3);

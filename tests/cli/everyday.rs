@@ -43,6 +43,14 @@ fn an_agent_that_says_it_has_no_access_has_its_documents_searched() {
 }
 
 #[test]
+fn what_is_the_askers_own_is_searched_for_and_not_guessed() {
+    club()
+        .then([no_call(), text("Try your files."), complete(), text(SHED)])
+        .run_with(&["What did we agree to buy as our new shed?"])
+        .stdout_has("640 pounds");
+}
+
+#[test]
 fn a_plea_of_ignorance_is_a_decline_whatever_follows_it() {
     let plea = "The mower is not mentioned in the files. However, a shed costs 640 pounds.";
     let test = searching("new mower", plea, "640");

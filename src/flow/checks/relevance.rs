@@ -91,6 +91,8 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     let quotation = Vec::from_iter(link.into_iter().chain([origin.quotation()])).join("\n");
     // The second reading may be the one that has slipped a line.
     let fit = |news: &Stems| {
+        // The subject of the whole file sets no line apart.
+        let asked = &asked - &stems(&origin.source.place);
         let lines = quotation.lines().map(stems).filter(|line| !line.is_disjoint(news));
         lines.max_by_key(|line| shared(news, line)).map_or(usize::MAX, |it| shared(&asked, &it))
     };

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use serde_json::{Map, Value};
 
 use super::state::{Turn, TurnRole};
+use crate::flow::checks::claims::Claim;
 use crate::flow::checks::{Problem, Verdict};
 use crate::flow::run::Quotable;
 use crate::flow::tools::{OwnedTool, ToolUse, passages_of};
@@ -12,7 +13,7 @@ use crate::text::denial::pleads_ignorance;
 use crate::text::hosts::urls_in;
 use crate::text::questions::{
     asks_for_a_count, asks_for_a_total, asks_for_some, asks_what_mounted_up, extreme_asked_for,
-    files_named, question_in, thing_to_remember,
+    files_named, is_of_the_askers_own, question_in, thing_to_remember,
 };
 use crate::text::records::{List, Records};
 use crate::text::terms::{shared, stems};
@@ -60,9 +61,13 @@ impl<'a> Turn<'a, '_> {
         verdict: &Verdict,
     ) -> Option<OwedCall<'t, 'a>> {
         let request = self.request_text();
+        let is_a_guess = self.uses.is_empty()
+            && self.follow_ups.next_call.is_some()
+            && is_of_the_askers_own(request)
+            && !verdict.claims.iter().any(Claim::rests_on_a_result);
         let is_lost = verdict.problems.iter().any(|it| matches!(it, Problem::StillNeeded(_)))
             || self.uses.last().is_some_and(|used| used.result.is_err())
-            || self.reply().is_some_and(|reply| pleads_ignorance(&reply.text));
+            || self.reply().is_some_and(|reply| pleads_ignorance(&reply.text) || is_a_guess);
         let is_untried = self.uses.iter().all(|used| used.tool != owned.tool.key);
         // A URL says where to look.
         let is_owed = is_lost && is_untried && urls_in(request).next().is_none();

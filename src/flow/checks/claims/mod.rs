@@ -7,6 +7,7 @@ mod derived;
 mod extremes;
 mod items;
 mod placed;
+mod remainders;
 pub(in crate::flow) mod tables;
 mod totals;
 pub(in crate::flow) mod working;
@@ -67,6 +68,7 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     items::add_invented(evidence.sources, &text, &mut claims);
     classes::add_outsiders(evidence, &text, &mut claims);
     if evidence.is_checked() {
+        remainders::check(evidence, &mut claims, verdict);
         totals::check(evidence, &claims, verdict);
         extremes::check(evidence, &claims, verdict);
         if evidence.is_read_by_eye() {

@@ -118,9 +118,12 @@ impl Place {
     fn rows_by_key<'l>(&self, list: &'l List, counts: impl Fn(&String) -> bool) -> Vec<&'l Record> {
         let named_in = |text: &str| -> Vec<_> {
             let names = |Cell { column, value, rows }: &&Cell| {
-                // In the first column, "Polar fleece" is as much a name as "Sunhat" is.
+                // In the first column of words, "Polar fleece" is as much a name as "Sunhat" is.
                 let heads_its_row = rows.len() == 1
-                    && list.rows[rows[0]].keys().next() == Some(column)
+                    && list.rows[rows[0]]
+                        .iter()
+                        .find(|(_, it)| word_of(it).is_some())
+                        .is_some_and(|it| it.0 == column)
                     && value.as_str().is_some_and(|it| it.starts_with(char::is_uppercase));
                 let key = value
                     .as_str()
