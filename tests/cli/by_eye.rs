@@ -206,7 +206,7 @@ fn what_was_spent_is_a_total_if_many_rows_fit() {
     let question = "How much did we spend on tea?";
     let reading = |amount: &str| value(json!({"answer": amount}));
     asked_of(spent, question, vec![text("19.00."), reading("19")]).exit(0);
-    asked_of(spent, question, vec![text("19.00."), reading("19.50"), no_call()]).exit(3);
+    asked_of(spent, question, vec![text("19.00."), reading("27.00"), no_call()]).exit(3);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The calls that runner makes by itself, since their arguments are known, and they only read or were ordered.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 
 use serde_json::{Map, Value};
@@ -96,17 +97,16 @@ impl<'a> Turn<'a, '_> {
         // A note about a table may come before it. But "how many" and "which" are asked of notes too.
         let takes_a_table = asks_for_a_total(request) || extreme_asked_for(request).is_some();
         let is_a_table = |text: &str| Records::of(text).is_some_and(|it| !it.lists.is_empty());
-        let names_a_column = |text: &str| {
-            text.lines().next().is_some_and(|header| !stems(header).is_disjoint(&stems(request)))
-        };
+        let asked = LazyCell::new(|| stems(request));
+        let header_of = |text: &str| stems(text.lines().next().unwrap_or_default());
+        let names_a_column = |text: &str| !header_of(text).is_disjoint(&asked);
         let is_meant = |text: &str| takes_a_table || (is_a_choice && names_a_column(text));
         if takes_a_table {
             // A search may rank a table first for one of its cells.
             let subject = |it: &Quotable| {
                 format!("{} {}", it.place, it.text.lines().next().unwrap_or_default())
             };
-            passages
-                .sort_by_cached_key(|it| Reverse(shared(&stems(request), &stems(&subject(it)))));
+            passages.sort_by_cached_key(|it| Reverse(shared(&asked, &stems(&subject(it)))));
         }
         let mut passages = passages.into_iter();
         let best = passages.next().filter(|it| is_wanted(&it.text));

@@ -68,8 +68,11 @@ impl Place {
     /// Whether the sentence has one number and names one column of amounts, and these rows have
     /// that number only in another. The honey that was sold in July is not the eggs.
     fn is_of_another_column(&self, rows: &[&Record], mention: &Mention) -> bool {
-        let cells = || rows.iter().flat_map(|row| row.iter());
-        let amounts = cells().filter_map(|(column, cell)| match Rank::of(cell)? {
+        if mentions(&self.sentence).iter().filter(|it| it.form() == Form::Number).count() != 1 {
+            return false;
+        }
+        let cells = rows.iter().flat_map(|row| row.iter());
+        let amounts = cells.filter_map(|(column, cell)| match Rank::of(cell)? {
             Rank::Amount(amount) => Some((column, amount)),
             Rank::Moment(_) => None,
         });
@@ -83,7 +86,6 @@ impl Place {
         its_own.iter().any(Option::is_some)
             && !its_own.contains(&Some(column))
             && !names::words(column).iter().any(is_general)
-            && mentions(&self.sentence).iter().filter(|it| it.form() == Form::Number).count() == 1
     }
 
     /// Whether the result is of a call for one id, and another of that form is meant. An id that a

@@ -5,7 +5,7 @@ use super::{Basis, Claim};
 use crate::flow::checks::{Evidence, Problem, Verdict};
 use crate::text::names;
 use crate::text::questions::asks_what_is_left;
-use crate::text::terms::stems;
+use crate::text::terms::{shared, stems};
 use crate::text::values::{Form, Labelled, labelled};
 use crate::text::without_float_noise;
 use crate::text::words::{LEFT_OVER, RATES, USED_UP, WHOLE};
@@ -60,7 +60,7 @@ impl Account {
             it.text.lines().chain([&*it.text]).map(|text| (format!("{} {text}", it.place), text))
         });
         let accounts = parts.filter_map(|(subject, text)| {
-            let fit = (&asked & &stems(&subject)).len();
+            let fit = shared(&asked, &stems(&subject));
             Some((fit, Self::in_text(text).filter(|_| fit > 0)?))
         });
         accounts.min_by_key(|(fit, _)| std::cmp::Reverse(*fit)).map(|(_, account)| account)
