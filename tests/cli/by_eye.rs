@@ -270,6 +270,7 @@ fn what_is_left_is_the_whole_less_what_is_gone() {
     };
     let (note, rest) = ("Total 9400\nPaid so far 6125\n", || text("It is 3275."));
     asked(note, vec![rest()]).exit(0).stderr_has("9400 − 6125");
+    asked(&format!("{note}Left to do: paint"), vec![text("The paint.")]).stdout("The paint.\n");
     asked(note, vec![text("It is 9400."), rest()]).stdout("It is 3275.\n");
 
     let more = format!("{note}Gave them 275 on Friday");

@@ -21,7 +21,11 @@ struct Account {
 
 /// The answer must have an amount that is worked out, or that the passage calls the rest.
 pub(super) fn check(evidence: &Evidence<'_>, claims: &mut [Claim], verdict: &mut Verdict) {
-    let is_wanted = evidence.is_read_by_eye() && asks_what_is_left(evidence.task);
+    // "What is left to do?" is not answered by an amount.
+    let is_of_an_amount = evidence.task.to_lowercase().contains("how much")
+        || claims.iter().any(|claim| claim.mention.form() == Form::Number);
+    let is_wanted =
+        evidence.is_read_by_eye() && is_of_an_amount && asks_what_is_left(evidence.task);
     let Some(account) = is_wanted.then(|| Account::of(evidence)).flatten() else { return };
     let difference = account.difference();
     if let Some((rest, working)) = &difference {
