@@ -90,11 +90,14 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
     // Only a reader can tell another word for the thing from another thing.
     let quotation = Vec::from_iter(link.into_iter().chain([origin.quotation()])).join("\n");
     // The second reading may be the one that has slipped a line.
-    let fit = |news: &Stems| {
+    let has_slipped = |reading: &Stems| {
         // The subject of the whole file sets no line apart.
         let asked = &asked - &stems(&origin.source.place);
-        let lines = quotation.lines().map(stems).filter(|line| !line.is_disjoint(news));
-        lines.max_by_key(|line| shared(news, line)).map_or(usize::MAX, |it| shared(&asked, &it))
+        let lines = || quotation.lines().map(stems);
+        let fit = |line: Stems| shared(&asked, &line);
+        let of_answer = lines().max_by_key(|line| shared(&news, line)).map(fit);
+        let of_reading = lines().filter(|line| reading.is_subset(line)).map(fit).max();
+        of_reading.is_some() && of_reading < of_answer
     };
     match evidence.follow_ups.relevance.iter().find(|(known, _)| *known == quotation) {
         None => verdict.ask(FollowUp::Relevance { quotation, question }),
@@ -103,7 +106,7 @@ pub(super) fn check(evidence: &Evidence<'_>, verdict: &mut Verdict) {
                 || (is_sole_origin
                     && !is_ranked
                     && differs(reading, &news_in(reading), evidence.text, &verdict.text)
-                    && fit(&news_in(reading)) >= fit(&news)) =>
+                    && !has_slipped(&news_in(reading))) =>
         {
             verdict.add(Problem::StillNeeded(None));
         }
